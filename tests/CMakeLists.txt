@@ -1,0 +1,34 @@
+find_package(doctest REQUIRED)
+
+add_library(doctest_main OBJECT support/main.cpp)
+tandem_configure(doctest_main)
+target_link_libraries(doctest_main PUBLIC doctest::doctest)
+target_compile_definitions(doctest_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# Each folder is one program and one CTest label; each of its *_test.cpp files is one test.
+function(tandem_test_folder label)
+  file(GLOB sources CONFIGURE_DEPENDS ${label}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${label}-tests ${sources})
+  tandem_configure(${label}-tests)
+  target_include_directories(${label}-tests PRIVATE . ${PROJECT_SOURCE_DIR}/sdk/src)
+  target_link_libraries(${label}-tests PRIVATE tandem::tandem doctest_main ${ARGN})
+  list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_test(NAME ${label}/${name} COMMAND ${label}-tests --source-file=*/${name}.cpp)
+    set_tests_properties(${label}/${name} PROPERTIES LABELS ${label} TIMEOUT 300)
+  endforeach()
+endfunction()
+
+tandem_test_folder(model)
+
+tandem_test_folder(transport)
+
+tandem_test_folder(wire)
+tandem_test_folder(replication)
+tandem_test_folder(visibility)
+
+tandem_test_folder(security)
