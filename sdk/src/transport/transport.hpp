@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include <tandem/keys.hpp>
+#include <tandem/link.hpp>
 #include <tandem/reason.hpp>
 
 namespace tandem::transport {
@@ -45,7 +47,14 @@ class Transport {
 
   virtual Time now() const = 0;
   /// The local port of a listening transport.
-  virtual std::uint16_t port() const = 0;
+  virtual std::uint16_t port() const { return 0; }
+  /// The key that a listening transport proves itself with.
+  virtual ServerPublicKey server_key() const { return {}; }
+
+  /// Makes a connecting transport's link this bad, in both directions.
+  virtual void simulate(const LinkConditions& /*conditions*/) {}
+  /// The number of a connecting transport's link on a MemoryNetwork.
+  virtual std::size_t link() const { return 0; }
 };
 
 }  // namespace tandem::transport
