@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "wire/row.hpp"
+
+namespace tandem::wire {
+
+/// Learns codes from a sample of the deltas that the server sends.
+class Learner {
+ public:
+  /// The newest book. Books never change once they are handed out.
+  const std::shared_ptr<const Codebook>& book() const { return book_; }
+
+  /// Offers rows that were just encoded. Columns with a restricted audience are never looked at, because every
+  /// client gets the codes.
+  void offer(std::span<const Delta> deltas) {
+    offered_ += deltas.size();
+    credit_ += share_;
+    if (credit_ >= 1) sample(deltas);
+  }
+
+  /// Ends a tick, and now and then makes a new book, if its better codes will save more than they cost to send.
+  void end_tick();
+
+ private:
+  using Counts = std::array<float, Token::symbols>;
+  /// What one context has seen, under both predictions.
+  struct Tally {
+    std::uint32_t word;
+    unsigned context;
+    unsigned fresh = 0;  ///< Samples since the last review.
+    unsigned due = 8;
+    Counts holding{};
+    Counts moving{};
+  };
+
+  void sample(std::span<const Delta> deltas);
+  Tally& tally(std::uint32_t word, unsigned context);
+  std::shared_ptr<const Code> review(Tally& tally) const;
+
+  std::shared_ptr<const Codebook> book_ = std::make_shared<Codebook>();
+  std::vector<std::vector<std::unique_ptr<Tally>>> tallies_;  // By word, then context.
+  std::vector<Tally*> due_;
+  std::size_t offered_ = 0;  // Rows, this tick.
+  float share_ = 1;          // Of the chunks, to sample.
+  float credit_ = 0;
+  unsigned ticks_since_book_ = 0;
+  unsigned books_ = 0;
+};
+
+}  // namespace tandem::wire

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <tandem/ids.hpp>
+
+namespace tandem::wire {
+
+/// The most that an item may measure. It then fits in a packet with any header.
+constexpr std::size_t max_item_size = 1140;
+
+/// Takes one tick's items for one peer and fills packets with them. An item is lost or delivered whole.
+class Outbox {
+ public:
+  virtual ~Outbox() = default;
+
+  /// How many more bytes may be sent this tick. The last item may overdraw it.
+  virtual std::ptrdiff_t allowance() const = 0;
+  /// How large an item fits in the packet being filled. A larger one starts the next.
+  virtual std::size_t room() const = 0;
+  /// Items are numbered from 0 in the order added, and their fate is reported under that number.
+  virtual void add(std::string_view item) = 0;
+};
+
+/// The items that travelled in one packet.
+struct Receipt {
+  Tick tick;
+  std::uint64_t first;
+  std::uint64_t end;
+};
+
+/// Hears what became of items.
+class Fates {
+ public:
+  virtual ~Fates() = default;
+
+  /// May follow lost(), which is only a guess.
+  virtual void delivered(const Receipt& receipt) = 0;
+  virtual void lost(const Receipt& receipt) = 0;
+  /// Nothing more will be heard of the items before this one.
+  virtual void forget_before(std::uint64_t item) = 0;
+};
+
+}  // namespace tandem::wire
