@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace tandem {
+
+/// A hash map from an entity's slot to a small value. Every client has one, so it is flat and kept nearly full.
+template <class Value>
+class SlotMap {
+ public:
+  std::size_t size() const { return size_; }
+
+  Value* find(std::uint32_t slot) { return const_cast<Value*>(std::as_const(*this).find(slot)); }
+  const Value* find(std::uint32_t slot) const {
+    if (size_ == 0) return nullptr;
+    const Entry& entry = entries_[probe(slot)];
+    return entry.slot == slot ? &entry.value : nullptr;
+  }
+
+  /// Adds a default value when absent. It moves the others.
+  Value& operator[](std::uint32_t slot) {
+    if (Value* found = find(slot)) return *found;
+    if (8 * (size_ + 1) > 7 * entries_.size()) rehash();
+    Entry& entry = entries_[probe(slot)];
+    entry = {slot, {}};
+    ++size_;
+    return entry.value;
+  }
+
+  void erase(std::uint32_t slot) {
+    if (size_ == 0) return;
+    std::size_t hole = probe(slot);
+    if (entries_[hole].slot != slot) return;
+    // Later entries move up into the hole unless that would put them before their home.
+    for (std::size_t at = after(hole); entries_[at].slot != vacant; at = after(at)) {
+      if (distance(home(entries_[at].slot), at) < distance(hole, at)) continue;
+      entries_[hole] = entries_[at];
+      hole = at;
+    }
+    entries_[hole].slot = vacant;
+    if (4 * --size_ + 32 < entries_.size()) rehash();
+  }
+
+  /// `visit(slot, value)` must not change the map.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.slot != vacant) visit(entry.slot, entry.value);
+    }
+  }
+
+  /// The first slot at or after `cursor` in the map's own order, going round. The map must not be empty.
+  std::uint32_t next(std::size_t& cursor) const {
+    cursor %= entries_.size();
+    while (entries_[cursor].slot == vacant) cursor = after(cursor);
+    return entries_[cursor++].slot;
+  }
+
+ private:
+  static constexpr std::uint32_t vacant = ~0U;
+
+  struct Entry {
+    std::uint32_t slot = vacant;
+    Value value{};
+  };
+
+  // The capacity salts the hash, or filling one map in another's order would pile its entries up.
+  std::size_t home(std::uint32_t slot) const {
+    const std::uint64_t mixed = (slot + entries_.size() * slot * 2) * 0x9e3779b97f4a7c15;
+    return (((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32) * entries_.size()) >> 32;
+  }
+  std::size_t after(std::size_t at) const { return at + 1 == entries_.size() ? 0 : at + 1; }
+  std::size_t distance(std::size_t from, std::size_t to) const { return to - from + (to < from ? entries_.size() : 0); }
+
+  std::size_t probe(std::uint32_t slot) const {
+    std::size_t at = home(slot);
+    while (entries_[at].slot != slot && entries_[at].slot != vacant) at = after(at);
+    return at;
+  }
+
+  void rehash() {
+    const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / 3 + 8));
+    for (const Entry& entry : old) {
+      if (entry.slot != vacant) entries_[probe(entry.slot)] = entry;
+    }
+  }
+
+  std::vector<Entry> entries_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace tandem

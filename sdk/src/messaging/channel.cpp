@@ -1,0 +1,227 @@
+#include "messaging/channel.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "wire/malformed.hpp"
+
+namespace tandem::messaging {
+namespace {
+
+constexpr std::size_t longest_header = 5;          // flags, sequence, tick
+constexpr std::size_t segment_header = 6 + 2;      // offset, size
+constexpr std::size_t least_useful_segment = 256;  // A smaller one is mostly header.
+static_assert(longest_header + wire::max_item_size <= max_packet_size);
+
+// Headers are fixed-width and read by hand: an archive costs more to construct than a whole packet does to book.
+std::string_view take(std::string_view& bytes, std::size_t size) {
+  wire::require(size <= bytes.size(), "a packet ends in its header");
+  const std::string_view taken = bytes.substr(0, size);
+  bytes.remove_prefix(size);
+  return taken;
+}
+
+template <std::size_t size>
+std::uint64_t take_number(std::string_view& bytes) {
+  std::uint64_t number = 0;
+  std::memcpy(&number, take(bytes, size).data(), size);
+  return number;
+}
+
+template <std::size_t size>
+char* put_number(char* out, std::uint64_t number) {
+  std::memcpy(out, &number, size);
+  return out + size;
+}
+
+}  // namespace
+
+std::optional<Channel::Arrival> Channel::receive(std::string_view packet, Time now, wire::Fates& fates) {
+  const std::uint64_t flags = take_number<1>(packet);
+  if ((flags & flag::acks) != 0) {
+    const auto newest = static_cast<std::uint16_t>(take_number<2>(packet));
+    const std::size_t size = take_number<1>(packet);
+    book_acks(newest, take(packet, size), now, fates);
+  }
+  if ((flags & (flag::segment | flag::items)) == 0) {
+    wire::require(packet.empty(), "a packet goes on past its end");
+    return {};
+  }
+
+  Arrival arrival{expand(static_cast<std::uint16_t>(take_number<2>(packet)), after_newest_received_)};
+  const auto age = static_cast<std::int64_t>(after_newest_received_ - arrival.sequence);
+  if (static_cast<std::int64_t>(arrival.sequence) < 0 || age >= static_cast<std::int64_t>(ack_window)) return {};
+  if (age > 0 && received_[arrival.sequence % ack_window]) return {};
+  if ((flags & flag::segment) != 0) {
+    const std::uint64_t offset = take_number<6>(packet);
+    const std::size_t size = take_number<2>(packet);
+    incoming_.store(offset, take(packet, size));
+  }
+  if ((flags & flag::items) == 0) {
+    wire::require(packet.empty(), "a packet goes on past its end");
+    accept(arrival.sequence);
+    return {};
+  }
+  arrival.tick = static_cast<std::uint16_t>(take_number<2>(packet));
+  arrival.epoch = static_cast<unsigned>(flags >> flag::epoch_shift);
+  arrival.items = packet;
+  return arrival;
+}
+
+void Channel::accept(std::uint64_t sequence) {
+  if (sequence + ack_window <= after_newest_received_) return;
+  after_newest_received_ = std::max(after_newest_received_, sequence - std::min<std::uint64_t>(sequence, ack_window));
+  for (; after_newest_received_ <= sequence; ++after_newest_received_) {
+    received_[after_newest_received_ % ack_window] = false;
+  }
+  received_[sequence % ack_window] = true;
+  repeat_from_[0] = owes_acks_ ? std::min(repeat_from_[0], sequence) : sequence;
+  owes_acks_ = true;
+}
+
+char* Channel::write_acks(char* out) {
+  const std::uint64_t newest = after_newest_received_ - 1;
+  const std::uint64_t count = std::min<std::uint64_t>(newest - std::ranges::min(repeat_from_), 8 * 255);
+  const std::size_t size = (count + 7) / 8;
+  out = put_number<1>(put_number<2>(out, newest), size);
+  std::memset(out, 0, size);
+  for (std::uint64_t i = 0; i < count; ++i) {
+    if (received_[(newest - 1 - i) % ack_window]) out[i / 8] = static_cast<char>(out[i / 8] | 1 << i % 8);
+  }
+  std::shift_right(repeat_from_.begin(), repeat_from_.end(), 1);
+  owes_acks_ = false;
+  return out + size;
+}
+
+void Channel::book_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::Fates& fates) {
+  const std::uint64_t newest = expand(newest_bits, sent_.next());
+  if (newest < sent_.first() || newest >= sent_.next()) return;
+  after_newest_acked_ = std::max(after_newest_acked_, newest + 1);
+  const std::uint64_t oldest = newest - std::min<std::uint64_t>(8 * earlier.size(), newest - sent_.first());
+  for (std::uint64_t sequence = oldest; sequence <= newest; ++sequence) {
+    const std::uint64_t bit = newest - 1 - sequence;
+    if (sequence != newest && (earlier[bit / 8] >> bit % 8 & 1) == 0) continue;
+    Sent& packet = sent_[sequence];
+    if (packet.fate == Sent::Fate::delivered) continue;
+    congestion_.delivered(packet.size, packet.at, now, packet.fate == Sent::Fate::lost);
+    packet.fate = Sent::Fate::delivered;
+    if (packet.segment_size != 0) outgoing_.delivered({packet.segment_offset, packet.segment_size});
+    fates.delivered(packet.receipt);
+  }
+}
+
+void Channel::write_off(Sent& packet, wire::Fates& fates) {
+  congestion_.lost(packet.size);
+  packet.fate = Sent::Fate::lost;
+  if (packet.segment_size != 0) outgoing_.lost({packet.segment_offset, packet.segment_size});
+  fates.lost(packet.receipt);
+}
+
+void Channel::expire(Time now, wire::Fates& fates) {
+  bool timed_out = false;
+  for (; first_open_ < sent_.next(); ++first_open_) {
+    Sent& packet = sent_[first_open_];
+    if (packet.fate != Sent::Fate::open) continue;
+    const bool overtaken = first_open_ < after_newest_acked_;
+    if (now - packet.at <= congestion_.patience(overtaken)) break;
+    timed_out |= !overtaken;
+    write_off(packet, fates);
+  }
+  if (timed_out) congestion_.timed_out();
+
+  // A packet that was written off may only be late, which is how a longer round trip is discovered.
+  std::uint64_t kept = sent_.first();
+  for (; kept < first_open_; ++kept) {
+    const Sent& packet = sent_[kept];
+    const bool may_be_late = kept >= after_newest_acked_ || now - packet.at <= 2 * congestion_.patience(true);
+    if (packet.fate == Sent::Fate::lost && may_be_late && sent_.next() - kept < ack_window / 2) break;
+  }
+  if (kept == sent_.first()) return;
+  fates.forget_before(sent_[kept - 1].receipt.end);
+  sent_.drop_before(kept);
+}
+
+void Channel::reconnect(wire::Fates& fates) {
+  for (; first_open_ < sent_.next(); ++first_open_) {
+    if (sent_[first_open_].fate == Sent::Fate::open) write_off(sent_[first_open_], fates);
+  }
+  fates.forget_before(items_sent_);
+  sent_.drop_before(sent_.next());
+  congestion_ = {};
+}
+
+// NOLINTNEXTLINE(*-member-init): clearing the packet would cost more than filling it
+Packer::Packer(Channel& channel, const Terms& terms, const Send& send)
+    : channel_(channel), terms_(terms), send_(send), first_item_(channel.items_sent_) {
+  end_ = packet_.data();
+  const bool acks_would_lag = channel.sent_.size() >= Channel::ack_window;
+  allowed_ = acks_would_lag ? 0 : std::min(terms.budget, channel.congestion_.allowance(terms.interval));
+  spent_ = packet_overhead;
+  if (channel.owes_acks_) end_ = channel.write_acks(put_number<1>(end_, flag::acks));
+}
+
+void Packer::open_numbered() {
+  if (has(flag::segment | flag::items)) return;
+  if (end_ == packet_.data()) end_ = put_number<1>(end_, 0);
+  end_ = put_number<2>(end_, channel_.sent_.next());
+}
+
+void Packer::add_stream(std::ptrdiff_t reserve) {
+  while (channel_.outgoing_.due() && allowance() > reserve) {
+    if (has(flag::segment | flag::items)) ship();
+    open_numbered();
+    const std::size_t wanted = std::max(static_cast<std::ptrdiff_t>(least_useful_segment), allowance() - reserve);
+    segment_ = channel_.outgoing_.take(std::min(wanted, room() - segment_header));
+    end_ = put_number<2>(put_number<6>(end_, segment_.offset), segment_.size);
+    end_ += channel_.outgoing_.bytes(segment_).copy(end_, segment_.size);
+    packet_[0] |= flag::segment;
+  }
+}
+
+std::size_t Packer::room() const {
+  const std::size_t used = (end_ - packet_.data()) + (has(flag::items) ? 0 : longest_header);
+  return max_packet_size - std::min(used, max_packet_size);
+}
+
+void Packer::add_heartbeat() {
+  if (has(flag::items)) return;
+  if (room() == 0) ship();
+  open_numbered();
+  end_ = put_number<2>(end_, terms_.tick);
+  packet_[0] = static_cast<char>(packet_[0] | flag::items | terms_.epoch << flag::epoch_shift);
+}
+
+void Packer::add(std::string_view item) {
+  if (item.size() > room()) ship();
+  add_heartbeat();
+  std::memcpy(end_, item.data(), item.size());
+  end_ += item.size();
+  ++channel_.items_sent_;
+}
+
+void Packer::ship() {
+  const std::size_t size = end_ - packet_.data();
+  if (has(flag::segment | flag::items)) {
+    channel_.sent_.push({terms_.now,
+                         {terms_.tick, first_item_, channel_.items_sent_},
+                         segment_.offset,
+                         static_cast<std::uint16_t>(segment_.size),
+                         static_cast<std::uint16_t>(size + packet_overhead),
+                         Channel::Sent::Fate::open});
+    channel_.congestion_.sent(size + packet_overhead);
+  }
+  send_({packet_.data(), size});
+  spent_ += static_cast<std::ptrdiff_t>(size + packet_overhead);
+  first_item_ = channel_.items_sent_;
+  segment_ = {};
+  end_ = packet_.data();
+}
+
+std::ptrdiff_t Packer::finish() {
+  if (end_ != packet_.data()) ship();
+  const std::ptrdiff_t spent = spent_ - static_cast<std::ptrdiff_t>(packet_overhead);
+  if (allowed_ < terms_.budget && 2 * spent >= allowed_) channel_.congestion_.held_back();
+  return spent;
+}
+
+}  // namespace tandem::messaging

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <functional>
+#include <optional>
+
+#include "base/ring.hpp"
+#include "messaging/congestion.hpp"
+#include "messaging/stream.hpp"
+#include "wire/outbox.hpp"
+
+namespace tandem::messaging {
+
+constexpr std::size_t max_packet_size = 1152;
+/// What IP, UDP, ENet and the cipher add to a packet. Budgets and windows count it.
+constexpr std::size_t packet_overhead = 58;
+
+/// The bits of a packet's first byte. A packet with none of the first three belongs to the handshake.
+namespace flag {
+constexpr unsigned acks = 1, segment = 2, items = 4, epoch_shift = 3;
+}
+
+/// One side of a session's packets: it numbers and acknowledges them, and carries a reliable stream each way. It
+/// knows no connection, so it outlives one.
+class Channel {
+ public:
+  /// The items of a packet that was not seen before.
+  struct Arrival {
+    std::uint64_t sequence;
+    std::uint16_t tick;  ///< Its low bits.
+    unsigned epoch;
+    std::string_view items;
+  };
+
+  /// Books the packet's acknowledgements and reliable data. The caller accept()s the rest if it can use all of it.
+  /// Throws Malformed.
+  std::optional<Arrival> receive(std::string_view packet, Time now, wire::Fates& fates);
+  void accept(std::uint64_t sequence);
+
+  /// Gives up on packets that should have been acknowledged by now.
+  void expire(Time now, wire::Fates& fates);
+  /// Gives up on all packets in flight, and on what was learned about the link.
+  void reconnect(wire::Fates& fates);
+
+  StreamWriter& outgoing() { return outgoing_; }
+  const StreamWriter& outgoing() const { return outgoing_; }
+  StreamReader& incoming() { return incoming_; }
+  const Congestion& congestion() const { return congestion_; }
+
+ private:
+  friend class Packer;
+  static constexpr std::size_t ack_window = 2048;
+
+  struct Sent {
+    enum class Fate : std::uint8_t { open, lost, delivered };
+    Time at;
+    wire::Receipt receipt;
+    std::uint64_t segment_offset;
+    std::uint16_t segment_size;
+    std::uint16_t size;
+    Fate fate;
+  };
+
+  void book_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::Fates& fates);
+  void write_off(Sent& packet, wire::Fates& fates);
+  char* write_acks(char* out);
+
+  Ring<Sent> sent_;
+  std::uint64_t first_open_ = 0;
+  std::uint64_t after_newest_acked_ = 0;
+  std::uint64_t items_sent_ = 0;
+  bool owes_acks_ = false;
+  Congestion congestion_;
+  StreamWriter outgoing_;
+  StreamReader incoming_;
+
+  std::uint64_t after_newest_received_ = 0;
+  /// For each of the last few acknowledgements, the oldest packet that was new in it. They are repeated.
+  std::array<std::uint64_t, 6> repeat_from_{};
+  std::bitset<ack_window> received_;
+};
+
+/// Fills one channel's packets for one tick.
+class Packer final : public wire::Outbox {
+ public:
+  struct Terms {
+    Time now;
+    Time interval;          ///< Until the next Packer.
+    std::ptrdiff_t budget;  ///< In bytes. The link may allow less.
+    Tick tick = 0;
+    unsigned epoch = 0;
+  };
+  using Send = std::function<void(std::string_view packet)>;
+
+  Packer(Channel& channel, const Terms& terms, const Send& send);
+
+  /// Sends reliable data until the allowance is down to `reserve`.
+  void add_stream(std::ptrdiff_t reserve);
+  /// Sends a packet even if nothing is added, so that the peer learns the tick.
+  void add_heartbeat();
+  /// Sends what is left. Gives the bytes spent, with their overhead.
+  std::ptrdiff_t finish();
+
+  std::ptrdiff_t allowance() const override { return allowed_ - spent_ - (end_ - packet_.data()); }
+  std::size_t room() const override;
+  void add(std::string_view item) override;
+
+ private:
+  bool has(unsigned part) const { return end_ != packet_.data() && (packet_[0] & part) != 0; }
+  void open_numbered();
+  void ship();
+
+  Channel& channel_;
+  Terms terms_;
+  const Send& send_;
+  std::ptrdiff_t allowed_;
+  std::ptrdiff_t spent_ = 0;
+  wire::Segment segment_;
+  std::uint64_t first_item_;
+  char* end_ = nullptr;
+  std::array<char, max_packet_size> packet_;
+};
+
+/// The number nearest to `expected` that has these low 16 bits.
+inline std::uint64_t expand(std::uint16_t low, std::uint64_t expected) {
+  return expected + static_cast<std::int16_t>(low - expected);
+}
+
+}  // namespace tandem::messaging
