@@ -28,6 +28,8 @@ using EntityId = Id<struct EntityTag, std::uint64_t>;
 using ClientId = Id<struct ClientTag, std::uint32_t>;
 /// A player's account, as named by a ticket. It outlasts sessions.
 using UserId = Id<struct UserTag, std::uint64_t>;
+/// A group of clients, such as a match, a dungeon or a team. The game picks the numbers.
+using RoomId = Id<struct RoomTag, std::uint64_t>;
 
 /// Counts calls of Server::tick(); the first is 1.
 using Tick = std::uint64_t;

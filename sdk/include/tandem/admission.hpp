@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <tandem/ids.hpp>
+#include <tandem/reason.hpp>
+#include <tandem/result.hpp>
+
+namespace tandem {
+
+/// A client that has shown a valid ticket, or that needs none.
+struct Applicant {
+  ClientId client;
+  UserId user;       ///< None without a ticket.
+  std::string data;  ///< The game's bytes from the ticket.
+};
+
+/// Lets the game decide who joins. Nothing of the world, not even the schema, is sent before that.
+class Admission {
+ public:
+  virtual ~Admission() = default;
+
+  /// `hook` runs in Server::poll(), and must accept() or reject() the applicant, there or within
+  /// ServerOptions::admission_timeout. With no hook, every applicant is accepted.
+  virtual void set_hook(std::function<void(const Applicant&)> hook) = 0;
+  /// Both fail if the applicant has gone or was already answered. on_connected follows in poll().
+  virtual Status accept(ClientId client) = 0;
+  virtual Status reject(ClientId client, const Reason& reason = {ReasonCode::rejected, "not admitted"}) = 0;
+
+  /// Who a client is, from the hook to the end of on_disconnected; otherwise null.
+  virtual const Applicant* find(ClientId client) const = 0;
+};
+
+}  // namespace tandem

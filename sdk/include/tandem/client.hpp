@@ -1,0 +1,94 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <tandem/entity_manager.hpp>
+#include <tandem/keys.hpp>
+#include <tandem/link.hpp>
+#include <tandem/log.hpp>
+#include <tandem/reason.hpp>
+#include <tandem/stats.hpp>
+
+namespace tandem {
+
+class MemoryNetwork;
+
+/// connect() checks these, and names the one that is wrong.
+struct ClientOptions {
+  MemoryNetwork* network = nullptr;  ///< Null means encrypted UDP.
+  LogCallback log;
+
+  std::optional<ServerPublicKey> server_key;  ///< Refuses any other server. A ticket pins the key that it names.
+  std::optional<LinkConditions> simulate;     ///< Makes a real link worse, in both directions.
+
+  std::chrono::milliseconds connect_timeout{10'000};  ///< To reach the server, and as long again to be admitted.
+  std::chrono::milliseconds timeout{10'000};          ///< The silence after which the link counts as dropped.
+  std::chrono::milliseconds resume_grace{60'000};     ///< How long to keep reconnecting after that. 0 for never.
+
+  // What a server may make this client hold. Past any of them, the client disconnects.
+  std::size_t max_entities = 10'000'000;
+  std::size_t max_properties = 100'000;      ///< In the server's schema; and as many types.
+  std::size_t max_entity_bytes = 64 << 20;   ///< Of one entity's values, as sent.
+  std::size_t max_message_bytes = 16 << 20;  ///< Of one message, or of the schema.
+};
+
+enum class ClientState : std::uint8_t {
+  disconnected,
+  connecting,
+  connected,
+  resuming,  ///< The link dropped. The mirror stands still while the client reconnects by itself.
+};
+
+/// Mirrors the part of a server's world that it may see. All calls, and all callbacks, belong to one thread.
+/// Callbacks may call anything but poll(), and must not destroy the client.
+class Client {
+ public:
+  /// Properties and types are matched with the server's by name. Those that `schema` lacks are not mirrored.
+  explicit Client(Schema schema, ClientOptions options = {});
+  /// Adopts the server's schema, and so mirrors any world.
+  explicit Client(ClientOptions options = {});
+  Client(Client&&) noexcept;
+  Client& operator=(Client&&) noexcept;
+  /// Tells the server that the client left, without callbacks.
+  ~Client();
+
+  /// Starts connecting to HOST:PORT, and never blocks. A failure on the way arrives as on_disconnected.
+  Status connect(std::string_view address);
+  /// The ticket to show at the next fresh join: the next connect(), or a reconnection to a restarted server.
+  Status set_ticket(std::string ticket);
+  /// Receives, applies what arrived, runs the callbacks and answers the server. Call it every frame.
+  void poll();
+  /// The mirror stays as it is until the next session begins. on_disconnected follows in poll().
+  void disconnect();
+
+  ClientState state() const;
+  /// None until connected.
+  ClientId id() const;
+  /// The newest tick heard of. With nothing changing, it moves on once a second.
+  Tick server_tick() const;
+  /// Whether the session's first full view has arrived.
+  bool synced() const;
+  LinkStats stats() const;
+  /// Changes ClientOptions::simulate.
+  void simulate(const LinkConditions& conditions);
+
+  EntityManager& entities();
+  const EntityManager& entities() const;
+  const Schema& schema() const;
+
+  /// When synced() turns true: once a session, and again after a desync.
+  Subscription on_synced(std::function<void()> callback);
+  /// Once for each connect() that returned success.
+  Subscription on_disconnected(std::function<void(Reason)> callback);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace tandem

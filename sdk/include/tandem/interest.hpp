@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <tandem/entity.hpp>
+#include <tandem/ids.hpp>
+#include <tandem/result.hpp>
+
+namespace tandem {
+
+using WatchId = Id<struct WatchTag, std::uint64_t>;
+
+/// The axes along which distance counts.
+enum class Axes : std::uint8_t { xyz, xy, xz };
+
+/// Where a client sees entities, before rooms and the predicate narrow it.
+enum class Scope : std::uint8_t {
+  automatic,   ///< Everywhere until the client's first watch(), and `watched` from then on.
+  everywhere,  ///< Watches then only say what is nearby.
+  watched,     ///< Within its watches; with none, nowhere.
+};
+
+enum class Visibility : std::uint8_t { by_rules, shown, hidden };
+
+/// Decides which entities each client mirrors. The first of these that applies to a client and an entity holds:
+///
+/// 1. The client owns the entity: visible.
+/// 2. The entity is shown to or hidden from that client.
+/// 3. It is hidden from, or else shown to, one of the client's rooms.
+/// 4. It is shown to or hidden from everyone.
+/// 5. It is visible if it is in the client's scope, is in no room or in one of the client's, and passes the predicate.
+///
+/// Changes take effect in the next Server::tick(). A call that names an unknown client or entity fails.
+class Interest {
+ public:
+  virtual ~Interest() = default;
+
+  /// Says where entities are: one Vec2 or Vec3 property, or two or three numbers. By default it is the Vec2 or Vec3
+  /// property named "position". An entity without it is in no watch.
+  virtual Status set_position(const std::vector<PropertyId>& properties, Axes axes = Axes::xyz) = 0;
+
+  /// The client sees whatever is within `radius` of the centre, and nothing more than a tenth beyond. In between,
+  /// entities keep their visibility through small moves. A watch stays where its entity was last.
+  virtual Result<WatchId> watch(ClientId client, EntityId centre, float radius) = 0;
+  virtual Result<WatchId> watch(ClientId client, Vec3 centre, float radius) = 0;
+  /// Puts the watch on a point.
+  virtual Status move(WatchId watch, Vec3 centre) = 0;
+  virtual Status unwatch(WatchId watch) = 0;
+  virtual Status set_scope(ClientId client, Scope scope) = 0;
+
+  virtual Status join(ClientId client, RoomId room) = 0;
+  virtual Status leave(ClientId client, RoomId room) = 0;
+  /// Confines the entity to the members of one room. RoomId() frees it.
+  virtual Status place(EntityId entity, RoomId room) = 0;
+
+  virtual Status set_visibility(EntityId entity, ClientId client, Visibility visibility) = 0;
+  virtual Status set_visibility(EntityId entity, RoomId room, Visibility visibility) = 0;
+  /// For everyone: `shown` makes an entity visible from anywhere.
+  virtual Status set_visibility(EntityId entity, Visibility visibility) = 0;
+
+  /// The game's own test, such as line of sight. It runs inside Server::tick(), where the world cannot be changed.
+  /// It is asked about a pair when the other rules first admit it, again when the entity or the watch has moved by
+  /// about a fortieth of the radius, after recheck(), and possibly at other times.
+  using Predicate = std::function<bool(ClientId, const Entity&)>;
+  virtual void set_predicate(Predicate predicate) = 0;
+  virtual Status recheck(ClientId client) = 0;
+  virtual Status recheck(EntityId entity) = 0;
+
+  /// Whether the client's view held the entity at the last tick.
+  virtual bool sees(ClientId client, EntityId entity) const = 0;
+};
+
+}  // namespace tandem

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <tandem/admission.hpp>
+#include <tandem/entity_manager.hpp>
+#include <tandem/interest.hpp>
+#include <tandem/keys.hpp>
+#include <tandem/link.hpp>
+#include <tandem/log.hpp>
+#include <tandem/pacing.hpp>
+#include <tandem/reason.hpp>
+#include <tandem/stats.hpp>
+
+namespace tandem {
+
+class MemoryNetwork;
+
+/// listen() checks these, and names the one that is wrong.
+struct ServerOptions {
+  int tick_rate = 30;                ///< How often the game will call tick() each second, from 1 to 1000.
+  MemoryNetwork* network = nullptr;  ///< Null means encrypted UDP.
+  LogCallback log;
+
+  /// The most that one client is sent, with every header. Congestion control may allow less.
+  std::uint32_t bytes_per_second = 4'000'000;
+  /// How many entities of each client's mirror are compared with the world each second. 0 turns that off.
+  std::uint32_t checks_per_second = 4;
+
+  std::optional<ServerSecretKey> key;         ///< Generated when absent, so clients cannot pin it across restarts.
+  std::optional<TicketPublicKey> ticket_key;  ///< When set, only clients with a ticket signed by it may join.
+
+  std::chrono::milliseconds timeout{10'000};            ///< The silence after which a link counts as dropped.
+  std::chrono::milliseconds resume_grace{60'000};       ///< How long a dropped client's session is kept. 0 for never.
+  std::chrono::milliseconds admission_timeout{10'000};  ///< From connecting to being accepted.
+
+  std::size_t max_clients = 0;               ///< 0 is all there can be: 4,000 on UDP, any number in memory.
+  std::size_t max_message_bytes = 64 << 10;  ///< Of one message from a client.
+  std::size_t max_queued_bytes = 16 << 20;   ///< Of reliable data for one client. Past it the client is dropped.
+  ConnectionLimits limits;
+};
+
+/// Owns the world and keeps every client's mirror of it up to date. All calls, and all callbacks, belong to one
+/// thread. Callbacks may call anything but poll() and tick(), and must not destroy the server.
+class Server {
+ public:
+  explicit Server(Schema schema, ServerOptions options = {});
+  Server(Server&&) noexcept;
+  Server& operator=(Server&&) noexcept;
+  /// Tells clients that the server closed, without callbacks.
+  ~Server();
+
+  /// `address` is HOST:PORT; port 0 picks a free one. Also reports an error that the schema latched.
+  Result<void> listen(std::string_view address);
+  std::uint16_t port() const;
+  /// What clients pin, and what tickets name.
+  const ServerPublicKey& public_key() const;
+
+  /// Receives, and runs the callbacks. Call it before each tick, and more often if you like.
+  void poll();
+  /// Updates actions, ends the tick and sends what changed.
+  void tick();
+  /// The number of the last tick().
+  Tick current_tick() const;
+  /// What the last tick changed. It lasts until the next.
+  const ChangeSet& changes() const;
+  /// Whether every change has been ticked, and every client has acknowledged all that it should have.
+  bool settled() const;
+
+  EntityManager& entities();
+  const EntityManager& entities() const;
+  Interest& interest();
+  Pacing& pacing();
+  Admission& admission();
+  Stats& stats();
+
+  /// In order of admission, with those that may yet resume.
+  std::vector<ClientId> clients() const;
+  /// The client is sent nothing of the world before this has returned.
+  Subscription on_connected(std::function<void(ClientId)> callback);
+  /// Once for each on_connected, from poll() or close(). A dropped link counts only when `resume_grace` is over.
+  /// The client's entities keep it as their owner until the game says otherwise.
+  Subscription on_disconnected(std::function<void(ClientId, Reason)> callback);
+  Status disconnect(ClientId client, const Reason& reason = {});
+  /// Ends every session and stops listening. On UDP it waits up to a second for the reason to arrive.
+  void close(const Reason& reason = {ReasonCode::server_closed, "the server closed"});
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace tandem
