@@ -1,0 +1,254 @@
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <tuple>
+
+#include <tandem/action.hpp>
+#include <tandem/collection.hpp>
+#include <tandem/detail/layout.hpp>
+
+namespace tandem {
+
+class EntityManager;
+template <class T>
+class ListEditor;
+template <class K, class V>
+class MapEditor;
+
+/// Whether the ID is that of an entity which never leaves its machine.
+constexpr bool is_local(EntityId id) { return id.value() >> 63 != 0; }
+
+/// The permit to construct one entity. Only a manager makes one; a subclass passes it on to Entity.
+class Spawn {
+ private:
+  friend class Entity;
+  friend class detail::World;
+  Spawn(EntityId id, detail::Layout& layout, std::span<const PropertyValue> values)
+      : id_(id), layout_(&layout), values_(values) {}
+
+  EntityId id_;
+  detail::Layout* layout_;
+  std::span<const PropertyValue> values_;
+};
+
+/// An ID plus a property map. Its manager owns it, and its address is stable for its life.
+/// A call that fails changes nothing, and is logged.
+class Entity {
+ public:
+  Entity(const Entity&) = delete;
+  Entity& operator=(const Entity&) = delete;
+
+  EntityId id() const { return id_; }
+  const std::string& type() const { return layout_->family.type->name; }
+  /// Whether its type is this one or inherits from it.
+  bool is_a(std::string_view type) const;
+  /// This as a T, or null. A subclass of a subclass also passes for its base if it says `using Base = Unit;`.
+  template <std::derived_from<Entity> T>
+  T* as() {
+    return is_instance<T>() ? static_cast<T*>(this) : nullptr;
+  }
+  template <std::derived_from<Entity> T>
+  const T* as() const {
+    return is_instance<T>() ? static_cast<const T*>(this) : nullptr;
+  }
+  /// Whether it mirrors a server's entity, and so refuses writes.
+  bool is_replica() const { return layout_->family.replica; }
+  /// True in the callbacks that run after its destruction, when it can still be read.
+  bool is_destroyed() const { return stage_ == Stage::destroyed; }
+  EntityManager& manager();
+  const Schema& schema() const { return layout_->schema; }
+
+  ClientId owner() const { return owner_; }
+  Status set_owner(ClientId client);
+
+  bool has(PropertyId id) const {
+    return layout_->cell(id).read_stamp == detail::stamp_of(id) || layout_->find(id) != nullptr;
+  }
+  bool has(std::string_view name) const;
+
+  /// The value, or the property's default when absent. A string comes by reference, valid until the entity changes.
+  template <class T>
+  decltype(auto) get(Key<T> key) const {
+    const detail::Cell& cell = layout_->cell(key);
+    if (cell.read_stamp == detail::stamp_of(key)) [[likely]] {
+      return detail::from_stored<T>(values_ + cell.offset);
+    }
+    return detail::from_stored<T>(find_or_default(key, ValueTraits<T>::type.kind));
+  }
+  /// Empty when absent.
+  Property get(PropertyId id) const;
+  Property get(std::string_view name) const;
+  template <class... Ts>
+  std::tuple<Ts...> get(const Group<Ts...>& group) const {
+    return std::apply([this](auto... keys) { return std::tuple<Ts...>(this->get(keys)...); }, group.keys);
+  }
+  /// A copy of all that it has, in order of declaration.
+  Row properties() const;
+
+  /// Adds the property when absent. A number out of the property's range is refused.
+  template <class T, detail::SettableAs<T> V = T>
+  Status set(Key<T> key, const V& value) {
+    const detail::Cell& cell = layout_->cell(key);
+    if (cell.write_stamp == detail::stamp_of(key) && detail::fits<T>(value)) [[likely]] {
+      if constexpr (is_fixed(ValueTraits<T>::type.kind)) {
+        if (store(cell, ValueTraits<T>::store(static_cast<T>(value)))) return {};
+      } else if constexpr (std::same_as<T, std::string> && std::convertible_to<const V&, std::string_view>) {
+        if (get(key) == std::string_view(value)) return {};
+      }
+    }
+    return set_slowly(key, value);
+  }
+  /// The value has the wrong type, or would lose its fraction.
+  template <class T, class V>
+    requires(!detail::SettableAs<V, T> && !std::same_as<V, Property>)
+  Status set(Key<T> key, const V& value) = delete;
+  Status set(PropertyId id, const Property& value);
+  Status set(std::string_view name, const Property& value);
+  /// Sets all or none. Callbacks run once all are set.
+  Status set(std::span<const PropertyValue> values);
+  template <class... Ts, detail::SettableAs<Ts>... Vs>
+  Status set(const Group<Ts...>& group, const Vs&... values) {
+    const auto set_all = [&](auto... keys) {
+      const PropertyValue all[] = {{keys, detail::to_property<Ts>(values)}...};
+      return this->set(all);
+    };
+    return std::apply(set_all, group.keys);
+  }
+  template <class... Ts>
+  Status set(const Group<Ts...>& group, const std::type_identity_t<std::tuple<Ts...>>& values) {
+    return std::apply([&](const Ts&... each) { return this->set(group, each...); }, values);
+  }
+  /// Sets all or none, converting as Conversion::from_data does. Empty values are skipped.
+  Status fill(const Row& row);
+
+  /// Removing a property that is absent does nothing.
+  Status remove(PropertyId id);
+  Status remove(std::string_view name);
+
+  /// Changes a collection in place, adding it when absent. Only the edits travel.
+  template <class T>
+  ListEditor<T> edit(Key<List<T>> key) {
+    return {*this, key};
+  }
+  template <class K, class V>
+  MapEditor<K, V> edit(Key<Map<K, V>> key) {
+    return {*this, key};
+  }
+  Status edit(PropertyId id, Edit edit);
+
+  /// Starts the action now; EntityManager::update drives it.
+  Result<ActionId> run_action(std::unique_ptr<Action> action);
+  /// False if it is not running on this entity.
+  bool stop_action(ActionId action);
+  void stop_actions();
+
+  /// Runs before the manager's subscriptions, on both sides. `old` is the default if the property was absent, and
+  /// empty if a collection was edited in place.
+  virtual void on_property_changed(PropertyId /*id*/, const Property& /*old*/) {}
+
+ protected:
+  explicit Entity(Spawn spawn);
+  virtual ~Entity();
+
+ private:
+  friend class detail::World;
+  friend struct detail::Access;
+
+  enum class Stage : std::uint32_t { constructing, unannounced, alive, destroyed };
+
+  Entity() = default;
+
+  template <class T>
+  bool is_instance() const {
+    if constexpr (std::same_as<T, Entity>) {
+      return true;
+    } else {
+      const detail::ClassInfo* subclass = layout_->family.subclass;
+      while (subclass != nullptr && subclass != &detail::class_info<T>) subclass = subclass->base;
+      return subclass != nullptr;
+    }
+  }
+
+  /// False if the entity is destroyed.
+  template <class Stored>
+  bool store(const detail::Cell& cell, const Stored value) {
+    auto* place = reinterpret_cast<Stored*>(values_ + cell.offset);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): floats are compared by their bits on purpose.
+    if (std::memcmp(place, &value, sizeof value) == 0) return true;
+    if (dirty_ == 0 && !begin_change()) return false;
+    dirty_ |= std::uint64_t{1} << cell.column;
+    *place = value;
+    return true;
+  }
+
+  template <class T, class V>
+  [[gnu::noinline]] Status set_slowly(Key<T> key, const V& value) {
+    return set(PropertyId(key), detail::to_property<T>(value));
+  }
+
+  bool begin_change();
+  const void* find_or_default(PropertyId id, Kind kind) const;
+
+  EntityId id_;
+  detail::Layout* layout_ = nullptr;
+  std::byte* values_ = nullptr;
+  std::uint64_t dirty_ = 0;  ///< Zero until the ChangeSet knows of this entity or need not.
+  ClientId owner_;
+  std::uint32_t slot_ : 30 = 0;
+  Stage stage_ : 2 = Stage::constructing;
+};
+
+/// Edits an entity's list. Inserting or erasing costs more the further it is from both ends.
+template <class T>
+class ListEditor {
+ public:
+  ListEditor(Entity& entity, Key<List<T>> key) : entity_(&entity), key_(key) {}
+
+  std::size_t size() const { return entity_->get(key_).size(); }
+  template <detail::SettableAs<T> V = T>
+  Status insert(std::size_t index, const V& value) {
+    return entity_->edit(key_, {Edit::Op::insert, index, {}, detail::to_property<T>(value)});
+  }
+  template <detail::SettableAs<T> V = T>
+  Status push_back(const V& value) {
+    return insert(size(), value);
+  }
+  template <detail::SettableAs<T> V = T>
+  Status set(std::size_t index, const V& value) {
+    return entity_->edit(key_, {Edit::Op::assign, index, {}, detail::to_property<T>(value)});
+  }
+  Status erase(std::size_t index) { return entity_->edit(key_, {Edit::Op::erase, index, {}, {}}); }
+  Status pop_back() { return erase((std::max)(size(), std::size_t{1}) - 1); }
+  Status clear() { return entity_->set(key_, List<T>()); }
+
+ private:
+  Entity* entity_;
+  Key<List<T>> key_;
+};
+
+template <class K, class V>
+class MapEditor {
+ public:
+  MapEditor(Entity& entity, Key<Map<K, V>> key) : entity_(&entity), key_(key) {}
+
+  std::size_t size() const { return entity_->get(key_).size(); }
+  template <detail::SettableAs<K> A = K, detail::SettableAs<V> B = V>
+  Status set(const A& key, const B& value) {
+    return entity_->edit(key_, {Edit::Op::assign, 0, detail::to_property<K>(key), detail::to_property<V>(value)});
+  }
+  /// Erasing a key that is absent does nothing.
+  template <detail::SettableAs<K> A = K>
+  Status erase(const A& key) {
+    return entity_->edit(key_, {Edit::Op::erase, 0, detail::to_property<K>(key), {}});
+  }
+  Status clear() { return entity_->set(key_, Map<K, V>()); }
+
+ private:
+  Entity* entity_;
+  Key<Map<K, V>> key_;
+};
+
+}  // namespace tandem

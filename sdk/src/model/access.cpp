@@ -1,0 +1,62 @@
+#include "model/access.hpp"
+
+#include "model/world.hpp"
+
+namespace tandem::detail {
+namespace {
+
+const PropertyInfo* live_property(const Entity& entity, PropertyId id) {
+  return entity.is_destroyed() ? nullptr : entity.schema().find(id);
+}
+
+}  // namespace
+
+void Access::track_changes(EntityManager& manager) { world(manager).recorder.start(); }
+bool Access::has_uncommitted(const EntityManager& manager) { return world(manager).recorder.has_uncommitted(); }
+const ChangeSet& Access::finish_tick(EntityManager& manager) { return world(manager).recorder.finish(); }
+const ChangeSet& Access::last_changes(const EntityManager& manager) { return world(manager).recorder.finished(); }
+
+void Access::make_mirror(EntityManager& manager) { world(manager).is_mirror = true; }
+
+Entity* Access::create_replica(EntityManager& manager, EntityId id, std::uint32_t type,
+                               std::span<const PropertyValue> values, ClientId owner) {
+  const Schema& schema = manager.schema();
+  if (!id || is_local(id) || manager.find(id) != nullptr || type >= schema.type_count()) return nullptr;
+  for (const auto& [property, value] : values) {
+    const PropertyInfo* info = schema.find(property);
+    if (info == nullptr || value.kind() != info->kind) return nullptr;
+    if (is_fixed(info->kind)) continue;
+    const Result<Property> converted = convert(value, at_full_width(*info));
+    if (!converted || *converted != value) return nullptr;
+  }
+  make_mirror(manager);
+  const TypeInfo& info = schema.type(type);
+  return &world(manager).create({id, {&info, info.subclass, true}, values, true, owner});
+}
+
+bool Access::assign(Entity& entity, PropertyId id, const Property& value) {
+  const PropertyInfo* info = live_property(entity, id);
+  if (info == nullptr) return false;
+  const Result<Property> converted = convert(value, at_full_width(*info));
+  if (converted) layout(entity).world->assign(entity, *info, *converted);
+  return static_cast<bool>(converted);
+}
+
+bool Access::remove(Entity& entity, PropertyId id) {
+  const PropertyInfo* info = live_property(entity, id);
+  if (info != nullptr) layout(entity).world->assign(entity, *info, {});
+  return info != nullptr;
+}
+
+void Access::set_owner(Entity& entity, ClientId owner) {
+  if (!entity.is_destroyed()) layout(entity).world->set_owner(entity, owner);
+}
+
+bool Access::apply(Entity& entity, PropertyId id, Edit edit) {
+  const PropertyInfo* info = live_property(entity, id);
+  return info != nullptr && layout(entity).world->apply(entity, *info, std::move(edit));
+}
+
+void Access::destroy(Entity& entity, Removal removal) { layout(entity).world->destroy(entity, removal); }
+
+}  // namespace tandem::detail

@@ -1,0 +1,118 @@
+#include "model/action_runner.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "model/access.hpp"
+#include "model/messages.hpp"
+#include "model/scope_exit.hpp"
+
+namespace tandem::detail {
+namespace {
+
+Status has_needs(const Entity& entity, const Action& action) {
+  for (const PropertyId need : action.needs()) {
+    const PropertyInfo* info = entity.schema().find(need);
+    if (info == nullptr) return foreign_key();
+    if (!entity.has(need)) {
+      return Error{ErrorCode::not_found, "the action needs the property " + in_quotes(info->name) + ", which " +
+                                             describe(entity.id()) + " lacks"};
+    }
+  }
+  return {};
+}
+
+auto count_call(int& calls) {
+  ++calls;
+  return ScopeExit([&calls] { --calls; });
+}
+
+}  // namespace
+
+Result<ActionId> ActionRunner::run(Entity& entity, std::unique_ptr<Action> action) {
+  if (!action) return Error{ErrorCode::invalid_argument, "the action is null"};
+  if (const Status ready = has_needs(entity, *action); !ready) return ready.error();
+  drop_ended();
+  const ActionId id(++last_id_);
+  const Running& running =
+      running_.emplace_back(Running{id, &entity, std::move(action), Access::layout(entity).serial});
+  by_entity_.emplace(&entity, id);
+  const auto call = count_call(calls_);
+  running.action->start(entity);
+  return id;
+}
+
+ActionRunner::Running* ActionRunner::find(ActionId id) {
+  const auto found = std::ranges::lower_bound(running_, id, {}, &Running::id);
+  return found != running_.end() && found->id == id ? &*found : nullptr;
+}
+
+std::vector<ActionId> ActionRunner::ids_of(const Entity& entity) const {
+  std::vector<ActionId> ids;
+  for (auto [entry, last] = by_entity_.equal_range(&entity); entry != last; ++entry) ids.push_back(entry->second);
+  std::ranges::sort(ids);
+  return ids;
+}
+
+Entity& ActionRunner::end(Running& running) {
+  const auto [first, last] = by_entity_.equal_range(running.entity);
+  by_entity_.erase(std::find_if(first, last, [&](const auto& entry) { return entry.second == running.id; }));
+  return *std::exchange(running.entity, nullptr);
+}
+
+bool ActionRunner::stop(const Entity& entity, ActionId id) {
+  Running* running = find(id);
+  if (running == nullptr || running->entity != &entity) return false;
+  const auto call = count_call(calls_);
+  running->action->stop(end(*running));
+  return true;
+}
+
+void ActionRunner::stop_all(const Entity& entity) {
+  for (const ActionId id : ids_of(entity)) stop(entity, id);
+}
+
+void ActionRunner::forget_all(const Entity& entity) {
+  for (const ActionId id : ids_of(entity)) end(*find(id));
+}
+
+void ActionRunner::update(double seconds) {
+  if (updating_ || !std::isfinite(seconds) || seconds < 0) {
+    logger_.write(LogLevel::error, "update takes a finite time of 0 or more, and cannot be called from an action");
+    return;
+  }
+  {
+    updating_ = true;
+    const ScopeExit done([this] { updating_ = false; });
+    const auto call = count_call(calls_);
+    for (std::size_t i = 0, count = running_.size(); i < count; ++i) {
+      if (running_[i].entity != nullptr) advance(running_[i], seconds);
+    }
+  }
+  drop_ended();
+}
+
+void ActionRunner::advance(Running& running, double seconds) {
+  Entity& entity = *running.entity;
+  const std::uint64_t layout = Access::layout(entity).serial;
+  if (std::exchange(running.checked_layout, layout) != layout) {
+    if (const Status ready = has_needs(entity, *running.action); !ready) {
+      logger_.write(LogLevel::warning, ready.error().message + " now, so it is stopped");
+      stop(entity, running.id);
+      return;
+    }
+  }
+  if (running.action->update(entity, seconds).finished && running.entity != nullptr) end(running);
+}
+
+void ActionRunner::drop_ended() {
+  if (calls_ > 0 || running_.size() <= 2 * by_entity_.size()) return;
+  std::vector<std::unique_ptr<Action>> ended;  // Their destructors may call back, so they run last.
+  for (Running& running : running_) {
+    if (running.entity == nullptr) ended.push_back(std::move(running.action));
+  }
+  std::erase_if(running_, [](const Running& running) { return running.entity == nullptr; });
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,74 @@
+#include <tandem/collection.hpp>
+
+#include <variant>
+
+#include "model/edits.hpp"
+
+namespace tandem {
+
+struct Collection::Data {
+  std::variant<Entries, Elements> items;
+  std::size_t bytes = 0;
+};
+
+std::size_t Collection::byte_size() const { return data_ ? data_->bytes : 0; }
+
+const Collection::Elements& Collection::elements() const {
+  if (data_ && kind_ == Kind::list) return std::get<Elements>(data_->items);
+  static const Elements none;
+  return none;
+}
+
+const Collection::Entries& Collection::entries() const {
+  if (data_ && kind_ != Kind::list) return std::get<Entries>(data_->items);
+  static const Entries none;
+  return none;
+}
+
+const Property* Collection::find(const Edit& edit) const {
+  if (kind_ == Kind::list) return edit.index < size() ? &elements()[edit.index] : nullptr;
+  const auto entry = entries().find(edit.key);
+  return entry != entries().end() ? &entry->second : nullptr;
+}
+
+Collection::Data& Collection::unshared() {
+  if (!data_) {
+    data_ = std::make_shared<Data>();
+    if (kind_ == Kind::list) data_->items.emplace<Elements>();
+  } else if (data_.use_count() > 1) {
+    data_ = std::make_shared<Data>(*data_);
+  }
+  return *data_;
+}
+
+bool Collection::apply(const Edit& edit) {
+  if (!detail::in_bounds(*this, edit)) return false;
+  const std::size_t bytes = detail::byte_size_after(*this, edit);
+  Data& data = unshared();
+  data.bytes = bytes;
+  if (auto* map = std::get_if<Entries>(&data.items)) {
+    if (edit.op == Edit::Op::erase) {
+      map->erase(edit.key);
+    } else {
+      map->insert_or_assign(edit.key, edit.value);
+    }
+    return true;
+  }
+  auto& list = std::get<Elements>(data.items);
+  const auto place = list.begin() + static_cast<std::ptrdiff_t>(edit.index);
+  if (edit.op == Edit::Op::insert) {
+    list.insert(place, edit.value);
+  } else if (edit.op == Edit::Op::assign) {
+    *place = edit.value;
+  } else {
+    list.erase(place);
+  }
+  return true;
+}
+
+bool Collection::operator==(const Collection& other) const {
+  return kind_ == other.kind_ &&
+         (data_ == other.data_ || (elements() == other.elements() && entries() == other.entries()));
+}
+
+}  // namespace tandem

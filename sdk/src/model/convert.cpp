@@ -1,0 +1,149 @@
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include <tandem/collection.hpp>
+#include <tandem/property.hpp>
+
+namespace tandem {
+namespace {
+
+Error mismatch(const Property& value, const ValueType& type) {
+  return {ErrorCode::wrong_type, "expected " + name_of(type) + " but got " + std::string(name_of(value.kind()))};
+}
+
+template <class Number>
+Error outside(Number number, const ValueType& type) {
+  std::array<char, 32> text{};
+  char* end = std::to_chars(text.data(), text.data() + text.size(), number).ptr;
+  return {ErrorCode::out_of_range, std::string(text.data(), end) + " is outside the range of " + name_of(type)};
+}
+
+template <class Number>
+bool fits_bits(Number number, const ValueType& type) {
+  if (type.bits == 0) return true;
+  const int values = 1 << type.bits;
+  const int lowest = type.kind == Kind::int32 ? -values / 2 : 0;
+  return std::cmp_greater_equal(number, lowest) && std::cmp_less(number, lowest + values);
+}
+
+/// `Number` is int64, uint64 or double.
+template <class Number>
+Result<Property> from_number(Number number, const Property& value, const ValueType& type, Conversion conversion) {
+  return visit_fixed(type.kind, [&]<class To>(To) -> Result<Property> {
+    if constexpr (std::floating_point<To>) {
+      if (!detail::fits<To>(number)) return outside(number, type);
+      return Property(static_cast<To>(number));
+    } else if constexpr (std::integral<Number> && detail::Integer<To>) {
+      if (!std::in_range<To>(number) || !fits_bits(number, type)) return outside(number, type);
+      return Property(static_cast<To>(number));
+    } else if constexpr (std::integral<Number> && (std::same_as<To, bool> || std::same_as<To, EntityId>)) {
+      if (conversion == Conversion::strict) return mismatch(value, type);
+      if (std::cmp_less(number, 0) || (std::same_as<To, bool> && number > 1)) return outside(number, type);
+      return Property(To(static_cast<std::uint64_t>(number)));
+    } else {
+      return mismatch(value, type);
+    }
+  });
+}
+
+template <class Number>
+bool parse(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
+Result<Property> from_text(const Property& value, const ValueType& type) {
+  const auto& text = value.stored<std::string>();
+  if (is_text(type.kind)) return Property::from_text(type.kind, text);
+  if (type.kind == Kind::boolean && (text == "true" || text == "t")) return Property(true);
+  if (type.kind == Kind::boolean && (text == "false" || text == "f")) return Property(false);
+  if (!is_fixed(type.kind)) return mismatch(value, type);
+  if (double number = 0; is_real(type.kind) && parse(text, number)) {
+    return from_number(number, value, type, Conversion::from_data);
+  }
+  if (std::int64_t number = 0; parse(text, number)) return from_number(number, value, type, Conversion::from_data);
+  if (std::uint64_t number = 0; parse(text, number)) return from_number(number, value, type, Conversion::from_data);
+  return mismatch(value, type);
+}
+
+Result<Property> vector_from(const Collection& list, const ValueType& type) {
+  const std::size_t count = fixed_size(type.kind) / sizeof(float);
+  if (list.size() != count) {
+    return Error{ErrorCode::wrong_type, "a " + name_of(type) + " takes " + std::to_string(count) + " numbers, not " +
+                                            std::to_string(list.size())};
+  }
+  std::array<float, 4> parts{};
+  for (std::size_t i = 0; i < count; ++i) {
+    Result<Property> part = convert(list.elements()[i], {Kind::float32}, Conversion::from_data);
+    if (!part) return part;
+    parts[i] = part->stored<float>();
+  }
+  return Property::from_fixed(type.kind, parts.data());
+}
+
+Result<Property> convert_elements(const Property& value, const ValueType& type, Conversion conversion) {
+  const auto& items = value.stored<Collection>();
+  const ValueType element_type{.kind = type.element, .bits = type.bits};
+  const ValueType key_type{.kind = type.key, .bits = type.key_bits};
+  const auto is_exact = [](const Property& item, const ValueType& wanted) {
+    return item.kind() == wanted.kind && (wanted.bits == 0 || convert(item, wanted));
+  };
+  bool exact = true;
+  for (const Property& element : items.elements()) exact = exact && is_exact(element, element_type);
+  for (const auto& [key, element] : items.entries()) {
+    exact = exact && is_exact(key, key_type) && is_exact(element, element_type);
+  }
+  if (exact) return value;
+
+  Collection result(type.kind);
+  for (const Property& element : items.elements()) {
+    Result<Property> converted = convert(element, element_type, conversion);
+    if (!converted) return converted;
+    result.push_back(*std::move(converted));
+  }
+  for (const auto& [key, element] : items.entries()) {
+    Result<Property> converted_key = convert(key, key_type, conversion);
+    if (!converted_key) return converted_key;
+    Result<Property> converted = convert(element, element_type, conversion);
+    if (!converted) return converted;
+    result.set(*std::move(converted_key), *std::move(converted));
+  }
+  if (result.size() != items.size()) return Error{ErrorCode::already_exists, "two keys of the map mean the same"};
+  return Property(std::move(result));
+}
+
+Result<Property> convert_any_size(const Property& value, const ValueType& type, Conversion conversion) {
+  const Kind kind = value.kind();
+  if (kind == type.kind && is_collection(kind)) return convert_elements(value, type, conversion);
+  if (kind == type.kind && type.bits == 0) return value;
+  if (conversion == Conversion::from_data) {
+    if (is_text(kind)) return from_text(value, type);
+    if (kind == Kind::list && type.kind >= Kind::vec2 && type.kind <= Kind::quat) {
+      return vector_from(value.stored<Collection>(), type);
+    }
+  }
+  if (!is_fixed(kind) || !is_fixed(type.kind)) return mismatch(value, type);
+  return visit_fixed(kind, [&]<class From>(From) -> Result<Property> {
+    if constexpr (detail::Number<From>) {
+      using Whole = std::conditional_t<std::is_signed_v<From>, std::int64_t, std::uint64_t>;
+      using Widest = std::conditional_t<std::floating_point<From>, double, Whole>;
+      return from_number<Widest>(value.stored<From>(), value, type, conversion);
+    } else {
+      return mismatch(value, type);
+    }
+  });
+}
+
+}  // namespace
+
+Result<Property> convert(const Property& value, const ValueType& type, Conversion conversion) {
+  Result<Property> result = convert_any_size(value, type, conversion);
+  if (result && result->byte_size() > max_value_bytes) {
+    return Error{ErrorCode::limit_exceeded, "a value of " + std::to_string(result->byte_size()) +
+                                                " bytes is past max_value_bytes (16 MiB); split it"};
+  }
+  return result;
+}
+
+}  // namespace tandem

@@ -1,0 +1,54 @@
+#include "model/directory.hpp"
+
+namespace tandem::detail {
+
+Entity* Directory::find_collided(EntityId id) const {
+  const auto found = collided_.find(id);
+  return found != collided_.end() ? found->second : nullptr;
+}
+
+std::uint32_t Directory::add(Entity& entity) {
+  const bool crowded = collided_.size() > size_ / 8 && size_ > table_.size() / 2;
+  if (size_ == table_.size() || crowded) grow();
+  index(entity);
+  ++size_;
+  if (free_slots_.empty()) {
+    slots_.push_back(&entity);
+    return static_cast<std::uint32_t>(slots_.size() - 1);
+  }
+  const std::uint32_t slot = free_slots_.top();
+  free_slots_.pop();
+  slots_[slot] = &entity;
+  return slot;
+}
+
+void Directory::remove(const Entity& entity, std::uint32_t slot) {
+  Entity*& place = table_[entity.id().value() & mask_];
+  if (place == &entity) {
+    place = nullptr;
+  } else {
+    collided_.erase(entity.id());
+  }
+  slots_[slot] = nullptr;
+  --size_;
+}
+
+void Directory::index(Entity& entity) {
+  Entity*& place = table_[entity.id().value() & mask_];
+  if (place == nullptr) {
+    place = &entity;
+  } else {
+    collided_.emplace(entity.id(), &entity);
+  }
+}
+
+void Directory::grow() {
+  table_.assign(table_.size() * 2, nullptr);
+  mask_ = table_.size() - 1;
+  collided_.clear();
+  for (Entity* entity : slots_) {
+    if (entity != nullptr) index(*entity);
+  }
+}
+
+}  // namespace tandem::detail

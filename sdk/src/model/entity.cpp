@@ -1,0 +1,178 @@
+#include <tandem/entity.hpp>
+
+#include "model/messages.hpp"
+#include "model/world.hpp"
+
+namespace tandem {
+
+using detail::about_property;
+using detail::Access;
+using detail::World;
+
+namespace {
+
+World& world_of(const Entity& entity) { return *Access::layout(entity).world; }
+
+/// Remains can outlive their manager, and its log.
+void warn(const Entity& entity, const Error& error) {
+  if (const World* world = Access::layout(entity).world) world->fail(error);
+}
+
+Status require_alive(const Entity& entity) {
+  if (!entity.is_destroyed()) return {};
+  return world_of(entity).fail({ErrorCode::invalid_state, detail::describe(entity.id()) + " is destroyed"});
+}
+
+Status require_writable(const Entity& entity) {
+  if (!entity.is_replica()) return require_alive(entity);
+  return world_of(entity).fail(
+      {ErrorCode::read_only, detail::describe(entity.id()) + " mirrors the server's; only the server can change it"});
+}
+
+Result<const PropertyInfo*> writable_property(const Entity& entity, PropertyId id) {
+  if (const Status writable = require_writable(entity); !writable) return writable.error();
+  const PropertyInfo* info = entity.schema().find(id);
+  if (info == nullptr) return world_of(entity).fail(detail::foreign_key());
+  return info;
+}
+
+Result<Property> accepted_value(const Entity& entity, PropertyId id, const Property& value) {
+  const auto info = writable_property(entity, id);
+  if (!info) return info.error();
+  Result<Property> converted = convert(value, **info);
+  if (!converted) return world_of(entity).fail(about_property((*info)->name, converted.error()));
+  return converted;
+}
+
+}  // namespace
+
+Entity::Entity(Spawn spawn) : id_(spawn.id_), dirty_(detail::ChangeRecorder::entered) {
+  spawn.layout_->world->attach_values(*this, *spawn.layout_, spawn.values_);
+}
+
+Entity::~Entity() {
+  if (layout_ == nullptr) return;
+  if (stage_ == Stage::constructing) layout_->world->actions.forget_all(*this);  // A subclass's constructor threw.
+  layout_->world->detach_values(*this);
+}
+
+bool Entity::begin_change() {
+  if (stage_ == Stage::destroyed) return false;
+  layout_->world->recorder.enter(*this);
+  return true;
+}
+
+EntityManager& Entity::manager() { return layout_->world->manager; }
+
+bool Entity::is_a(std::string_view type) const {
+  const TypeInfo* info = layout_->family.type;
+  while (info != nullptr && info->name != type) info = info->parent;
+  return info != nullptr;
+}
+
+bool Entity::has(std::string_view name) const {
+  const PropertyInfo* info = schema().find(name);
+  return info != nullptr && has(info->id);
+}
+
+const void* Entity::find_or_default(PropertyId id, Kind kind) const {
+  if (const detail::Column* column = layout_->find(id)) return values_ + column->offset;
+  if (const PropertyInfo* info = schema().find(id)) return info->options.default_value.data();
+  warn(*this, detail::foreign_key());
+  return Property::zero(kind).data();
+}
+
+Property Entity::get(PropertyId id) const {
+  if (const detail::Column* column = layout_->find(id)) return read_value(*column, values_);
+  if (schema().find(id) == nullptr) warn(*this, detail::foreign_key());
+  return {};
+}
+
+Property Entity::get(std::string_view name) const {
+  const PropertyInfo* info = schema().find(name);
+  return info != nullptr ? get(info->id) : Property();
+}
+
+Row Entity::properties() const {
+  Row row;
+  row.reserve(layout_->columns.size());
+  for (const detail::Column& column : layout_->columns) row.push_back({column.info->name, read_value(column, values_)});
+  return row;
+}
+
+Status Entity::set(PropertyId id, const Property& value) {
+  const Result<Property> accepted = accepted_value(*this, id, value);
+  if (!accepted) return accepted.error();
+  world_of(*this).assign(*this, schema().property(id.index), *accepted);
+  return {};
+}
+
+Status Entity::set(std::string_view name, const Property& value) {
+  const PropertyInfo* info = schema().find(name);
+  return info != nullptr ? set(info->id, value) : world_of(*this).fail(detail::unknown_property(name));
+}
+
+Status Entity::set(std::span<const PropertyValue> values) {
+  std::vector<PropertyValue> all;
+  all.reserve(values.size());
+  for (const auto& [id, value] : values) {
+    Result<Property> accepted = accepted_value(*this, id, value);
+    if (!accepted) return accepted.error();
+    all.push_back({id, *std::move(accepted)});
+  }
+  const Batch batch(world_of(*this));
+  for (const auto& [id, value] : all) world_of(*this).assign(*this, schema().property(id.index), value);
+  return {};
+}
+
+Status Entity::fill(const Row& row) {
+  const auto values = schema().resolve(row);
+  return values ? set(*values) : world_of(*this).fail(values.error());
+}
+
+Status Entity::remove(PropertyId id) {
+  const auto info = writable_property(*this, id);
+  if (!info) return info.error();
+  world_of(*this).assign(*this, **info, {});
+  return {};
+}
+
+Status Entity::remove(std::string_view name) {
+  const PropertyInfo* info = schema().find(name);
+  return info != nullptr ? remove(info->id) : world_of(*this).fail(detail::unknown_property(name));
+}
+
+Status Entity::edit(PropertyId id, Edit edit) {
+  const auto info = writable_property(*this, id);
+  if (!info) return info.error();
+  World& world = world_of(*this);
+  const Status applied = world.apply(*this, **info, std::move(edit));
+  return applied ? Status() : world.fail(about_property((*info)->name, applied.error()));
+}
+
+Status Entity::set_owner(ClientId client) {
+  Status writable = require_writable(*this);
+  if (writable) world_of(*this).set_owner(*this, client);
+  return writable;
+}
+
+Result<ActionId> Entity::run_action(std::unique_ptr<Action> action) {
+  if (const Status alive = require_alive(*this); !alive) return alive.error();
+  World& world = world_of(*this);
+  const Batch batch(world);
+  Result<ActionId> id = world.actions.run(*this, std::move(action));
+  if (!id) world.fail(id.error());
+  return id;
+}
+
+bool Entity::stop_action(ActionId action) {
+  const Batch batch(world_of(*this));
+  return world_of(*this).actions.stop(*this, action);
+}
+
+void Entity::stop_actions() {
+  const Batch batch(world_of(*this));
+  world_of(*this).actions.stop_all(*this);
+}
+
+}  // namespace tandem

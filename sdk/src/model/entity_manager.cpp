@@ -1,0 +1,147 @@
+#include <tandem/entity_manager.hpp>
+
+#include "model/messages.hpp"
+#include "model/world.hpp"
+
+namespace tandem {
+
+using detail::Notice;
+using detail::Topic;
+using detail::World;
+
+namespace {
+
+Result<EntityId> next_id(World& world) {
+  if (world.is_mirror) return Error{ErrorCode::read_only, "only the server creates shared entities; use create_local"};
+  if (const EntityId id = world.ids.next()) return id;
+  return Error{ErrorCode::limit_exceeded, "the manager has run out of IDs; give it more with use_ids"};
+}
+
+Result<EntityId> claim_id(World& world, EntityId id) {
+  if (world.is_mirror) return next_id(world);
+  if (!id || is_local(id)) return Error{ErrorCode::out_of_range, "an entity's ID must lie between 1 and 2^63 - 1"};
+  if (world.directory.find(id) != nullptr) {
+    return Error{ErrorCode::already_exists, detail::describe(id) + " exists already"};
+  }
+  world.ids.skip_past(id);
+  return id;
+}
+
+Result<Entity*> create_from_row(World& world, EntityId wanted, std::string_view type_name, const Row& row, bool exact) {
+  const auto values = world.schema.resolve(row);
+  if (!values) return world.fail(values.error());
+  const Result<EntityId> id = wanted || exact ? claim_id(world, wanted) : next_id(world);
+  if (!id) return world.fail(id.error());
+  const auto type = world.schema.find_or_add_type(type_name);
+  if (!type) return world.fail(type.error());
+  return &world.create({*id, {*type, (*type)->subclass}, *values, exact});
+}
+
+}  // namespace
+
+EntityManager::EntityManager(const Schema& schema, LogCallback log)
+    : world_(std::make_unique<World>(*this, schema, std::move(log))) {}
+
+EntityManager::~EntityManager() { world_->destroy_all(); }
+
+Schema& EntityManager::schema() { return world_->schema; }
+const Schema& EntityManager::schema() const { return world_->schema; }
+Entity* EntityManager::find(EntityId id) { return world_->directory.find(id); }
+const Entity* EntityManager::find(EntityId id) const { return world_->directory.find(id); }
+std::size_t EntityManager::size() const { return world_->directory.size(); }
+const std::vector<Entity*>& EntityManager::slots() const { return world_->directory.slots(); }
+
+// It cannot fail, so a request that is refused gets the nearest harmless thing: a plain type, or a local ID.
+Entity& EntityManager::spawn(const Request& request) {
+  World& world = *world_;
+  detail::Family family{&schema().type(0), request.subclass};
+  if (request.subclass != nullptr) {
+    if (const TypeInfo* type = schema().find_type(*request.subclass)) family.type = type;
+  } else if (const auto type = schema().find_or_add_type(request.type)) {
+    family = {*type, (*type)->subclass};
+  } else {
+    world.fail(type.error());
+  }
+  const Result<EntityId> id = request.local ? world.ids.next_local() : next_id(world);
+  if (!id) world.logger.write(LogLevel::error, id.error().message + ". The new entity is local");
+  return world.create({.id = id ? *id : world.ids.next_local(),
+                       .family = family,
+                       .construct = request.construct ? &request.construct : nullptr});
+}
+
+Result<Entity*> EntityManager::create(std::string_view type, const Row& row, EntityId id) {
+  return create_from_row(*world_, id, type, row, false);
+}
+
+Result<Entity*> EntityManager::restore(EntityId id, std::string_view type, const Row& properties) {
+  return create_from_row(*world_, id, type, properties, true);
+}
+
+bool EntityManager::destroy(EntityId id) {
+  Entity* entity = find(id);
+  if (entity == nullptr) return false;
+  if (entity->is_replica()) {
+    world_->fail(
+        {ErrorCode::read_only, detail::describe(id) + " mirrors the server's; only the server can destroy it"});
+    return false;
+  }
+  world_->destroy(*entity, Removal::destroyed);
+  return true;
+}
+
+IdRange EntityManager::free_ids() const { return world_->ids.free(); }
+
+Result<void> EntityManager::use_ids(IdRange range) {
+  if (const Status used = world_->ids.use(range); !used) return world_->fail(used.error());
+  for (const Entity& entity : *this) world_->ids.skip_past(entity.id());
+  return {};
+}
+
+Result<IdRange> EntityManager::reserve_ids(std::uint64_t count) {
+  Result<IdRange> range = world_->ids.reserve(count);
+  if (!range) world_->fail(range.error());
+  return range;
+}
+
+void EntityManager::update(double seconds) {
+  {
+    const World::Hold hold(*world_);
+    world_->actions.update(seconds);
+  }
+  world_->bury();
+}
+
+Subscription EntityManager::listen(detail::Interest interest, detail::NoticeCallback callback) {
+  for (const PropertyId id : interest.properties) {
+    if (schema().find(id) == nullptr) {
+      world_->fail(detail::foreign_key());
+      return {};
+    }
+  }
+  return Subscription(world_->notifier.listen(std::move(interest), std::move(callback)));
+}
+
+Subscription EntityManager::on_created(std::function<void(Entity&)> callback) {
+  if (!callback) return {};
+  return listen({Topic::created}, [call = std::move(callback)](const Notice& notice) { call(*notice.entity); });
+}
+
+Subscription EntityManager::on_destroyed(std::function<void(Entity&, Removal)> callback) {
+  if (!callback) return {};
+  return listen({Topic::destroyed},
+                [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.removal); });
+}
+
+Subscription EntityManager::on_owner_changed(std::function<void(Entity&, ClientId)> callback) {
+  if (!callback) return {};
+  return listen({Topic::owner},
+                [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.old_owner); });
+}
+
+Subscription EntityManager::on_changed(PropertyId id, std::function<void(Entity&, const Property&)> callback) {
+  if (!callback) return {};
+  return listen({Topic::changed, {id}, true},
+                [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.old); });
+}
+
+}  // namespace tandem

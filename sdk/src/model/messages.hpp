@@ -1,0 +1,29 @@
+#pragma once
+
+// Wording that several of the model's errors share.
+
+#include <string>
+#include <string_view>
+
+#include <tandem/schema.hpp>
+
+namespace tandem::detail {
+
+inline std::string in_quotes(std::string_view name) { return '"' + std::string(name.substr(0, max_name_bytes)) + '"'; }
+
+inline std::string describe(EntityId id) { return "entity " + std::to_string(id.value()); }
+
+inline Error about_property(std::string_view name, const Error& error) {
+  return {error.code, "property " + in_quotes(name) + ": " + error.message};
+}
+
+inline Error unknown_property(std::string_view name) {
+  return {ErrorCode::not_found, "the schema has no property " + in_quotes(name) + "; declare it with Schema::add"};
+}
+
+inline Error foreign_key() {
+  return {ErrorCode::invalid_argument,
+          "the key is not of this manager's schema; take it from that schema, and check Schema::status()"};
+}
+
+}  // namespace tandem::detail

@@ -1,0 +1,172 @@
+#include "model/notifier.hpp"
+
+#include <algorithm>
+
+#include "model/edits.hpp"
+#include "model/scope_exit.hpp"
+
+namespace tandem::detail {
+namespace {
+
+using Stage = Access::Stage;
+
+Notice element_notice(Entity& entity, const PropertyInfo& property, const Edit& edit, const Property& old) {
+  const Topic topic = edit.op == Edit::Op::erase ? Topic::removed : old.empty() ? Topic::added : Topic::replaced;
+  const Property key = property.kind == Kind::list ? Property(std::uint64_t{edit.index}) : edit.key;
+  return {topic, &entity, &property, old, key, edit.value};
+}
+
+const Collection& items_of(const Property& value, Kind kind) {
+  return (value.empty() ? Property::zero(kind) : value).stored<Collection>();
+}
+
+}  // namespace
+
+bool Notifier::observes(const Entity& entity, const PropertyInfo& property) const {
+  return Access::stage(entity) == Stage::alive && layouts_.observed(Access::layout(entity), property.id.index);
+}
+
+std::uint32_t Notifier::latest_change(const Entity& entity) const {
+  const std::uint32_t slot = Access::slot(entity);
+  const std::uint32_t index = slot < latest_of_slot_.size() ? latest_of_slot_[slot] : none;
+  if (index >= pending_.size() || pending_[index].entity != &entity) return none;
+  return pending_[index].topic == Topic::changed || pending_[index].topic == Topic::owner ? index : none;
+}
+
+Notifier::Queued* Notifier::pending_change(const Entity& entity, const PropertyInfo* property) {
+  for (std::uint32_t index = latest_change(entity); index != none; index = pending_[index].earlier) {
+    if (pending_[index].property == property) return &pending_[index];
+  }
+  return nullptr;
+}
+
+Notifier::Queued& Notifier::add(Notice notice) {
+  return pending_.emplace_back(Queued{std::move(notice), notices_made_++});
+}
+
+Notifier::Queued& Notifier::add_change(Notice notice) {
+  const std::uint32_t earlier = latest_change(*notice.entity);
+  const std::uint32_t slot = Access::slot(*notice.entity);
+  if (slot >= latest_of_slot_.size()) latest_of_slot_.resize(slot + 1);
+  latest_of_slot_[slot] = static_cast<std::uint32_t>(pending_.size());
+  Queued& change = add(std::move(notice));
+  change.earlier = earlier;
+  return change;
+}
+
+void Notifier::created(Entity& entity) { add({Topic::created, &entity}); }
+
+void Notifier::assigning(Entity& entity, const PropertyInfo& property, const Property& value) {
+  if (!observes(entity, property)) return;
+  const Property old = entity.get(property.id);
+  if (pending_change(entity, &property) == nullptr) add_change({Topic::changed, &entity, &property, old});
+  if (!listeners_.any(&property, Topic::added, Topic::removed)) return;
+  for_each_difference(items_of(old, property.kind), items_of(value, property.kind),
+                      [&](const Edit& edit, const Property& was) { add(element_notice(entity, property, edit, was)); });
+}
+
+void Notifier::editing(Entity& entity, const PropertyInfo& property, const Edit& edit, const Property& old) {
+  if (!observes(entity, property)) return;
+  if (pending_change(entity, &property) == nullptr) {
+    const Property whole = listeners_.need_old(property) ? entity.get(property.id) : Property();
+    add_change({Topic::changed, &entity, &property, whole}).in_place = true;
+  }
+  if (listeners_.any(&property, Topic::added, Topic::removed)) add(element_notice(entity, property, edit, old));
+}
+
+void Notifier::changing_owner(Entity& entity) {
+  if (Access::stage(entity) != Stage::alive || pending_change(entity, nullptr) != nullptr) return;
+  add_change({.topic = Topic::owner, .entity = &entity, .old_owner = entity.owner()});
+}
+
+void Notifier::destroying(Entity& entity, Removal removal) {
+  add({.topic = Topic::destroyed, .entity = &entity, .removal = removal});
+}
+
+void Notifier::close_batch() {
+  if (--open_batches_ > 0) return;
+  merge();
+  if (!delivering_) deliver_all();
+}
+
+bool Notifier::is_real_change(const Queued& change) {
+  if (change.topic == Topic::owner) return change.old_owner != change.entity->owner();
+  const Column* column = Access::layout(*change.entity).find(change.property->id);
+  if (change.old.empty()) return change.in_place || column != nullptr;
+  return column == nullptr || !change.old.equals(Access::values(*change.entity) + column->offset);
+}
+
+void Notifier::merge() {
+  for (const Queued& notice : pending_) {
+    if ((notice.topic == Topic::changed || notice.topic == Topic::owner) && !is_real_change(notice)) continue;
+    queue_.push_back(notice);
+    if (notice.topic == Topic::changed) queue_groups(notice);
+    if (notice.topic == Topic::created) {
+      if (!notice.entity->is_destroyed()) Access::set_stage(*notice.entity, Stage::alive);
+      queue_elements(notice);
+    }
+  }
+  pending_.clear();
+}
+
+void Notifier::queue_elements(const Queued& created) {
+  Entity& entity = *created.entity;
+  for (const Column& column : Access::layout(entity).columns) {
+    if (!is_collection(column.kind) || !listeners_.any(column.info, Topic::added, Topic::added)) continue;
+    for_each_difference(Collection(column.kind), Access::value<StoredCollection>(entity, column).items,
+                        [&](const Edit& edit, const Property& was) {
+                          queue_.push_back({element_notice(entity, *column.info, edit, was), created.number});
+                        });
+  }
+}
+
+// A group's notice follows that of the first of its members to have changed.
+void Notifier::queue_groups(const Queued& change) {
+  Entity& entity = *change.entity;
+  for (const auto& listener : listeners_.of(change.property)) {
+    if (listener->interest.topic != Topic::group) continue;
+    Collection old_values;
+    bool is_first = true;
+    for (const PropertyId id : listener->interest.properties) {
+      const PropertyInfo* member = entity.schema().find(id);
+      const Queued* pending = pending_change(entity, member);
+      if (pending != nullptr && pending->number < change.number && is_real_change(*pending)) is_first = false;
+      const Property old = pending != nullptr ? pending->old : entity.get(id);
+      old_values.push_back(old.empty() ? member->options.default_value : old);
+    }
+    if (is_first) queue_.push_back({{Topic::group, &entity, nullptr, old_values}, change.number, none, listener});
+  }
+}
+
+void Notifier::deliver_all() {
+  delivering_ = true;
+  const ScopeExit done([this] {
+    delivering_ = false;
+    audience_.clear();
+  });
+  while (true) {
+    while (delivered_ < round_.size()) deliver(round_[delivered_++]);
+    round_.clear();
+    delivered_ = 0;
+    if (queue_.empty()) return;
+    round_.swap(queue_);
+  }
+}
+
+void Notifier::deliver(Queued& notice) {
+  if (notice.group) {
+    audience_.assign(1, notice.group);
+  } else {
+    audience_ = listeners_.of(notice.property);
+  }
+  if (notice.topic == Topic::changed) {
+    if (notice.old.empty()) notice.old = notice.property->options.default_value;
+    notice.entity->on_property_changed(notice.property->id, notice.in_place ? Property::zero(Kind::none) : notice.old);
+  }
+  for (const auto& listener : audience_) {
+    const bool hears = listener->interest.topic == notice.topic && notice.number >= listener->since;
+    if (hears && listener->owner != nullptr) listener->callback(notice);
+  }
+}
+
+}  // namespace tandem::detail

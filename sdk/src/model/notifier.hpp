@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "model/access.hpp"
+#include "model/listeners.hpp"
+
+namespace tandem::detail {
+
+/// Collects notices while a Batch is open, merges them when it closes, and delivers them one at a time.
+class Notifier {
+ public:
+  explicit Notifier(Layouts& layouts) : layouts_(layouts), listeners_(layouts) {}
+
+  std::shared_ptr<Listener> listen(Interest interest, NoticeCallback callback) {
+    return listeners_.add(std::move(interest), std::move(callback), notices_made_);
+  }
+  void cancel_all() { listeners_.cancel_all(); }
+
+  void open_batch() { ++open_batches_; }
+  void close_batch();
+  /// Whether no notice waits that could name a destroyed entity.
+  bool idle() const { return open_batches_ == 0 && !delivering_; }
+
+  // Each needs an open batch, and all but the first come before the change.
+  void created(Entity& entity);
+  /// `value` is empty for a removal.
+  void assigning(Entity& entity, const PropertyInfo& property, const Property& value);
+  /// `old` is the element that the edit displaces, or empty.
+  void editing(Entity& entity, const PropertyInfo& property, const Edit& edit, const Property& old);
+  void changing_owner(Entity& entity);
+  void destroying(Entity& entity, Removal removal);
+
+ private:
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+  struct Queued : Notice {
+    std::uint64_t number = 0;
+    std::uint32_t earlier = none;             ///< The entity's previous pending change of a property or its owner.
+    std::shared_ptr<Listeners::Entry> group;  ///< The only listener of a group's notice.
+  };
+
+  bool observes(const Entity& entity, const PropertyInfo& property) const;
+  std::uint32_t latest_change(const Entity& entity) const;
+  Queued* pending_change(const Entity& entity, const PropertyInfo* property);
+  Queued& add(Notice notice);
+  Queued& add_change(Notice notice);
+
+  void merge();
+  static bool is_real_change(const Queued& change);
+  void queue_elements(const Queued& created);
+  void queue_groups(const Queued& change);
+  void deliver_all();
+  void deliver(Queued& notice);
+
+  Layouts& layouts_;
+  Listeners listeners_;
+  std::vector<Queued> pending_;                ///< Of the open batch.
+  std::vector<std::uint32_t> latest_of_slot_;  ///< Into pending_. Never cleared, so readers check what they find.
+  std::vector<Queued> queue_;
+  std::vector<Queued> round_;  ///< Being delivered, while callbacks add to queue_.
+  std::size_t delivered_ = 0;
+  Listeners::List audience_;  ///< A copy, since callbacks subscribe and cancel.
+  std::uint64_t notices_made_ = 0;
+  int open_batches_ = 0;
+  bool delivering_ = false;
+};
+
+}  // namespace tandem::detail

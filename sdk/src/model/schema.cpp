@@ -1,0 +1,210 @@
+#include <tandem/schema.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <random>
+#include <unordered_map>
+
+#include "model/messages.hpp"
+#include "model/precision.hpp"
+
+namespace tandem {
+
+using detail::about_property;
+using detail::in_quotes;
+
+namespace {
+
+Error invalid(std::string message) { return {ErrorCode::invalid_argument, std::move(message)}; }
+
+Status validate_name(std::string_view name) {
+  if (name.empty()) return invalid("the name is empty");
+  if (name.size() > max_name_bytes) return Error{ErrorCode::limit_exceeded, "the name is past max_name_bytes (255)"};
+  return {};
+}
+
+bool is_single(Kind kind) { return is_fixed(kind) || is_text(kind); }
+
+bool allows_bits(Kind kind, std::uint8_t bits) {
+  return bits == 0 || ((bits == 8 || bits == 16) && (kind == Kind::int32 || kind == Kind::uint32));
+}
+
+Status validate(const ValueType& type, const PropertyOptions& options) {
+  const Kind single = is_collection(type.kind) ? type.element : type.kind;
+  const bool has_stray_kinds =
+      (!is_collection(type.kind) && type.element != Kind::none) || (type.kind != Kind::map && type.key != Kind::none);
+  if (!is_single(single) || has_stray_kinds || !allows_bits(single, type.bits) ||
+      !allows_bits(type.key, type.key_bits)) {
+    return invalid(name_of(type) + " is not a type that a property can have");
+  }
+  if (type.kind == Kind::map && (!is_single(type.key) || is_real(type.key) || type.key == Kind::structure)) {
+    return invalid("a map's keys must be bools, integers, strings, bytes or entities");
+  }
+  if (options.precision != 0) {
+    if (!is_real(single)) return invalid("precision applies to floats, doubles and vectors, not " + name_of(type));
+    if (!(options.precision >= detail::min_precision && options.precision <= detail::max_precision)) {
+      return invalid("precision must be 0 or between 1e-12 and 1e12");
+    }
+  }
+  if (!std::isfinite(options.wrap) || options.wrap < 0) return invalid("wrap must be 0 or a positive period");
+  if (options.audience > Audience::room) return invalid("there is no such audience");
+  if ((options.audience == Audience::room) == options.room.empty()) {
+    return invalid("the audience `room` and the option `room`, which names the room's property, go together");
+  }
+  return {};
+}
+
+template <class Info>
+Info* find_in(const std::unordered_map<std::string_view, Info*>& names, std::string_view name) {
+  const auto found = names.find(name);
+  return found != names.end() ? found->second : nullptr;
+}
+
+}  // namespace
+
+struct Schema::Data {
+  // The top bits keep every stamp clear of 0 and of no_stamp.
+  std::uint32_t tag = (std::random_device()() >> 2) | (1U << 30);
+  std::deque<PropertyInfo> properties;
+  std::deque<TypeInfo> types;
+  std::unordered_map<std::string_view, PropertyInfo*> property_names;
+  std::unordered_map<std::string_view, TypeInfo*> type_names;
+  std::unordered_map<const detail::ClassInfo*, const TypeInfo*> type_of_class;
+  std::vector<PropertyId> rooms;
+  Status status;
+
+  TypeInfo& type_named(std::string_view name) {
+    if (TypeInfo* known = find_in(type_names, name)) return *known;
+    types.push_back({static_cast<std::uint32_t>(types.size()), std::string(name)});
+    type_names.emplace(types.back().name, &types.back());
+    return types.back();
+  }
+
+  Status assign_room(PropertyInfo& info) {
+    const PropertyInfo* room = find_in(property_names, info.options.room);
+    if (room == nullptr || room->kind != Kind::uint64) {
+      return invalid("its room " + in_quotes(info.options.room) + " must be a uint64 property that is declared first");
+    }
+    const auto index = static_cast<std::size_t>(std::ranges::find(rooms, room->id) - rooms.begin());
+    if (index == max_room_properties) {
+      return Error{ErrorCode::limit_exceeded, "more than max_room_properties (24) properties are named as rooms"};
+    }
+    if (index == rooms.size()) rooms.push_back(room->id);
+    info.room = room->id;
+    info.room_index = static_cast<std::uint8_t>(index);
+    return {};
+  }
+
+  Status complete(PropertyInfo& info) {
+    if (Status valid = validate_name(info.name); !valid) return valid;
+    if (property_names.contains(info.name)) return Error{ErrorCode::already_exists, "it is declared twice"};
+    if (Status valid = validate(info, info.options); !valid) return valid;
+    Property& value = info.options.default_value;
+    Result<Property> converted = convert(value.empty() ? Property::zero(info.kind) : value, info);
+    if (!converted) return Error{converted.error().code, "its default: " + converted.error().message};
+    value = *std::move(converted);
+    return info.options.room.empty() ? Status() : assign_room(info);
+  }
+};
+
+Schema::Schema() : data_(std::make_shared<Data>()) { data_->type_named("").declared = true; }
+
+Result<PropertyId> Schema::add(std::string_view name, const ValueType& type, PropertyOptions options) {
+  const PropertyId id{static_cast<std::uint32_t>(property_count()), data_->tag};
+  PropertyInfo info{type, id, std::string(name), std::move(options)};
+  if (const Status valid = data_->complete(info); !valid) return about_property(name, valid.error());
+  PropertyInfo& added = data_->properties.emplace_back(std::move(info));
+  data_->property_names.emplace(added.name, &added);
+  return id;
+}
+
+Status Schema::declare_type(std::string_view name, TypeOptions options, const detail::ClassInfo* subclass) {
+  const auto refuse = [&](const Error& error) {
+    return Error{error.code, "type " + in_quotes(name) + ": " + error.message};
+  };
+  if (const Status valid = validate_name(name); !valid) return refuse(valid.error());
+  if (const TypeInfo* known = find_type(name); known != nullptr && known->declared) {
+    return refuse({ErrorCode::already_exists, "it is declared twice"});
+  }
+  const TypeInfo* parent = find_type(options.parent);
+  if (parent == nullptr || !parent->declared) {
+    return refuse({ErrorCode::not_found, "declare its parent " + in_quotes(options.parent) + " first"});
+  }
+  const auto defaults = resolve(options.defaults);
+  if (!defaults) return refuse(defaults.error());
+
+  TypeInfo& type = data_->type_named(name);
+  type.declared = true;
+  type.parent = parent->index != 0 ? parent : nullptr;
+  type.subclass = subclass != nullptr ? subclass : parent->subclass;
+  type.defaults = parent->defaults;
+  type.defaults.insert(type.defaults.end(), defaults->begin(), defaults->end());
+  type.actions = parent->actions;
+  for (ActionMaker& maker : options.actions) type.actions.push_back(std::move(maker));
+  if (subclass != nullptr) data_->type_of_class.emplace(subclass, &type);
+  return {};
+}
+
+Result<const TypeInfo*> Schema::find_or_add_type(std::string_view name) {
+  if (const TypeInfo* known = find_type(name)) return known;
+  if (const Status valid = validate_name(name); !valid) {
+    return Error{valid.error().code, "type " + in_quotes(name) + ": " + valid.error().message};
+  }
+  return &data_->type_named(name);
+}
+
+Status Schema::latch(Status status) {
+  if (data_->status) data_->status = status;
+  return status;
+}
+
+Status Schema::status() const { return data_->status; }
+
+Result<PropertyId> Schema::find(std::string_view name, const ValueType& type) const {
+  const PropertyInfo* info = find(name);
+  if (info == nullptr) return detail::unknown_property(name);
+  // A narrow integer or enum may stand for a property of its full kind, as one declared from data is.
+  ValueType wanted = type;
+  if (info->bits == 0) wanted.bits = 0;
+  if (info->key_bits == 0) wanted.key_bits = 0;
+  if (wanted != *info) {
+    return about_property(name, {ErrorCode::wrong_type, "it is " + name_of(*info) + ", not " + name_of(type)});
+  }
+  return info->id;
+}
+
+const PropertyInfo* Schema::find(std::string_view name) const { return find_in(data_->property_names, name); }
+
+const PropertyInfo* Schema::find(PropertyId id) const {
+  return id.tag == data_->tag && id.index < property_count() ? &property(id.index) : nullptr;
+}
+
+const TypeInfo* Schema::find_type(std::string_view name) const {
+  return name.empty() ? &type(0) : find_in(data_->type_names, name);
+}
+
+const TypeInfo* Schema::find_type(const detail::ClassInfo& subclass) const {
+  const auto found = data_->type_of_class.find(&subclass);
+  return found != data_->type_of_class.end() ? found->second : nullptr;
+}
+
+Result<std::vector<PropertyValue>> Schema::resolve(const Row& row) const {
+  std::vector<PropertyValue> values;
+  for (const auto& [name, value] : row) {
+    const PropertyInfo* info = find(name);
+    if (info == nullptr) return detail::unknown_property(name);
+    if (value.empty()) continue;
+    Result<Property> converted = convert(value, *info, Conversion::from_data);
+    if (!converted) return about_property(name, converted.error());
+    values.push_back({info->id, *std::move(converted)});
+  }
+  return values;
+}
+
+std::size_t Schema::property_count() const { return data_->properties.size(); }
+const PropertyInfo& Schema::property(std::size_t index) const { return data_->properties[index]; }
+std::size_t Schema::type_count() const { return data_->types.size(); }
+const TypeInfo& Schema::type(std::size_t index) const { return data_->types[index]; }
+
+}  // namespace tandem

@@ -1,0 +1,105 @@
+#include "model/value_block.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+namespace tandem::detail {
+namespace {
+
+constexpr std::size_t min_logged_edits = 64;
+
+template <class T>
+T& at(const Column& column, std::byte* block) {
+  return *std::launder(reinterpret_cast<T*>(block + column.offset));
+}
+
+template <class T>
+const T& at(const Column& column, const std::byte* block) {
+  return *std::launder(reinterpret_cast<const T*>(block + column.offset));
+}
+
+}  // namespace
+
+std::optional<StoredCollection::Edits> StoredCollection::edits_after(Tick tick) const {
+  if (tick < complete_after) return std::nullopt;
+  if (!log) return Edits();
+  const Log& edits = *log;
+  return Edits(std::ranges::upper_bound(edits, tick, {}, &LoggedEdit::tick), edits.end());
+}
+
+void StoredCollection::record(Edit edit, Tick tick) {
+  if (tick <= complete_after) return;  // Whoever lacks this tick gets the whole.
+  if (!log) log = std::make_unique<Log>();
+  log->push_back({std::move(edit), tick});
+  while (log->size() > std::max(min_logged_edits, items.size())) {
+    complete_after = log->front().tick;
+    log->pop_front();
+  }
+}
+
+void StoredCollection::forget_edits(Tick now) {
+  log.reset();
+  complete_after = now;
+}
+
+std::size_t stored_size(Kind kind) {
+  if (is_fixed(kind)) return fixed_size(kind);
+  return is_text(kind) ? sizeof(std::string) : sizeof(StoredCollection);
+}
+
+void construct_value(const Column& column, std::byte* block) {
+  if (is_text(column.kind)) new (block + column.offset) std::string();
+  if (is_collection(column.kind)) new (block + column.offset) StoredCollection{Collection(column.kind)};
+}
+
+void destroy_value(const Column& column, std::byte* block) {
+  if (is_text(column.kind)) std::destroy_at(&at<std::string>(column, block));
+  if (is_collection(column.kind)) std::destroy_at(&at<StoredCollection>(column, block));
+}
+
+void move_value(const Column& from_column, std::byte* from, const Column& to_column, std::byte* to) {
+  std::byte* place = to + to_column.offset;
+  if (is_fixed(from_column.kind)) {
+    std::memcpy(place, from + from_column.offset, fixed_size(from_column.kind));
+  } else if (is_text(from_column.kind)) {
+    new (place) std::string(std::move(at<std::string>(from_column, from)));
+  } else {
+    new (place) StoredCollection(std::move(at<StoredCollection>(from_column, from)));
+  }
+  destroy_value(from_column, from);
+}
+
+void copy_values(const Layout& layout, const std::byte* from, std::byte* to, Tick now) {
+  std::copy_n(from, layout.fixed_bytes, to);
+  for (const Column& column : layout.columns) {
+    std::byte* place = to + column.offset;
+    if (is_text(column.kind)) new (place) std::string(at<std::string>(column, from));
+    if (is_collection(column.kind)) new (place) StoredCollection{at<StoredCollection>(column, from).items, now};
+  }
+}
+
+void destroy_values(const Layout& layout, std::byte* block) {
+  if (layout.total_bytes == layout.fixed_bytes) return;
+  for (const Column& column : layout.columns) destroy_value(column, block);
+}
+
+Property read_value(const Column& column, const std::byte* block) {
+  if (is_fixed(column.kind)) return Property::from_fixed(column.kind, block + column.offset);
+  if (is_text(column.kind)) return Property::from_text(column.kind, at<std::string>(column, block));
+  return at<StoredCollection>(column, block).items;
+}
+
+void write_value(const Column& column, std::byte* block, const Property& value, Tick now) {
+  if (is_fixed(column.kind)) {
+    std::memcpy(block + column.offset, value.data(), fixed_size(column.kind));
+  } else if (is_text(column.kind)) {
+    std::string(value.stored<std::string>()).swap(at<std::string>(column, block));  // Frees a larger old buffer.
+  } else {
+    auto& collection = at<StoredCollection>(column, block);
+    collection.items = value.stored<Collection>();
+    collection.forget_edits(now);
+  }
+}
+
+}  // namespace tandem::detail

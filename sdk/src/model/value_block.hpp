@@ -1,0 +1,50 @@
+#pragma once
+
+// The block that holds one entity's values, as its layout arranges them.
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <ranges>
+
+#include <tandem/collection.hpp>
+#include <tandem/detail/layout.hpp>
+
+namespace tandem::detail {
+
+struct LoggedEdit : Edit {
+  Tick tick = 0;  ///< Of the ChangeSet that it belongs to.
+};
+
+/// A collection in an entity, with its latest edits. Starts with the Collection, so a pointer to one reads as both.
+struct StoredCollection {
+  using Log = std::deque<LoggedEdit>;
+  using Edits = std::ranges::subrange<Log::const_iterator>;
+
+  /// The edits that turn its state at the end of `tick` into the present one, or nothing if the log lacks some.
+  /// In a map's edits, `insert` means that the key was new.
+  std::optional<Edits> edits_after(Tick tick) const;
+  void record(Edit edit, Tick tick);
+  void forget_edits(Tick now);
+
+  Collection items;
+  Tick complete_after = 0;
+  std::unique_ptr<Log> log;
+};
+
+std::size_t stored_size(Kind kind);
+
+/// Each column must be constructed, moved into or copied into once, and destroyed once.
+void construct_value(const Column& column, std::byte* block);
+void destroy_value(const Column& column, std::byte* block);
+/// Constructs the value in `to`, and destroys it in `from`.
+void move_value(const Column& from_column, std::byte* from, const Column& to_column, std::byte* to);
+void copy_values(const Layout& layout, const std::byte* from, std::byte* to, Tick now);
+void destroy_values(const Layout& layout, std::byte* block);
+
+Property read_value(const Column& column, const std::byte* block);
+/// `value` must have the column's type.
+void write_value(const Column& column, std::byte* block, const Property& value, Tick now);
+
+}  // namespace tandem::detail

@@ -1,0 +1,109 @@
+#include "model/edits.hpp"
+#include "model/world.hpp"
+
+namespace tandem::detail {
+namespace {
+
+Status convert_in_place(Property& value, const ValueType& type) {
+  Result<Property> converted = convert(value, type);
+  if (!converted) return converted.error();
+  value = *std::move(converted);
+  return {};
+}
+
+/// Gives the edit the collection's own types, and checks that it can be made.
+Status prepare(Edit& edit, const ValueType& property, const Collection& items) {
+  if (edit.op > Edit::Op::erase) return Error{ErrorCode::invalid_argument, "there is no such edit"};
+  if (property.kind == Kind::list) {
+    edit.key = {};
+  } else if (Status key = convert_in_place(edit.key, {.kind = property.key, .bits = property.key_bits}); !key) {
+    return key;
+  }
+  if (edit.op == Edit::Op::erase) {
+    edit.value = {};
+  } else if (Status value = convert_in_place(edit.value, {.kind = property.element, .bits = property.bits}); !value) {
+    return value;
+  }
+  if (!in_bounds(items, edit)) {
+    return Error{ErrorCode::out_of_range,
+                 "index " + std::to_string(edit.index) + " is outside a list of " + std::to_string(items.size())};
+  }
+  if (byte_size_after(items, edit) > max_value_bytes) {
+    return Error{ErrorCode::limit_exceeded, "the collection would grow past max_value_bytes (16 MiB); split it"};
+  }
+  return {};
+}
+
+}  // namespace
+
+void World::toggle(Entity& entity, const PropertyInfo& property) {
+  Layout& from = *entity.layout_;
+  Layout& to = layouts.toggled(from, property.id.index);
+  recorder.reshaping(entity, to);
+  std::byte* block = value_blocks_.allocate(to.total_bytes);
+  std::fill_n(block, to.fixed_bytes, std::byte{0});
+  auto target = to.columns.begin();
+  for (const Column& column : from.columns) {
+    if (column.info == &property) {
+      destroy_value(column, entity.values_);
+      continue;
+    }
+    if (target->info == &property) ++target;
+    move_value(column, entity.values_, *target++, block);
+  }
+  if (const Column* added = to.find(property.id)) construct_value(*added, block);
+  value_blocks_.release(entity.values_, from.total_bytes);
+  --from.entity_count;
+  ++to.entity_count;
+  entity.layout_ = &to;
+  entity.values_ = block;
+}
+
+void World::assign(Entity& entity, const PropertyInfo& property, const Property& value) {
+  const Column* column = entity.layout_->find(property.id);
+  if (value.empty() ? column == nullptr : column != nullptr && value.equals(entity.values_ + column->offset)) return;
+  const Batch batch(*this);
+  notifier.assigning(entity, property, value);
+  if (column == nullptr || value.empty()) {
+    toggle(entity, property);
+    column = entity.layout_->find(property.id);
+    if (column == nullptr) return;
+  }
+  recorder.writing(entity, *column);
+  write_value(*column, entity.values_, value, recorder.tick());
+}
+
+Status World::apply(Entity& entity, const PropertyInfo& property, Edit edit) {
+  if (!is_collection(property.kind)) return Error{ErrorCode::wrong_type, "only lists and maps can be edited"};
+  const auto& items = *static_cast<const Collection*>(entity.find_or_default(property.id, property.kind));
+  const ValueType type = entity.is_replica() ? at_full_width(property) : ValueType(property);
+  if (Status ready = prepare(edit, type, items); !ready) return ready;
+  const Property* displaced = displaced_by(items, edit);
+  const Property old = displaced != nullptr ? *displaced : Property();
+  if (old == edit.value) return {};
+  if (edit.op != Edit::Op::erase) edit.op = old.empty() ? Edit::Op::insert : Edit::Op::assign;
+
+  const Batch batch(*this);
+  if (!entity.has(property.id)) assign(entity, property, property.options.default_value);
+  const Column& column = *entity.layout_->find(property.id);
+  notifier.editing(entity, property, edit, old);
+  recorder.writing(entity, column);
+  auto& stored = *reinterpret_cast<StoredCollection*>(entity.values_ + column.offset);
+  stored.items.apply(edit);
+  if (recorder.tracks(entity)) {
+    stored.record(std::move(edit), recorder.tick());
+  } else {
+    stored.forget_edits(recorder.tick());
+  }
+  return {};
+}
+
+void World::set_owner(Entity& entity, ClientId owner) {
+  if (entity.owner_ == owner) return;
+  const Batch batch(*this);
+  notifier.changing_owner(entity);
+  recorder.changing_owner(entity);
+  entity.owner_ = owner;
+}
+
+}  // namespace tandem::detail
