@@ -23,7 +23,7 @@ struct PublicKey {
   std::string text() const;
   static Result<PublicKey> parse(std::string_view text);
 
-  /// Replaces the file if there is one, unless it holds a secret key.
+  /// Replaces an older public key, but no other file.
   Result<void> save(const std::string& path) const;
   static Result<PublicKey> load(const std::string& path);
 

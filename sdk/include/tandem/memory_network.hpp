@@ -62,9 +62,10 @@ class MemoryNetwork {
   void set_conditions(std::size_t link, const LinkConditions& conditions);
   void set_conditions(std::size_t link, Direction direction, const LinkConditions& conditions);
 
-  /// Shows `tap` every datagram from now on. An empty one removes it.
+  /// Shows `tap` every datagram from now on, within the call that sends it. An empty one removes it.
   void set_tap(Tap tap);
-  /// Delivers bytes on the link's newest connection at once, past the tap and the conditions. False if it has none.
+  /// Delivers bytes on the link's newest connection at once, past the tap and the conditions. False if it has none,
+  /// or unless there are 1 to 1,152 bytes, as in any datagram.
   bool inject(std::size_t link, Direction direction, std::span<const std::uint8_t> bytes);
 
   /// How many links there are, which is also the number of the next.

@@ -14,6 +14,8 @@ namespace tandem::transport {
 /// The most that one datagram carries: an MTU of 1,200 less ENet's and the cipher's headers.
 constexpr std::size_t payload_size = 1152;
 
+using Bytes = std::span<const std::uint8_t>;
+
 /// Since some fixed moment: the steady clock, or a MemoryNetwork's virtual one.
 using Time = std::chrono::microseconds;
 

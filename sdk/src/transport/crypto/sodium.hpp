@@ -1,0 +1,20 @@
+#pragma once
+
+#include <sodium.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "transport/transport.hpp"
+
+namespace tandem::transport {
+
+/// Comes before any other use of libsodium. It is thread-safe and may be repeated. It fails only if its own mutex does,
+/// and libsodium then still works, without the fast code for this processor.
+inline void start_sodium() { [[maybe_unused]] const int outcome = sodium_init(); }
+
+inline Bytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+}  // namespace tandem::transport

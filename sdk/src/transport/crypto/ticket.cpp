@@ -1,0 +1,176 @@
+// A ticket is these fields, then an Ed25519 signature of them, all in URL-safe base64. Numbers are little-endian.
+//
+//   "TT1" | serial 16 | user 8 | server key 32 | issued 8 (ms since 1970) | lifetime 4 (s) | the game's data
+
+#include <tandem/ticket.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "transport/crypto/key_file.hpp"
+#include "transport/crypto/sodium.hpp"
+#include "transport/ticket_checker.hpp"
+
+namespace tandem {
+namespace {
+
+using std::chrono::milliseconds;
+using transport::TicketChecker;
+using WallTime = TicketChecker::WallTime;
+
+constexpr std::array<std::uint8_t, 3> format{'T', 'T', '1'};
+constexpr int base64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING;
+// Far ahead, yet well within what the system clock can count.
+constexpr milliseconds latest_issue = std::chrono::years(250);
+
+struct Fields {
+  std::array<std::uint8_t, 3> format;
+  TicketChecker::Serial serial;
+  std::array<std::uint8_t, 8> user;
+  KeyBytes server_key;
+  std::array<std::uint8_t, 8> issued;
+  std::array<std::uint8_t, 4> lifetime;
+};
+static_assert(sizeof(Fields) == 71);
+
+void store(std::uint64_t number, std::span<std::uint8_t> bytes) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::uint8_t>(number >> (8 * i));
+}
+
+std::uint64_t number_in(transport::Bytes bytes) {
+  std::uint64_t number = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) number |= std::uint64_t{bytes[i]} << (8 * i);
+  return number;
+}
+
+struct Decoded {
+  Ticket ticket;
+  TicketChecker::Serial serial;
+  std::vector<std::uint8_t> bytes;
+
+  bool signed_by(const TicketPublicKey& key) const {
+    const std::size_t size = bytes.size() - crypto_sign_BYTES;
+    return crypto_sign_verify_detached(&bytes[size], bytes.data(), size, key.bytes.data()) == 0;
+  }
+};
+
+std::optional<Decoded> decode(std::string_view text) {
+  constexpr std::size_t overhead = sizeof(Fields) + crypto_sign_BYTES;
+  text = transport::trim(text);
+  std::vector<std::uint8_t> bytes(overhead + max_ticket_data);
+  std::size_t size = 0;
+  if (sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), nullptr, &size, nullptr, base64) != 0 ||
+      size < overhead) {
+    return std::nullopt;
+  }
+  bytes.resize(size);
+
+  Fields fields;
+  std::memcpy(&fields, bytes.data(), sizeof fields);
+  const std::uint64_t issued = number_in(fields.issued);
+  const std::chrono::seconds lifetime(number_in(fields.lifetime));
+  if (fields.format != format || issued > static_cast<std::uint64_t>(latest_issue.count()) ||
+      lifetime > max_ticket_lifetime) {
+    return std::nullopt;
+  }
+  Ticket ticket{.user = UserId(number_in(fields.user)),
+                .server_key = {fields.server_key},
+                .data = std::string(bytes.begin() + sizeof fields, bytes.end() - crypto_sign_BYTES),
+                .lifetime = lifetime,
+                .issued = WallTime(milliseconds(issued))};
+  return Decoded{std::move(ticket), fields.serial, std::move(bytes)};
+}
+
+const char* fault_in(const Ticket& ticket) {
+  const auto issued = ticket.issued.time_since_epoch();
+  if (!ticket.user) return "a ticket needs a user other than 0";
+  if (ticket.server_key == ServerPublicKey{}) return "a ticket needs the server's public key";
+  if (ticket.data.size() > max_ticket_data) return "a ticket's data is limited to 512 bytes";
+  if (ticket.lifetime.count() <= 0 || ticket.lifetime > std::chrono::seconds(max_ticket_lifetime)) {
+    return "a ticket's lifetime must be from 1 second to 24 hours";
+  }
+  if (issued.count() < 0 || issued > latest_issue) return "a ticket must be issued between the years 1970 and 2219";
+  return nullptr;
+}
+
+}  // namespace
+
+Result<std::string> mint_ticket(const TicketSecretKey& key, const Ticket& ticket) {
+  if (const char* fault = fault_in(ticket)) return Error{ErrorCode::invalid_argument, fault};
+
+  Fields fields{.format = format, .server_key = ticket.server_key.bytes};
+  randombytes_buf(fields.serial.data(), fields.serial.size());
+  store(ticket.user.value(), fields.user);
+  store(std::chrono::floor<milliseconds>(ticket.issued).time_since_epoch().count(), fields.issued);
+  store(ticket.lifetime.count(), fields.lifetime);
+
+  const std::size_t size = sizeof fields + ticket.data.size();
+  std::vector<std::uint8_t> bytes(size + crypto_sign_BYTES);
+  std::memcpy(bytes.data(), &fields, sizeof fields);
+  std::ranges::copy(ticket.data, bytes.begin() + sizeof fields);
+
+  KeyBytes public_key;
+  std::array<std::uint8_t, crypto_sign_SECRETKEYBYTES> expanded;
+  crypto_sign_seed_keypair(public_key.data(), expanded.data(), key.bytes().data());
+  crypto_sign_detached(&bytes[size], nullptr, bytes.data(), size, expanded.data());
+  sodium_memzero(expanded.data(), expanded.size());
+
+  std::string text(sodium_base64_encoded_len(bytes.size(), base64) - 1, '\0');
+  sodium_bin2base64(text.data(), text.size() + 1, bytes.data(), bytes.size(), base64);
+  return text;
+}
+
+Result<Ticket> read_ticket(std::string_view text) {
+  if (auto decoded = decode(text)) return std::move(decoded->ticket);
+  return Error{ErrorCode::malformed, "the text is not a whole ticket; pass it on just as it was minted"};
+}
+
+Result<std::string> load_ticket(const std::string& path) {
+  auto text = transport::read_key_file(path, transport::Secrecy::secret);
+  if (text && !decode(*text)) return Error{ErrorCode::malformed, path + " does not hold a whole ticket"};
+  return text;
+}
+
+Result<void> save_ticket(const std::string& path, std::string_view text) {
+  if (const auto ticket = read_ticket(text); !ticket) return ticket.error();
+  return transport::replace_key_file(path, text, transport::Secrecy::secret,
+                                     [](std::string_view old) { return old.empty() || decode(old); });
+}
+
+TicketChecker::TicketChecker(const TicketPublicKey& issuer, const ServerPublicKey& server, WallTime started,
+                             std::size_t capacity)
+    : issuer_(issuer), server_(server), started_(std::chrono::floor<milliseconds>(started)), capacity_(capacity) {
+  start_sodium();
+}
+
+std::variant<Ticket, Reason> TicketChecker::admit(std::string_view text, WallTime now) {
+  if (text.empty()) return Reason{ReasonCode::ticket_required, "this server admits only clients with a ticket"};
+  auto decoded = decode(text);
+  if (!decoded || !decoded->signed_by(issuer_)) {
+    return Reason{ReasonCode::ticket_forged, "the ticket is damaged, or not signed with this server's ticket key"};
+  }
+  const Ticket& ticket = decoded->ticket;
+  if (ticket.server_key != server_) return Reason{ReasonCode::wrong_server_key, "the ticket is for another server"};
+
+  // `forgotten_` also keeps a clock that is set back from reviving used tickets.
+  const WallTime expiry = ticket.issued + ticket.lifetime;
+  if (expiry <= std::max(now, forgotten_)) {
+    return Reason{ReasonCode::ticket_expired, "the ticket has expired; get a new one"};
+  }
+  if (ticket.issued < started_) {
+    return Reason{ReasonCode::ticket_expired, "the ticket was issued before the server started; get a new one"};
+  }
+  if (!used_.emplace(expiry, decoded->serial).second) {
+    return Reason{ReasonCode::ticket_reused, "the ticket has been used; get a new one for each join"};
+  }
+
+  while (!used_.empty() && (used_.size() > capacity_ || used_.begin()->first <= now)) {
+    forgotten_ = used_.begin()->first;
+    used_.erase(used_.begin());
+  }
+  return std::move(decoded->ticket);
+}
+
+}  // namespace tandem

@@ -1,0 +1,47 @@
+#include <tandem/memory_network.hpp>
+
+#include <utility>
+
+#include "transport/memory/hub.hpp"
+
+namespace tandem {
+
+using transport::Hub;
+
+MemoryNetwork::MemoryNetwork() : MemoryNetwork(LinkConditions{}) {}
+MemoryNetwork::MemoryNetwork(const LinkConditions& conditions) : hub_(std::make_shared<Hub>(conditions)) {}
+// Endpoints may outlive whatever the tap refers to.
+MemoryNetwork::~MemoryNetwork() { hub_->set_tap(nullptr); }
+
+void MemoryNetwork::advance(std::chrono::nanoseconds duration) { hub_->advance(duration); }
+std::chrono::microseconds MemoryNetwork::now() const { return hub_->now(); }
+
+void MemoryNetwork::set_conditions(const LinkConditions& conditions) { hub_->set_conditions(conditions); }
+
+void MemoryNetwork::set_conditions(std::size_t link, const LinkConditions& conditions) {
+  set_conditions(link, Direction::to_server, conditions);
+  set_conditions(link, Direction::to_client, conditions);
+}
+
+void MemoryNetwork::set_conditions(std::size_t link, Direction direction, const LinkConditions& conditions) {
+  hub_->set_conditions(link, direction, conditions);
+}
+
+void MemoryNetwork::set_tap(Tap tap) { hub_->set_tap(std::move(tap)); }
+
+bool MemoryNetwork::inject(std::size_t link, Direction direction, std::span<const std::uint8_t> bytes) {
+  hub_->route();
+  const auto call = hub_->link(link).newest.lock();
+  return call && call->station && Hub::deliver(*call, direction, Hub::News::datagram, bytes);
+}
+
+std::size_t MemoryNetwork::links() const { return hub_->links(); }
+
+MemoryNetwork::Traffic MemoryNetwork::traffic(Direction direction) const { return hub_->traffic(direction); }
+
+MemoryNetwork::Traffic MemoryNetwork::traffic(std::size_t link, Direction direction) const {
+  hub_->route();
+  return hub_->link(link)[direction].traffic;
+}
+
+}  // namespace tandem

@@ -1,0 +1,53 @@
+#include "transport/reasons.hpp"
+
+#include <algorithm>
+#include <string>
+
+namespace tandem::transport {
+namespace {
+
+constexpr std::size_t code_size = 2;
+constexpr std::size_t max_text_size = 512;
+
+std::string in_milliseconds(Time time) { return std::to_string(time.count() / 1000) + " ms"; }
+
+}  // namespace
+
+Reason timed_out(Time timeout) { return {ReasonCode::timed_out, "nothing was heard for " + in_milliseconds(timeout)}; }
+
+Reason unreachable(std::string_view address, Time connect_timeout) {
+  return {ReasonCode::unreachable, "no server answered at " + std::string(address) + " within " +
+                                       in_milliseconds(connect_timeout) +
+                                       "; check the address, that the server runs, and that UDP can reach it"};
+}
+
+Reason server_full(std::size_t max_connections) {
+  return {ReasonCode::server_full, "the server is full, at its limit of " + std::to_string(max_connections)};
+}
+
+Reason wrong_server_key(const ServerPublicKey& found, const ServerPublicKey& expected) {
+  return {ReasonCode::wrong_server_key, "the server's key is " + found.text() + ", not the expected " +
+                                            expected.text() + "; check the address and the key"};
+}
+
+std::vector<std::uint8_t> encode_reason(const Reason& reason) {
+  const std::string& text = reason.text;
+  std::size_t size = std::min(text.size(), max_text_size);
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+
+  const auto code = static_cast<std::uint16_t>(reason.code);
+  std::vector<std::uint8_t> bytes(code_size + size);
+  bytes[0] = static_cast<std::uint8_t>(code);
+  bytes[1] = static_cast<std::uint8_t>(code >> 8);
+  std::copy_n(text.begin(), size, bytes.begin() + code_size);
+  return bytes;
+}
+
+Reason decode_reason(Bytes bytes) {
+  if (bytes.size() < code_size || bytes.size() > code_size + max_text_size) {
+    return {ReasonCode::malformed, "the other side closed with a reason that cannot be read"};
+  }
+  return {static_cast<ReasonCode>(bytes[0] | bytes[1] << 8), std::string(bytes.begin() + code_size, bytes.end())};
+}
+
+}  // namespace tandem::transport
