@@ -1,0 +1,44 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(BareENet REQUIRED IMPORTED_TARGET libenet libsodium)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+add_executable(tandem-bench bare_enet.cpp crowd.cpp heap.cpp link.cpp main.cpp measure.cpp process.cpp recording.cpp
+                            trace.cpp truth.cpp walkers.cpp)
+tandem_configure(tandem-bench)
+target_link_libraries(tandem-bench PRIVATE tandem::tandem CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::BareENet
+                                           ${CSV_LIBRARY})
+# A fused multiply-add would change the walkers' paths.
+target_compile_options(tandem-bench PRIVATE -ffp-contract=off)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Nothing in it is timed, and CLI11 is big.
+
+# These check mirrors, never times.
+function(tandem_bench_test name)
+  add_test(NAME bench/${name} COMMAND ${ARGN})
+  set_tests_properties(bench/${name} PROPERTIES LABELS bench TIMEOUT 300)
+endfunction()
+
+set(replay ${CMAKE_CURRENT_SOURCE_DIR}/replay.sh $<TARGET_FILE:tandem-bench>)
+tandem_bench_test(generated_trace ${replay})
+
+set(TANDEM_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Recorded traces to replay, if there are any")
+file(GLOB traces ${TANDEM_TRACES}/*.csv.xz)
+foreach(trace ${traces})
+  get_filename_component(name ${trace} NAME_WE)
+  file(SIZE ${trace} size)
+  if(size LESS 1000000 OR (CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CXX_FLAGS MATCHES sanitize))
+    tandem_bench_test(${name} ${replay} ${trace})
+  endif()
+endforeach()
+
+foreach(link ideal internet)
+  foreach(workload arena world idle)
+    tandem_bench_test(${workload}_${link} tandem-bench ${workload} --link ${link} --scale 0.03 --warmup 0 --ticks 120)
+  endforeach()
+endforeach()
+tandem_bench_test(world_udp tandem-bench world --udp --scale 0.01 --warmup 0 --ticks 20)
+
+# Other libraries' harnesses print this digest for the same ticks.
+tandem_bench_test(same_game_as_peers tandem-bench arena --warmup 30 --ticks 300 --json)
+set_tests_properties(bench/same_game_as_peers PROPERTIES PASS_REGULAR_EXPRESSION "digest\":221284105,.*mirror_ok\":true")

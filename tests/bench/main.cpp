@@ -1,0 +1,125 @@
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <iomanip>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "measure.hpp"
+#include "process.hpp"
+
+namespace bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double ratio(auto amount, auto count) {
+  return count > 0 ? static_cast<double>(amount) / static_cast<double>(count) : 0;
+}
+
+Json report(const std::string& input, Workload& workload, const Plan& plan) {
+  const Figures figures = measure(workload, plan);
+  const std::size_t ticks = plan.trace ? workload.truth.tick() : figures.exchanges.size();
+  const std::size_t client_ticks = ticks * workload.clients;
+  std::uint64_t packets = 0;
+  std::uint64_t upstream_bytes = 0;
+  for (const Exchange& exchange : figures.exchanges) {
+    packets += exchange.sent.count;
+    upstream_bytes += exchange.received.bytes;
+  }
+
+  Json json{{"input", input},
+            {"link", plan.internet ? "internet" : "ideal"},
+            {"udp", plan.udp},
+            {"entities", figures.peak_entities},
+            {"clients", workload.clients},
+            {"visible", figures.visible},
+            {"ticks", ticks},
+            {"server_ms", figures.server_ms.median()},
+            {"set_ms", figures.set_ms.median()},
+            {"poll_ms", figures.poll_ms.median()},
+            {"tick_ms", figures.tick_ms.median()},
+            {"mean_ms", figures.server_ms.mean()},
+            {"worst_ms", figures.server_ms.worst()},
+            {"client_ms", figures.client_ms},
+            {"bytes_per_client_tick", ratio(figures.total_bytes, client_ticks)},
+            {"total_bytes", figures.total_bytes},
+            {"packets_per_client_tick", ratio(packets, client_ticks)},
+            {"upstream_bytes_per_client_tick", ratio(upstream_bytes, client_ticks)},
+            {"updates_deferred", figures.updates_deferred},
+            {"sync_ticks", figures.sync_ticks},
+            {"sync_bytes", figures.sync_bytes},
+            {"memory_per_entity", ratio(figures.heap_bytes, figures.peak_entities)},
+            {"allocations_per_tick", figures.allocations.mean()}};
+  if (plan.lockstep()) json["extra_ticks"] = figures.extra_ticks;
+  if (plan.real_time()) {
+    json["worst_wall_ms"] = figures.wall_ms.worst();
+    json["late_ticks"] = figures.late_ticks;
+    json["rate_held"] = figures.late_ticks == 0;
+  }
+  if (plan.udp && workload.views) {
+    const double floor_ms = time_bare_enet(figures.exchanges, workload.clients, workload.tick_rate).median();
+    json["bare_enet_ms"] = floor_ms;
+    json["bare_enet_ratio"] = ratio(figures.server_ms.median(), floor_ms);
+  }
+  if (const auto digest = workload.digest()) json["world_digest"] = *digest;
+  json["mirror_checks"] = figures.mirror_checks;
+  json["mirror_ok"] = figures.mirror_ok;
+  return json;
+}
+
+void print_for_people(const Json& json) {
+  for (const auto& [name, value] : json.items()) {
+    std::cout << std::left << std::setw(32) << name;
+    if (value.is_number_float())
+      std::cout << std::setprecision(5) << value.get<double>() << '\n';
+    else
+      std::cout << (value.is_string() ? value.get<std::string>() : value.dump()) << '\n';
+  }
+}
+
+int run(int argc, char** argv) {
+  std::string name;
+  std::string csv;
+  std::string link = "ideal";
+  double scale = 1;
+  bool as_json = false;
+  Plan plan;
+
+  CLI::App app("Measures Tandem's bytes, time and memory, and checks the mirrors. Exits 1 if one was wrong.");
+  app.add_option("workload", name, "What to run")
+      ->required()
+      ->check(CLI::IsMember({"arena", "world", "idle", "trace"}));
+  auto* file = app.add_option("file", csv, "A trace's NAME.csv, beside its NAME.json")->check(CLI::ExistingFile);
+  app.add_option("--scale", scale, "Multiplies entities, clients and area")
+      ->check(CLI::Range(0.01, 100.0))
+      ->excludes(file);
+  app.add_option("--warmup", plan.warmup, "Ticks before measuring")->check(CLI::Range(0, 300))->excludes(file);
+  app.add_option("--ticks", plan.ticks, "Ticks to measure")->check(CLI::Range(1, 1'000'000))->excludes(file);
+  app.add_option("--link", link, "internet loses 5% each way, with round trips of 30-200 ms")
+      ->check(CLI::IsMember({"ideal", "internet"}));
+  app.add_flag("--udp", plan.udp, "Use encrypted UDP on loopback, with the clients in a second process");
+  app.add_flag("--json", as_json, "Print one line of JSON");
+  CLI11_PARSE(app, argc, argv);
+
+  plan.trace = name == "trace";
+  plan.internet = link == "internet";
+  if (plan.trace == csv.empty()) throw std::runtime_error("trace takes a file, and no other workload does");
+  if (std::isnan(scale)) throw std::runtime_error("--scale must be from 0.01 to 100");
+  if (plan.udp) raise_descriptor_limit();
+
+  const auto workload = plan.trace ? load_trace(csv) : make_walkers(name, scale);
+  const Json json = report(plan.trace ? csv : name, *workload, plan);
+  if (as_json)
+    std::cout << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+  else
+    print_for_people(json);
+  return json["mirror_ok"] == true ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try { return bench::run(argc, argv); } catch (const std::exception& error) {
+  std::cerr << "tandem-bench: " << error.what() << '\n';
+  return 1;
+}
