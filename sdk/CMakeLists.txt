@@ -10,3 +10,7 @@ add_library(tandem::tandem ALIAS tandem)
 tandem_configure(tandem)
 target_include_directories(tandem PUBLIC include PRIVATE src)
 target_link_libraries(tandem PUBLIC cereal::cereal PRIVATE spdlog::spdlog PkgConfig::ENet PkgConfig::Sodium)
+
+if(TANDEM_PROGRAMS)
+  add_subdirectory(data)
+endif()

@@ -66,6 +66,8 @@ class EntityManager {
 
   Schema& schema();
   const Schema& schema() const;
+  /// Whether it is a client's, which can create only local entities.
+  bool is_mirror() const;
 
   /// With the type's class, defaults and actions. A name that the schema lacks is added to it.
   Entity& create(std::string_view type = {}) { return spawn({type, nullptr, false, {}}); }
@@ -81,6 +83,7 @@ class EntityManager {
   }
   /// As create(type) and then fill(row), but all or nothing and before any callback. Under `id`, if one is given.
   Result<Entity*> create(std::string_view type, const Row& row, EntityId id = {});
+  Result<Entity*> create_local(std::string_view type, const Row& row);
   /// Brings back a saved entity with exactly these properties, and starts its type's actions.
   Result<Entity*> restore(EntityId id, std::string_view type = {}, const Row& properties = {});
 
@@ -174,6 +177,12 @@ class EntityManager {
   Subscription on_element_removed(Key<C> key, F callback) {
     return listen_to_elements<&detail::Notice::old>(detail::Topic::removed, key, std::move(callback));
   }
+
+  /// For a reference, or a collection of them. Runs once when a holder refers to a target and both are here, whichever
+  /// came last, and again each time the target comes back. It follows all the other callbacks of that moment.
+  Subscription on_target_arrived(PropertyId reference, std::function<void(Entity& holder, Entity& target)> callback);
+  /// The target was destroyed or left view while the holder still refers to it.
+  Subscription on_target_left(PropertyId reference, std::function<void(Entity& holder, EntityId target)> callback);
 
  private:
   friend class Batch;

@@ -39,6 +39,8 @@ struct PropertyOptions {
   Property default_value{};
   /// For Audience::room: a uint64 property, declared earlier, in which an entity holds the number of its room.
   std::string room{};
+
+  friend bool operator==(const PropertyOptions&, const PropertyOptions&) = default;
 };
 
 struct PropertyInfo : ValueType {

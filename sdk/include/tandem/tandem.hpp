@@ -2,6 +2,7 @@
 
 // Tandem's core. <tandem/cereal.hpp> is separate, because it needs exceptions and RTTI.
 
+#include <tandem/actions.hpp>
 #include <tandem/change_set.hpp>
 #include <tandem/client.hpp>
 #include <tandem/entity_manager.hpp>

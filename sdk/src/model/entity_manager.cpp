@@ -1,6 +1,7 @@
 #include <tandem/entity_manager.hpp>
 
 #include "model/messages.hpp"
+#include "model/references.hpp"
 #include "model/world.hpp"
 
 namespace tandem {
@@ -17,23 +18,23 @@ Result<EntityId> next_id(World& world) {
   return Error{ErrorCode::limit_exceeded, "the manager has run out of IDs; give it more with use_ids"};
 }
 
-Result<EntityId> claim_id(World& world, EntityId id) {
+Result<EntityId> vacant_id(World& world, EntityId id) {
   if (world.is_mirror) return next_id(world);
   if (!id || is_local(id)) return Error{ErrorCode::out_of_range, "an entity's ID must lie between 1 and 2^63 - 1"};
   if (world.directory.find(id) != nullptr) {
     return Error{ErrorCode::already_exists, detail::describe(id) + " exists already"};
   }
-  world.ids.skip_past(id);
   return id;
 }
 
-Result<Entity*> create_from_row(World& world, EntityId wanted, std::string_view type_name, const Row& row, bool exact) {
+Result<Entity*> create_from_row(World& world, const Result<EntityId>& id, std::string_view type_name, const Row& row,
+                                bool exact) {
+  if (!id) return world.fail(id.error());
   const auto values = world.schema.resolve(row);
   if (!values) return world.fail(values.error());
-  const Result<EntityId> id = wanted || exact ? claim_id(world, wanted) : next_id(world);
-  if (!id) return world.fail(id.error());
   const auto type = world.schema.find_or_add_type(type_name);
   if (!type) return world.fail(type.error());
+  world.ids.skip_past(*id);
   return &world.create({*id, {*type, (*type)->subclass}, *values, exact});
 }
 
@@ -46,6 +47,7 @@ EntityManager::~EntityManager() { world_->destroy_all(); }
 
 Schema& EntityManager::schema() { return world_->schema; }
 const Schema& EntityManager::schema() const { return world_->schema; }
+bool EntityManager::is_mirror() const { return world_->is_mirror; }
 Entity* EntityManager::find(EntityId id) { return world_->directory.find(id); }
 const Entity* EntityManager::find(EntityId id) const { return world_->directory.find(id); }
 std::size_t EntityManager::size() const { return world_->directory.size(); }
@@ -70,11 +72,15 @@ Entity& EntityManager::spawn(const Request& request) {
 }
 
 Result<Entity*> EntityManager::create(std::string_view type, const Row& row, EntityId id) {
-  return create_from_row(*world_, id, type, row, false);
+  return create_from_row(*world_, id ? vacant_id(*world_, id) : next_id(*world_), type, row, false);
+}
+
+Result<Entity*> EntityManager::create_local(std::string_view type, const Row& row) {
+  return create_from_row(*world_, world_->ids.next_local(), type, row, false);
 }
 
 Result<Entity*> EntityManager::restore(EntityId id, std::string_view type, const Row& properties) {
-  return create_from_row(*world_, id, type, properties, true);
+  return create_from_row(*world_, vacant_id(*world_, id), type, properties, true);
 }
 
 bool EntityManager::destroy(EntityId id) {
@@ -142,6 +148,14 @@ Subscription EntityManager::on_changed(PropertyId id, std::function<void(Entity&
   if (!callback) return {};
   return listen({Topic::changed, {id}, true},
                 [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.old); });
+}
+
+Subscription EntityManager::on_target_arrived(PropertyId reference, std::function<void(Entity&, Entity&)> callback) {
+  return watch_references(*world_, reference, std::move(callback), {});
+}
+
+Subscription EntityManager::on_target_left(PropertyId reference, std::function<void(Entity&, EntityId)> callback) {
+  return watch_references(*world_, reference, {}, std::move(callback));
 }
 
 }  // namespace tandem

@@ -10,6 +10,8 @@ namespace {
 
 using Stage = Access::Stage;
 
+constexpr std::size_t notices_kept = 8192;
+
 Notice element_notice(Entity& entity, const PropertyInfo& property, const Edit& edit, const Property& old) {
   const Topic topic = edit.op == Edit::Op::erase ? Topic::removed : old.empty() ? Topic::added : Topic::replaced;
   const Property key = property.kind == Kind::list ? Property(std::uint64_t{edit.index}) : edit.key;
@@ -148,8 +150,16 @@ void Notifier::deliver_all() {
     while (delivered_ < round_.size()) deliver(round_[delivered_++]);
     round_.clear();
     delivered_ = 0;
-    if (queue_.empty()) return;
     round_.swap(queue_);
+    if (!round_.empty()) continue;
+    if (tasks_.empty()) break;
+    const std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    task();
+  }
+  // A large batch, such as the loading of a world, should not cost memory for good.
+  for (std::vector<Queued>* buffer : {&pending_, &queue_, &round_}) {
+    if (buffer->capacity() > notices_kept) buffer->shrink_to_fit();
   }
 }
 

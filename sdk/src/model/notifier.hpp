@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -18,6 +20,9 @@ class Notifier {
     return listeners_.add(std::move(interest), std::move(callback), notices_made_);
   }
   void cancel_all() { listeners_.cancel_all(); }
+
+  /// From a callback: runs the task once no notice is waiting.
+  void afterwards(std::function<void()> task) { tasks_.push_back(std::move(task)); }
 
   void open_batch() { ++open_batches_; }
   void close_batch();
@@ -62,6 +67,7 @@ class Notifier {
   std::vector<Queued> queue_;
   std::vector<Queued> round_;  ///< Being delivered, while callbacks add to queue_.
   std::size_t delivered_ = 0;
+  std::deque<std::function<void()>> tasks_;
   Listeners::List audience_;  ///< A copy, since callbacks subscribe and cancel.
   std::uint64_t notices_made_ = 0;
   int open_batches_ = 0;

@@ -1,0 +1,10 @@
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(tandem_data ${sources})
+add_library(tandem::data ALIAS tandem_data)
+set_target_properties(tandem_data PROPERTIES EXPORT_NAME data)
+tandem_configure(tandem_data)
+target_include_directories(tandem_data PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(tandem_data PUBLIC tandem::tandem PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

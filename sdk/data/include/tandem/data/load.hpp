@@ -1,0 +1,56 @@
+#pragma once
+
+// Loads properties, types and entities from TOML. An error names the file, line and key, and nothing is loaded.
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tandem/entity_manager.hpp>
+
+namespace tandem::data {
+
+/// A file, or text in memory.
+struct Source {
+  template <std::convertible_to<std::filesystem::path> Path>
+  Source(const Path& file) : name(std::filesystem::path(file).string()) {}
+
+  /// `label` stands for the file's name in errors.
+  static Source from_text(std::string toml, const std::string& label = "text") {
+    Source source(label);
+    source.text = std::move(toml);
+    return source;
+  }
+
+  std::string name;
+  std::optional<std::string> text;
+};
+
+/// Builds one of the game's own actions from the other keys of its table. It is called twice, first with a copy of the
+/// schema to try the file out, so take keys from the schema that it is given.
+using ActionReader = std::function<Result<ActionMaker>(const Schema& schema, const Row& arguments)>;
+
+struct LoadOptions {
+  /// By the name that files use, beside the stock actions.
+  std::map<std::string, ActionReader, std::less<>> actions{};
+  /// Top-level keys that belong to the program, such as its settings. Any other unknown key is an error.
+  std::vector<std::string> other_keys{};
+  /// Create local entities, as a client must.
+  bool local = false;
+};
+
+/// Declares a world's `properties` and `types`, and creates its `entities`. Gives their IDs in the file's order.
+/// Callbacks run once all exist.
+Result<std::vector<EntityId>> load_world(EntityManager& entities, const Source& source,
+                                         const LoadOptions& options = {});
+
+/// Only the `properties` and `types` of a world.
+Result<void> load_schema(Schema& schema, const Source& source, const LoadOptions& options = {});
+
+/// A file that holds one entity: `type`, `id` and `properties`, each optional.
+Result<EntityId> load_entity(EntityManager& entities, const Source& source, const LoadOptions& options = {});
+
+}  // namespace tandem::data

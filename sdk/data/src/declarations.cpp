@@ -1,0 +1,125 @@
+#include "declarations.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tandem::data {
+namespace {
+
+std::optional<ValueType> single_type(std::string_view name) {
+  if (name == "int") return ValueType{Kind::int32};
+  for (auto kind = Kind::boolean; kind < Kind::list; kind = static_cast<Kind>(static_cast<int>(kind) + 1)) {
+    for (const int bits : {0, 8, 16}) {
+      const ValueType type{.kind = kind, .bits = static_cast<std::uint8_t>(bits)};
+      if ((bits == 0 || kind == Kind::int32 || kind == Kind::uint32) && name_of(type) == name) return type;
+    }
+  }
+  return std::nullopt;
+}
+
+ValueType read_type(const Field& field) {
+  auto name = field.as<std::string>();
+  std::erase(name, ' ');
+  const auto single = [&](std::size_t from, std::size_t to) {
+    const std::optional<ValueType> type = single_type(std::string_view(name).substr(from, to - from));
+    if (!type) {
+      field.refuse("unknown type \"" + name +
+                   "\"; use bool, int8 to int64, uint8 to uint64, float, double, vec2, vec3, quat, entity, string, "
+                   "bytes, struct, list<T> or map<K, V>");
+    }
+    return *type;
+  };
+  const std::size_t comma = name.find(',');
+  if (name.starts_with("list<") && name.ends_with('>')) {
+    const ValueType element = single(5, name.size() - 1);
+    return {Kind::list, element.kind, Kind::none, element.bits};
+  }
+  if (name.starts_with("map<") && name.ends_with('>') && comma != std::string::npos) {
+    const ValueType key = single(4, comma);
+    const ValueType element = single(comma + 1, name.size() - 1);
+    return {Kind::map, element.kind, key.kind, element.bits, key.bits};
+  }
+  return single(0, name.size());
+}
+
+Audience read_audience(const Field& field) {
+  constexpr std::array<std::string_view, 6> names = {"everyone", "owner", "others", "server", "nearby", "room"};
+  const auto* found = std::ranges::find(names, field.as<std::string>());
+  if (found == names.end()) field.refuse("the audience must be everyone, owner, others, server, nearby or room");
+  return static_cast<Audience>(found - names.begin());
+}
+
+/// The keys that the table lacks keep their values in `options`.
+PropertyOptions read_options(const Field& field, const ValueType& type, PropertyOptions options) {
+  if (!field.is_table()) return options;
+  field.allow_only({"type", "precision", "wrap", "audience", "default", "room"});
+  options.precision = field.get_or("precision", options.precision);
+  options.wrap = field.get_or("wrap", options.wrap);
+  options.room = field.get_or("room", options.room);
+  if (const auto audience = field.find("audience")) options.audience = read_audience(*audience);
+  if (const auto value = field.find("default")) options.default_value = value->value(type);
+  return options;
+}
+
+void declare_property(Schema& schema, const Field& field) {
+  const ValueType type = read_type(field.is_table() ? field["type"] : field);
+  const PropertyInfo* known = schema.find(field.name());
+  if (known == nullptr) {
+    field.accept(schema.add(field.name(), type, read_options(field, type, {})));
+  } else if (type != *known) {
+    field.refuse({ErrorCode::wrong_type, "the schema has it already, as " + name_of(*known)});
+  } else if (read_options(field, type, known->options) != known->options) {
+    field.refuse({ErrorCode::already_exists, "the schema has it already, with other options; make them agree"});
+  }
+}
+
+void declare_type(Schema& schema, const Field& field, const LoadOptions& options) {
+  field.allow_only({"parent", "properties", "actions"});
+  TypeOptions type{field.get_or<std::string>("parent", ""), read_values(schema, field)};
+  if (const auto actions = field.find("actions")) {
+    for (const Field& action : actions->elements()) type.actions.push_back(read_action(schema, action, options));
+  }
+  if (const auto added = schema.add_type(field.name(), std::move(type)); !added) field.refuse(added.error());
+}
+
+}  // namespace
+
+Row read_values(const Schema& schema, const Field& holder) {
+  Row row;
+  const std::optional<Field> table = holder.find("properties");
+  for (const Field& field : table ? table->members() : std::vector<Field>()) {
+    const PropertyInfo* info = schema.find(field.name());
+    if (info == nullptr)
+      field.refuse({ErrorCode::not_found, "unknown property; declare it under [properties] or in code"});
+    row.push_back({field.name(), field.value(*info)});
+  }
+  return row;
+}
+
+void declare(Schema& schema, const Field& world, const LoadOptions& options) {
+  if (const auto properties = world.find("properties")) {
+    for (const Field& property : properties->members()) declare_property(schema, property);
+  }
+  if (const auto types = world.find("types")) {
+    for (const Field& type : types->members()) declare_type(schema, type, options);
+  }
+}
+
+// Each call repeats one that has succeeded on the original.
+Schema copy_of(const Schema& schema) {
+  Schema copy;
+  for (std::size_t i = 0; i < schema.property_count(); ++i) {
+    const PropertyInfo& info = schema.property(i);
+    (void)copy.add(info.name, info, info.options);
+  }
+  for (std::size_t i = 1; i < schema.type_count(); ++i) {
+    const TypeInfo& type = schema.type(i);
+    TypeOptions flattened{.actions = type.actions};
+    for (const auto& [id, value] : type.defaults) flattened.defaults.push_back({schema.find(id)->name, value});
+    (void)copy.find_or_add_type(type.name);
+    if (type.declared) (void)copy.add_type(type.name, std::move(flattened));
+  }
+  return copy;
+}
+
+}  // namespace tandem::data

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <tandem/data/load.hpp>
+
+#include "field.hpp"
+
+namespace tandem::data {
+
+/// Adds a world's `properties` and `types` to the schema.
+void declare(Schema& schema, const Field& world, const LoadOptions& options);
+
+/// An independent schema with the same properties and types in the same order, but no subclasses.
+Schema copy_of(const Schema& schema);
+
+/// The `properties` table of a type or entity, if it has one.
+Row read_values(const Schema& schema, const Field& holder);
+
+/// One table of a type's `actions`.
+ActionMaker read_action(const Schema& schema, const Field& action, const LoadOptions& options);
+
+}  // namespace tandem::data

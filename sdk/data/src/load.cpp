@@ -1,0 +1,171 @@
+#include <tandem/data/load.hpp>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "declarations.hpp"
+
+namespace tandem::data {
+namespace {
+
+/// Parses the source and hands its root to `read`.
+template <class T, class Read>
+Result<T> with_document(const Source& source, Read read) {
+  std::error_code ignored;
+  if (!source.text && !std::filesystem::is_regular_file(source.name, ignored)) {
+    return Error{ErrorCode::io, source.name + ": there is no such file"};
+  }
+  try {
+    const toml::table root = source.text ? toml::parse(*source.text) : toml::parse_file(source.name);
+    return read(Field(root, source.name));
+  } catch (const toml::parse_error& error) {
+    const std::string line = std::to_string(error.source().begin.line);
+    return Error{ErrorCode::malformed, source.name + ":" + line + ": " + std::string(error.description()) +
+                                           " (expected TOML, saved as UTF-8)"};
+  } catch (const Refusal& refusal) {
+    return refusal.error;
+  }
+}
+
+void allow_only(const Field& root, std::vector<std::string> keys, const LoadOptions& options) {
+  keys.insert(keys.end(), options.other_keys.begin(), options.other_keys.end());
+  root.allow_only(keys);
+}
+
+/// A copy of the schema with the world's declarations. Failing on the copy leaves the real one as it was.
+Schema rehearse(const Schema& schema, const Field& world, const LoadOptions& options) {
+  allow_only(world, {"properties", "types", "entities"}, options);
+  Schema copy = copy_of(schema);
+  declare(copy, world, options);
+  return copy;
+}
+
+/// Entities that have passed every check, so that creating them cannot fail halfway.
+class Plan {
+ public:
+  Plan(EntityManager& entities, const Schema& schema, const LoadOptions& options)
+      : entities_(entities), schema_(schema), local_(options.local), free_(entities.free_ids()) {}
+
+  void add(const Field& field) {
+    if (entities_.is_mirror() && !local_) {
+      field.refuse({ErrorCode::read_only, "a client can load only local entities; set LoadOptions::local"});
+    }
+    Planned planned{read_id(field), field.get_or<std::string>("type", ""), read_values(schema_, field)};
+    const TypeInfo* type = schema_.find_type(planned.type);
+    if (type == nullptr) {
+      field["type"].refuse(
+          {ErrorCode::not_found, "unknown type; declare it as [types." + planned.type + "] or in code"});
+    }
+    require_needs(field, *type, planned.values);
+    if (!local_ && !planned.id) ++ids_needed_;
+    if (ids_needed_ > free_.count) field.refuse({ErrorCode::limit_exceeded, "the manager has too few IDs left"});
+    planned_.push_back(std::move(planned));
+  }
+
+  /// Those with an ID come first, or another could be handed it.
+  Result<std::vector<EntityId>> create() {
+    const Batch batch(entities_);
+    std::vector<EntityId> ids(planned_.size());
+    for (const bool with_id : {true, false}) {
+      for (std::size_t i = 0; i < planned_.size(); ++i) {
+        const auto& [id, type, values] = planned_[i];
+        if (static_cast<bool>(id) != with_id) continue;
+        const Result<Entity*> entity =
+            local_ ? entities_.create_local(type, values) : entities_.create(type, values, id);
+        if (!entity) {  // A subclass's constructor has taken an ID that the file names.
+          for (const EntityId made : ids) entities_.destroy(made);
+          return entity.error();
+        }
+        ids[i] = (*entity)->id();
+      }
+    }
+    return ids;
+  }
+
+ private:
+  struct Planned {
+    EntityId id;
+    std::string type;
+    Row values;
+  };
+
+  EntityId read_id(const Field& entity) {
+    const std::optional<Field> field = entity.find("id");
+    if (!field) return {};
+    const auto id = field->as<EntityId>();
+    if (local_) field->refuse("a local entity cannot be given an ID");
+    if (!id || is_local(id)) field->refuse({ErrorCode::out_of_range, "an ID must lie between 1 and 2^63 - 1"});
+    if (entities_.find(id) != nullptr || !named_ids_.insert(id).second) {
+      field->refuse({ErrorCode::already_exists, "another entity has this ID"});
+    }
+    if (id >= free_.first && id.value() - free_.first.value() < free_.count) {
+      free_ = {EntityId(id.value() + 1), free_.count - (id.value() + 1 - free_.first.value())};
+    }
+    return id;
+  }
+
+  bool has_subclass(const TypeInfo* type) const {
+    for (; type != nullptr; type = type->parent) {
+      const TypeInfo* real = entities_.schema().find_type(type->name);
+      if (real != nullptr && real->subclass != nullptr) return true;
+    }
+    return false;
+  }
+
+  void require_needs(const Field& field, const TypeInfo& type, const Row& values) const {
+    if (has_subclass(&type)) return;  // Its constructor may add what is missing.
+    for (const ActionMaker& make : type.actions) {
+      const std::unique_ptr<Action> action = make ? make() : nullptr;
+      for (const PropertyId need : action ? action->needs() : std::vector<PropertyId>()) {
+        if (need.index >= schema_.property_count()) continue;
+        const PropertyInfo& info = schema_.property(need.index);
+        if (std::ranges::count(type.defaults, info.id, &PropertyValue::id) > 0) continue;
+        if (std::ranges::count(values, info.name, &NamedValue::name) > 0) continue;
+        field.refuse(
+            {ErrorCode::not_found, "an action of its type needs the property \"" + info.name + "\"; give it one"});
+      }
+    }
+  }
+
+  EntityManager& entities_;
+  Schema schema_;
+  bool local_;
+  IdRange free_;
+  std::uint64_t ids_needed_ = 0;
+  std::unordered_set<EntityId> named_ids_;
+  std::vector<Planned> planned_;
+};
+
+}  // namespace
+
+Result<std::vector<EntityId>> load_world(EntityManager& entities, const Source& source, const LoadOptions& options) {
+  return with_document<std::vector<EntityId>>(source, [&](const Field& world) {
+    Plan plan(entities, rehearse(entities.schema(), world, options), options);
+    const std::optional<Field> listed = world.find("entities");
+    for (const Field& entity : listed ? listed->elements() : std::vector<Field>()) {
+      entity.allow_only({"type", "id", "properties"});
+      plan.add(entity);
+    }
+    declare(entities.schema(), world, options);
+    return plan.create();
+  });
+}
+
+Result<void> load_schema(Schema& schema, const Source& source, const LoadOptions& options) {
+  return with_document<void>(source, [&](const Field& world) {
+    rehearse(schema, world, options);
+    declare(schema, world, options);
+    return Status();
+  });
+}
+
+Result<EntityId> load_entity(EntityManager& entities, const Source& source, const LoadOptions& options) {
+  return with_document<EntityId>(source, [&](const Field& entity) {
+    allow_only(entity, {"type", "id", "properties"}, options);
+    Plan plan(entities, entities.schema(), options);
+    plan.add(entity);
+    return entity.accept(plan.create()).front();
+  });
+}
+
+}  // namespace tandem::data

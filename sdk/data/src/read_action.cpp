@@ -1,0 +1,101 @@
+#include <cmath>
+
+#include <tandem/actions.hpp>
+
+#include "declarations.hpp"
+
+namespace tandem::data {
+namespace {
+
+double finite(const Field& field) {
+  const auto number = field.as<double>();
+  if (!std::isfinite(number)) field.refuse("it must be a finite number");
+  return number;
+}
+
+double amount(const Field& field) {
+  if (finite(field) < 0) field.refuse("it must be 0 or more");
+  return finite(field);
+}
+
+template <class T>
+Key<T> key_of(const Schema& schema, const Field& action) {
+  const Field name = action["property"];
+  return name.accept(schema.find<T>(name.as<std::string>()));
+}
+
+/// Calls `make` afresh for each entity.
+template <class Make, class... Arguments>
+ActionMaker maker(Make make, Arguments... arguments) {
+  return [=] { return make(arguments...); };
+}
+
+template <class T>
+ActionMaker regenerate(const Schema& schema, const Field& action) {
+  using Make = std::unique_ptr<Action> (*)(Key<T>, double, T);
+  return maker<Make>(actions::regenerate, key_of<T>(schema, action), finite(action["per_second"]),
+                     action["limit"].as<T>());
+}
+
+ActionMaker read_steps(const Schema& schema, const Field& action, const LoadOptions& options) {
+  std::vector<ActionMaker> makers;
+  for (const Field& step : action["steps"].elements()) makers.push_back(read_action(schema, step, options));
+  return [makers] {
+    std::vector<std::unique_ptr<Action>> steps;
+    steps.reserve(makers.size());
+    for (const ActionMaker& make : makers) steps.push_back(make());
+    return actions::sequence(std::move(steps));
+  };
+}
+
+ActionMaker read_own(const Schema& schema, const Field& action, const ActionReader& reader) {
+  Row arguments;
+  for (const Field& member : action.members()) {
+    if (member.name() != "action") arguments.push_back({member.name(), member.value()});
+  }
+  ActionMaker make = reader ? action.accept(reader(schema, arguments)) : nullptr;
+  if (!make) action.refuse("the program's reader for this action gave nothing");
+  return make;
+}
+
+}  // namespace
+
+ActionMaker read_action(const Schema& schema, const Field& action, const LoadOptions& options) {
+  const auto name = action["action"].as<std::string>();
+  if (const auto own = options.actions.find(name); own != options.actions.end()) {
+    return read_own(schema, action, own->second);
+  }
+  if (name == "delay" || name == "expire") {
+    action.allow_only({"action", "seconds"});
+    return maker(name == "delay" ? actions::delay : actions::expire, amount(action["seconds"]));
+  }
+  if (name == "move_to") {
+    action.allow_only({"action", "property", "target", "speed"});
+    return maker(actions::move_to, key_of<Vec3>(schema, action), action["target"].as<Vec3>(), amount(action["speed"]));
+  }
+  if (name == "wander") {
+    action.allow_only({"action", "property", "radius", "speed", "seed"});
+    return maker(actions::wander, key_of<Vec3>(schema, action), amount(action["radius"]), amount(action["speed"]),
+                 action.get_or<std::uint64_t>("seed", 0));
+  }
+  if (name == "regenerate") {
+    action.allow_only({"action", "property", "per_second", "limit"});
+    const bool is_float = static_cast<bool>(schema.find<float>(action["property"].as<std::string>()));
+    return is_float ? regenerate<float>(schema, action) : regenerate<int>(schema, action);
+  }
+  if (name == "sequence") {
+    action.allow_only({"action", "steps"});
+    return read_steps(schema, action, options);
+  }
+  if (name == "repeat") {
+    action.allow_only({"action", "steps", "times"});
+    return [steps = read_steps(schema, action, options), times = action.get_or("times", actions::forever)] {
+      return actions::repeat(steps(), times);
+    };
+  }
+  action["action"].refuse("unknown action \"" + name +
+                          "\"; use delay, expire, move_to, wander, regenerate, sequence or repeat, or add it to "
+                          "LoadOptions::actions");
+}
+
+}  // namespace tandem::data
