@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <tandem/link.hpp>
+
+namespace demo {
+
+/// An empty path means no file.
+struct Options {
+  std::string address = "127.0.0.1:7777";
+  std::size_t clients = 1;
+  std::optional<double> seconds;
+  std::optional<tandem::LinkConditions> link;  ///< When it is to be made worse.
+  std::string dump_file;
+  std::string server_key_file;
+  std::vector<std::string> ticket_files;  ///< None, or one for each client.
+};
+
+/// The options, or the exit status once help or a complaint has been printed.
+std::variant<Options, int> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace demo

@@ -1,0 +1,39 @@
+#include "config/server_options.hpp"
+
+#include <arpa/inet.h>
+
+namespace tandem::dedicated {
+namespace {
+
+/// No name but localhost counts, since any other could resolve to anything.
+bool is_loopback(const std::string& address) {
+  const std::string host = address.substr(0, address.find(':'));
+  in_addr ip{};
+  return host == "localhost" || (inet_pton(AF_INET, host.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> 24 == 127);
+}
+
+template <class Key>
+Result<void> load_if_named(const std::string& path, std::optional<Key>& key) {
+  if (path.empty()) return {};
+  const Result<Key> loaded = Key::load(path);
+  if (!loaded) return loaded.error();
+  key = *loaded;
+  return {};
+}
+
+}  // namespace
+
+Result<ServerOptions> server_options(const Config& config) {
+  if (!is_loopback(config.listen) && config.ticket_key_file.empty() && !config.allow_anonymous) {
+    return Error{ErrorCode::invalid_argument,
+                 "\"" + config.listen +
+                     "\" is not a loopback address such as 127.0.0.1:7777; to let other machines in, give "
+                     "--ticket-key FILE, or --allow-anonymous to admit anyone"};
+  }
+  ServerOptions options{.tick_rate = config.tick_rate};
+  if (const auto loaded = load_if_named(config.key_file, options.key); !loaded) return loaded.error();
+  if (const auto loaded = load_if_named(config.ticket_key_file, options.ticket_key); !loaded) return loaded.error();
+  return options;
+}
+
+}  // namespace tandem::dedicated
