@@ -29,8 +29,7 @@ bool is_ipv4(std::string_view host) {
   }
 }
 
-bool is_host(std::string_view host) {
-  if (host.find_first_not_of("0123456789.") == std::string_view::npos) return is_ipv4(host);
+bool is_name(std::string_view host) {
   return host.size() <= max_host_size && std::ranges::all_of(host, is_name_character);
 }
 
@@ -46,7 +45,8 @@ Result<Address> Address::parse(std::string_view text) {
   if (colon != text.rfind(':')) return refuse("has several colons, and IPv6 is not supported");
 
   Address address{std::string(text.substr(0, colon))};
-  if (!is_host(address.host)) return refuse("starts with neither an IPv4 address nor a host name");
+  if (!(address.is_numeric() ? is_ipv4(address.host) : is_name(address.host)))
+    return refuse("starts with neither an IPv4 address nor a host name");
   if (!read_number(text.substr(colon + 1), address.port)) return refuse("does not end in a port from 0 to 65535");
   return address;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "transport/crypto/key_file.hpp"
+#include "transport/crypto/little_endian.hpp"
 #include "transport/crypto/sodium.hpp"
 #include "transport/ticket_checker.hpp"
 
@@ -17,6 +18,8 @@ namespace tandem {
 namespace {
 
 using std::chrono::milliseconds;
+using transport::number_in;
+using transport::store;
 using transport::TicketChecker;
 using WallTime = TicketChecker::WallTime;
 
@@ -34,16 +37,6 @@ struct Fields {
   std::array<std::uint8_t, 4> lifetime;
 };
 static_assert(sizeof(Fields) == 71);
-
-void store(std::uint64_t number, std::span<std::uint8_t> bytes) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::uint8_t>(number >> (8 * i));
-}
-
-std::uint64_t number_in(transport::Bytes bytes) {
-  std::uint64_t number = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i) number |= std::uint64_t{bytes[i]} << (8 * i);
-  return number;
-}
 
 struct Decoded {
   Ticket ticket;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "transport/crypto/noise.hpp"
+#include "transport/udp/protocol.hpp"
+
+namespace tandem::transport {
+
+/// One end of a connection whose keys are agreed: it seals, keeps alive and closes. It has no socket and no clock.
+class Connection {
+ public:
+  using Buffer = std::array<std::uint8_t, payload_size>;
+
+  Connection(Outlet& outlet, Peer peer, const noise::Keys& keys, Time timeout, Time now);
+
+  /// The listener hears nothing of the connection before this.
+  void open(Listener& listener, Time now);
+  bool is_new() const { return state_ == State::keyed; }
+  bool is_open() const { return state_ == State::open; }
+  bool is_closing() const { return state_ == State::closing; }
+  bool is_over() const { return state_ == State::over; }
+
+  /// The contents of a message, in `buffer`, if it is authentic and has not come before.
+  std::optional<Bytes> unwrap(Channel channel, Bytes message, Buffer& buffer, Time now);
+  void handle(Channel channel, Bytes contents, Listener& listener, Time now);
+  /// Keeps alive, repeats a close and notices silence. Due at least every keep_alive_interval().
+  void maintain(Listener& listener, Time now);
+
+  void send(Bytes bytes, Time now);
+  void close(const Reason& reason, Time now);
+  /// Ends it at once, and tells the listener why. The other side is told once, and may never hear.
+  void abandon(const Reason& reason, Listener& listener, Time now);
+
+  static Time keep_alive_interval(Time timeout);
+
+ private:
+  enum class State : std::uint8_t { keyed, open, closing, over };
+
+  void transmit(Channel channel, Bytes contents, Time now);
+
+  Outlet& outlet_;
+  Peer peer_;
+  State state_ = State::keyed;
+  std::uint64_t next_nonce_ = 0;
+  Time timeout_;
+  Time last_sent_;
+  Time last_heard_;
+  noise::Keys keys_;
+  ReplayWindow window_;
+  std::vector<std::uint8_t> farewell_;
+  Time close_deadline_{0};
+};
+
+}  // namespace tandem::transport

@@ -1,0 +1,82 @@
+#include "transport/udp/datagram.hpp"
+
+#include <cstring>
+
+namespace tandem::transport {
+namespace {
+
+constexpr int reliable = ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
+constexpr int connect_step = ENET_PROTOCOL_COMMAND_CONNECT | reliable;
+constexpr int verify_step = ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | reliable;
+constexpr int packet = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | int{ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED};
+
+static_assert(max_message_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment) <= mtu,
+              "ENet would split a longer packet, and send the pieces reliably");
+
+std::size_t size_of(int command) {
+  switch (command) {
+    case connect_step:
+      return sizeof(ENetProtocolConnect);
+    case verify_step:
+      return sizeof(ENetProtocolVerifyConnect);
+    case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
+      return sizeof(ENetProtocolAcknowledge);
+    case packet:
+      return sizeof(ENetProtocolSendUnsequenced);
+    default:
+      return 0;
+  }
+}
+
+// ENet lets the other side choose these. Another MTU would make fragments, and a bandwidth would start the throttle.
+template <class Step>
+bool has_our_parameters(const Step& step) {
+  return ENET_NET_TO_HOST_32(step.mtu) == mtu && ENET_NET_TO_HOST_32(step.channelCount) == channel_count &&
+         step.incomingBandwidth == 0 && step.outgoingBandwidth == 0;
+}
+
+bool is_sound(const ENetProtocol& step, Peer slot) {
+  if (step.header.command == connect_step) {
+    return slot == ENET_PROTOCOL_MAXIMUM_PEER_ID && step.connect.outgoingPeerID == 0 &&
+           has_our_parameters(step.connect);
+  }
+  return step.header.command != verify_step || has_our_parameters(step.verifyConnect);
+}
+
+}  // namespace
+
+std::optional<Datagram> Datagram::parse(Bytes bytes) {
+  if (bytes.size() < sizeof(ENetProtocolHeader) || bytes.size() > mtu) return std::nullopt;
+  const int header = bytes[0] << 8 | bytes[1];
+  if (header & ENET_PROTOCOL_HEADER_FLAG_COMPRESSED) return std::nullopt;
+
+  Datagram datagram;
+  datagram.slot = header & ENET_PROTOCOL_MAXIMUM_PEER_ID;
+  const std::size_t start = header & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME ? sizeof(ENetProtocolHeader)
+                                                                         : offsetof(ENetProtocolHeader, sentTime);
+  for (std::size_t at = start; at < bytes.size();) {
+    const std::size_t size = size_of(bytes[at]);
+    if (size == 0 || size > bytes.size() - at) return std::nullopt;
+
+    if (bytes[at] == packet) {
+      ENetProtocolSendUnsequenced command;
+      std::memcpy(&command, &bytes[at], sizeof command);
+      const std::size_t length = ENET_NET_TO_HOST_16(command.dataLength);
+      if (command.header.channelID >= channel_count || length == 0 || length > bytes.size() - at - size ||
+          datagram.message_count == datagram.messages.size()) {
+        return std::nullopt;
+      }
+      datagram.messages[datagram.message_count++] = {Channel{command.header.channelID},
+                                                     bytes.subspan(at + size, length)};
+      at += length;
+    } else if (at == start) {
+      std::memcpy(&datagram.step, &bytes[at], size);
+      if (!is_sound(datagram.step, datagram.slot)) return std::nullopt;
+      datagram.step_end = at + size;
+    }
+    at += size;
+  }
+  return datagram;
+}
+
+}  // namespace tandem::transport

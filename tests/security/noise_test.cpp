@@ -1,0 +1,110 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "transport/crypto/noise.hpp"
+
+namespace tandem::transport {
+namespace {
+
+const std::filesystem::path vectors_path = TANDEM_SOURCE_DIR "/../shared/vectors/noise_nx.json";
+
+noise::Message from_hex(const nlohmann::json& field) {
+  const auto text = field.get<std::string>();
+  noise::Message bytes;
+  for (std::size_t i = 0; i < text.size(); i += 2) {
+    bytes.push_back(static_cast<std::uint8_t>(std::stoi(text.substr(i, 2), nullptr, 16)));
+  }
+  return bytes;
+}
+
+noise::KeyPair key_pair(const nlohmann::json& field) {
+  KeyBytes bytes{};
+  std::ranges::copy(from_hex(field), bytes.begin());
+  return noise::KeyPair(bytes);
+}
+
+noise::Message hello_from(const noise::KeyPair& ephemeral, noise::Message payload = {}) {
+  payload.insert(payload.begin(), ephemeral.public_key().bytes.begin(), ephemeral.public_key().bytes.end());
+  return payload;
+}
+
+TEST_CASE("the handshake and the cipher match the published Noise vectors" *
+          doctest::skip(!std::filesystem::exists(vectors_path))) {
+  const auto vectors = nlohmann::json::parse(std::ifstream(vectors_path)).at("vectors");
+  const auto vector = std::find_if(vectors.begin(), vectors.end(), [](const nlohmann::json& each) {
+    return each.at("protocol_name") == "Noise_NX_25519_ChaChaPoly_SHA256";
+  });
+  REQUIRE((vector != vectors.end()));
+  const auto payload = [&](std::size_t i) { return from_hex(vector->at("messages").at(i).at("payload")); };
+  const auto ciphertext = [&](std::size_t i) { return from_hex(vector->at("messages").at(i).at("ciphertext")); };
+
+  const auto ephemeral = key_pair(vector->at("init_ephemeral"));
+  const auto identity = key_pair(vector->at("resp_static"));
+  const auto hello = hello_from(ephemeral, payload(0));
+  CHECK(hello == ciphertext(0));
+
+  const auto answer = noise::answer(from_hex(vector->at("resp_prologue")), hello, identity,
+                                    key_pair(vector->at("resp_ephemeral")), payload(1));
+  REQUIRE(answer);
+  CHECK(answer->welcome == ciphertext(1));
+
+  const auto outcome = noise::finish(from_hex(vector->at("init_prologue")), hello, ephemeral, ciphertext(1));
+  REQUIRE(outcome);
+  CHECK(outcome->server_key == identity.public_key());
+  CHECK(outcome->payload == payload(1));
+
+  for (std::size_t i = 2; i < 6; ++i) {
+    const noise::Keys& sender = i % 2 == 0 ? outcome->keys : answer->keys;
+    const noise::Keys& receiver = i % 2 == 0 ? answer->keys : outcome->keys;
+    noise::Message sealed(payload(i).size() + tag_size);
+    seal(sender.sending, i / 2 - 1, {}, payload(i), sealed.data());
+    CHECK(sealed == ciphertext(i));
+    noise::Message plain(payload(i).size());
+    CHECK(unseal(receiver.receiving, i / 2 - 1, {}, sealed, plain.data()));
+    CHECK(plain == payload(i));
+  }
+}
+
+TEST_CASE("a welcome is refused after any change or cut, and a weak key gets none") {
+  const auto ephemeral = noise::KeyPair::generate();
+  const auto identity = noise::KeyPair::generate();
+  const auto hello = hello_from(ephemeral);
+  const auto answer = noise::answer({}, hello, identity, noise::KeyPair::generate(), {});
+  REQUIRE(answer);
+  CHECK(noise::finish({}, hello, ephemeral, answer->welcome));
+  CHECK_FALSE(noise::finish(noise::Message{1}, hello, ephemeral, answer->welcome));
+  for (std::size_t i = 0; i < answer->welcome.size(); ++i) {
+    noise::Message changed = answer->welcome;
+    changed[i] ^= 0x80;
+    CHECK_FALSE(noise::finish({}, hello, ephemeral, changed));
+    CHECK_FALSE(noise::finish({}, hello, ephemeral, Bytes(answer->welcome).first(i)));
+  }
+  CHECK_FALSE(noise::answer({}, KeyBytes{}, identity, ephemeral, {}));
+}
+
+TEST_CASE("the replay window passes each nonce once, late or not, across the wrap of its low half") {
+  ReplayWindow window;
+  const auto pass = [&](std::uint64_t nonce) {
+    REQUIRE(window.widen(static_cast<std::uint32_t>(nonce)) == nonce);
+    const bool fresh = window.is_fresh(nonce);
+    if (fresh) window.mark(nonce);
+    return fresh;
+  };
+  for (std::uint64_t top = 1ULL << 30; top < 1ULL << 34; top += 1ULL << 30) {
+    CHECK(pass(top));
+    CHECK(pass(top - 1));
+    CHECK_FALSE(pass(top - 1));
+    CHECK(pass(top - ReplayWindow::size + 1));
+    CHECK_FALSE(pass(top - ReplayWindow::size - 1));
+    CHECK(pass(top + 2));
+    CHECK(pass(top + 1));
+    CHECK_FALSE(pass(top));
+  }
+}
+
+}  // namespace
+}  // namespace tandem::transport
