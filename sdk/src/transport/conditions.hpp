@@ -61,6 +61,8 @@ class Lane {
 template <class Label>
 class DelayLine {
  public:
+  bool empty() const { return held_.empty(); }
+
   void hold(Time due, Label label, Bytes bytes) {
     if (spare_.empty()) {
       held_.emplace(due, Parcel{std::move(label), {bytes.begin(), bytes.end()}});

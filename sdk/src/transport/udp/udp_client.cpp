@@ -100,7 +100,10 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
     if (connection_) connection_->close(reason, now());
   }
 
-  bool closing() const override { return connection_ && connection_->is_closing(); }
+  bool closing() const override {
+    return connection_ && (connection_->is_closing() || (connection_->is_over() && !outbound_.line.empty()));
+  }
+
   Time now() const override { return steady_now(); }
 
   void simulate(const LinkConditions& conditions) override {
