@@ -188,7 +188,8 @@ void Packer::add_heartbeat() {
   if (room() == 0) ship();
   open_numbered();
   end_ = put_number<2>(end_, terms_.tick);
-  packet_[0] = static_cast<char>(packet_[0] | flag::items | terms_.epoch << flag::epoch_shift);
+  packet_[0] =
+      static_cast<char>(packet_[0] | flag::items | terms_.epoch % wire::epochs_told_apart << flag::epoch_shift);
 }
 
 void Packer::add(std::string_view item) {

@@ -11,9 +11,10 @@ namespace tandem::messaging {
 
 class StreamWriter {
  public:
-  /// Gives a mark for has_delivered().
+  /// Gives a mark for has_delivered() and has_sent().
   std::uint64_t write(std::string_view message);
   bool has_delivered(std::uint64_t mark) const { return flow_.arrived() >= mark; }
+  bool has_sent(std::uint64_t mark) const { return flow_.unsent() >= mark; }
   /// Bytes written and not yet known to have arrived.
   std::uint64_t backlog() const { return flow_.end() - flow_.arrived(); }
 

@@ -49,7 +49,9 @@ Codebook::Codebook() : unlearned_(std::make_shared<Codes>()) {
 void Codebook::replace(std::uint32_t word, unsigned context, std::shared_ptr<const Code> code) {
   if (word >= words_.size()) words_.resize(word + 1, unlearned_);
   if (words_[word].use_count() > 1) words_[word] = std::make_shared<Codes>(*words_[word]);
-  (*words_[word])[context] = std::move(code);
+  std::shared_ptr<const Code>& place = (*words_[word])[context];
+  if (place == (*unlearned_)[context]) require(++learned_ <= max_learned, "there are too many code tables");
+  place = std::move(code);
 }
 
 void Codebook::save_changes(OutputArchive& out, const Codebook& older) const {

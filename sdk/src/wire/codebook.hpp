@@ -17,8 +17,8 @@ constexpr unsigned contexts_per_word = age_classes * step_classes;
 class Codebook {
  public:
   using Codes = std::array<std::shared_ptr<const Code>, contexts_per_word>;
-  /// A packet names its epoch modulo this, so a client keeps as many books.
-  static constexpr unsigned epochs_kept = 8;
+  /// The most codes that are learned. It bounds what a server can make a client hold.
+  static constexpr std::size_t max_learned = 8192;
 
   Codebook();
 
@@ -35,6 +35,7 @@ class Codebook {
  private:
   std::shared_ptr<Codes> unlearned_;
   std::vector<std::shared_ptr<Codes>> words_;
+  std::size_t learned_ = 0;
 };
 
 }  // namespace tandem::wire

@@ -39,6 +39,8 @@ class Outflow {
   /// Every byte before this one has arrived.
   std::uint64_t arrived() const { return arrived_.whole(); }
 
+  std::uint64_t unsent() const { return unsent_; }
+
   bool due() const { return !lost_.empty() || (unsent_ < end_ && unsent_ < arrived() + flow_window); }
   /// Lost bytes come first. Only while due().
   Segment take(std::uint64_t most);

@@ -56,20 +56,24 @@ void Learner::sample(std::span<const Delta> deltas) {
   for (const Delta& delta : deltas) {
     delta.for_each_change(Predictor(delta.baseline), [&](const Column& column, Motion motion, Word change) {
       if (column.audience != reach::everyone) return;
-      Tally& seen = tally(column.word, motion.context);
-      seen.holding[token_for(change, 0).symbol] += 1;
-      seen.moving[token_for(change, motion.travel).symbol] += 1;
-      if (++seen.fresh == seen.due) due_.push_back(&seen);
+      Tally* seen = tally(column.word, motion.context);
+      if (seen == nullptr) return;
+      seen->holding[token_for(change, 0).symbol] += 1;
+      seen->moving[token_for(change, motion.travel).symbol] += 1;
+      if (++seen->fresh == seen->due) due_.push_back(seen);
     });
   }
 }
 
-Learner::Tally& Learner::tally(std::uint32_t word, unsigned context) {
+Learner::Tally* Learner::tally(std::uint32_t word, unsigned context) {
   if (word >= tallies_.size()) tallies_.resize(word + 1);
   tallies_[word].resize(contexts_per_word);
   std::unique_ptr<Tally>& found = tallies_[word][context];
-  if (!found) found = std::make_unique<Tally>(Tally{word, context});
-  return *found;
+  if (!found && tally_count_ < Codebook::max_learned) {
+    found = std::make_unique<Tally>(Tally{word, context});
+    ++tally_count_;
+  }
+  return found.get();
 }
 
 std::shared_ptr<const Code> Learner::review(Tally& tally) const {

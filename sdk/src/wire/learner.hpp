@@ -38,11 +38,12 @@ class Learner {
   };
 
   void sample(std::span<const Delta> deltas);
-  Tally& tally(std::uint32_t word, unsigned context);
+  Tally* tally(std::uint32_t word, unsigned context);
   std::shared_ptr<const Code> review(Tally& tally) const;
 
   std::shared_ptr<const Codebook> book_ = std::make_shared<Codebook>();
   std::vector<std::vector<std::unique_ptr<Tally>>> tallies_;  // By word, then context.
+  std::size_t tally_count_ = 0;
   std::vector<Tally*> due_;
   std::size_t offered_ = 0;  // Rows, this tick.
   float share_ = 1;          // Of the chunks, to sample.

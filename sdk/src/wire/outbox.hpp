@@ -11,6 +11,9 @@ namespace tandem::wire {
 /// The most that an item may measure. It then fits in a packet with any header.
 constexpr std::size_t max_item_size = 1140;
 
+/// A packet names the epoch of its codes modulo this.
+constexpr unsigned epochs_told_apart = 32;
+
 /// Takes one tick's items for one peer and fills packets with them. An item is lost or delivered whole.
 class Outbox {
  public:

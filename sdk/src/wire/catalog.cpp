@@ -1,0 +1,109 @@
+#include "wire/catalog.hpp"
+
+#include <cereal/types/common.hpp>
+#include <cereal/types/string.hpp>
+
+#include "wire/value.hpp"
+
+namespace tandem::wire {
+namespace {
+
+Reach audience_of(const PropertyInfo& info) {
+  switch (info.options.audience) {
+    case Audience::everyone:
+      return reach::everyone;
+    case Audience::owner:
+      return reach::owner;
+    case Audience::others:
+      return reach::others;
+    case Audience::nearby:
+      return reach::nearby;
+    case Audience::room:
+      return reach::room(info.room_index);
+    default:
+      return 0;
+  }
+}
+
+template <class Archive>
+void describe(Archive& archive, std::conditional_t<Archive::is_loading::value, Format, const Format>& format) {
+  auto& type = format.type;
+  archive(type.kind);
+  if (type.kind == Kind::none) return;
+  archive(format.name, type.bits);
+  if (is_collection(type.kind)) archive(type.element, type.key, type.key_bits);
+  // Most are zero, and then take a byte.
+  for (auto* number : {&format.options.precision, &format.options.wrap}) {
+    bool given = *number != 0;
+    archive(given);
+    if (given) archive(*number);
+  }
+}
+
+bool is_sound(const ValueType& type) {
+  const auto is_element = [](Kind kind) { return is_fixed(kind) || is_text(kind); };
+  if (type.kind == Kind::list) return is_element(type.element);
+  if (type.kind == Kind::map) return is_element(type.element) && is_element(type.key);
+  return type.kind == Kind::none || is_element(type.kind);
+}
+
+}  // namespace
+
+Format& Catalog::add(std::string name, const ValueType& type, const PropertyOptions& options) {
+  const double steps = is_real(type.kind) ? options.wrap / options.precision : options.wrap;
+  Format& format = formats_.emplace_back();
+  format = {.type = type,
+            .audience = type.kind == Kind::none ? 0 : reach::everyone,
+            .first_word = words_,
+            .period = steps >= 2 && steps <= 1 << 30 ? static_cast<std::int32_t>(std::lround(steps)) : 0,
+            .quantizer = detail::Quantizer(options.precision),
+            .name = std::move(name),
+            .options = options};
+  words_ += words_in(type.kind);
+  by_index_.push_back(&format);
+  return format;
+}
+
+void Catalog::follow(const Schema& schema) {
+  while (formats_.size() < schema.property_count()) {
+    const PropertyInfo& info = schema.property(formats_.size());
+    if (audience_of(info) == 0) {
+      add({}, {}, {});
+    } else {
+      audiences_ |= add(info.name, info, info.options).audience = audience_of(info);
+    }
+  }
+  while (types_.size() < schema.type_count()) types_.push_back(schema.type(types_.size()).name);
+}
+
+void Catalog::save_additions(OutputArchive& out, Size since) const {
+  out.write_varint(formats_.size() - since.properties);
+  for (std::size_t property = since.properties; property < formats_.size(); ++property) {
+    const Format& format = formats_[property];
+    describe(out, format);
+    if (format.type.kind == Kind::none) continue;
+    // A default is a value too, so only a public one is told.
+    const Property& usual =
+        format.audience == reach::everyone ? format.options.default_value : Property::zero(format.type.kind);
+    write_value(out, Format{format.type}, usual.data());
+  }
+  out.write_varint(types_.size() - since.types);
+  for (std::size_t type = since.types; type < types_.size(); ++type) out(types_[type]);
+}
+
+void Catalog::load_additions(InputArchive& in, std::size_t limit) {
+  std::size_t count = in.read_size();
+  require_within(formats_.size() + count, limit, "the number of the server's properties", "max_properties");
+  for (; count > 0; --count) {
+    Format format;
+    describe(in, format);
+    require(is_sound(format.type) && format.name.size() <= max_name_bytes, "a property has an impossible type or name");
+    if (format.type.kind != Kind::none) format.options.default_value = read_value(in, format);
+    add(std::move(format.name), format.type, format.options);
+  }
+  count = in.read_size();
+  require_within(types_.size() + count, limit, "the number of the server's types", "max_properties");
+  for (; count > 0; --count) in(types_.emplace_back());
+}
+
+}  // namespace tandem::wire

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include <tandem/schema.hpp>
+
+#include "model/precision.hpp"
+#include "model/reach.hpp"
+#include "wire/malformed.hpp"
+#include "wire/row.hpp"
+
+namespace tandem::wire {
+
+constexpr std::size_t max_value_words = 4;
+
+/// 0 for a kind whose size varies.
+constexpr unsigned words_in(Kind kind) { return static_cast<unsigned>(fixed_size(kind) + 3) / 4; }
+constexpr bool has_high_word(Kind kind) { return fixed_size(kind) == 8 && kind != Kind::vec2; }
+
+/// How one of the server's properties travels.
+struct Format {
+  /// Visits the words of a stored value of the fixed-size kind `as`: this property's, its elements' or its keys'.
+  template <class Visit>
+  void for_each_word(Kind as, const void* stored, Visit visit) const {
+    if (as == Kind::int32 || as == Kind::uint32) {
+      visit(*static_cast<const Word*>(stored));
+    } else if (is_real(as) && as != Kind::float64) {
+      const auto* parts = static_cast<const float*>(stored);
+      for (unsigned i = 0, count = words_in(as); i < count; ++i) visit(static_cast<Word>(quantizer.quantize(parts[i])));
+    } else if (as == Kind::boolean) {
+      visit(*static_cast<const bool*>(stored) ? 1 : 0);
+    } else {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, stored, sizeof bits);
+      if (as == Kind::float64) bits = static_cast<std::uint64_t>(quantizer.quantize(std::bit_cast<double>(bits)));
+      // The high word is 0 for all that an int32 holds, so it stays put when a number crosses zero.
+      visit(static_cast<Word>(bits));
+      visit(static_cast<Word>((bits + 0x80000000) >> 32));
+    }
+  }
+
+  void quantize(Kind as, const void* stored, Word* words) const {
+    for_each_word(as, stored, [&](Word word) { *words++ = word; });
+  }
+
+  template <class Stored>
+  Stored dequantize(const Word* words) const {
+    if constexpr (std::same_as<Stored, bool>) {
+      return words[0] != 0;
+    } else if constexpr (is_real(ValueTraits<Stored>::type.kind) && !std::same_as<Stored, double>) {
+      std::array<float, sizeof(Stored) / sizeof(float)> parts{};
+      for (std::size_t i = 0; i < parts.size(); ++i)
+        parts[i] = quantizer.dequantize(static_cast<std::int32_t>(words[i]));
+      return std::bit_cast<Stored>(parts);
+    } else if constexpr (sizeof(Stored) == sizeof(Word)) {
+      return static_cast<Stored>(words[0]);
+    } else {
+      const std::uint64_t bits = std::uint64_t{words[1] - (words[0] >> 31)} << 32 | words[0];
+      if constexpr (std::same_as<Stored, double>) return quantizer.dequantize(static_cast<std::int64_t>(bits));
+      return std::bit_cast<Stored>(bits);
+    }
+  }
+
+  void append_columns(std::vector<Column>& columns) const {
+    for (unsigned i = 0; i < words_in(type.kind); ++i) {
+      columns.push_back({first_word + i, i == 1 && has_high_word(type.kind) ? 0 : period, audience});
+    }
+  }
+
+  ValueType type;  ///< Of no kind for a property that no client gets.
+  Reach audience = 0;
+  std::uint32_t first_word = 0;
+  std::int32_t period = 0;
+  detail::Quantizer quantizer;
+  std::string name;
+  PropertyOptions options;
+};
+
+}  // namespace tandem::wire

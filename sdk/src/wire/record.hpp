@@ -1,0 +1,74 @@
+#pragma once
+
+// The items of a packet that are not chunks. Each starts with a byte that holds its kind, and a low bit of 0.
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <tandem/ids.hpp>
+
+#include "wire/malformed.hpp"
+
+namespace tandem::wire {
+
+enum class ItemKind : std::uint8_t { update, spawn, destroyed, left, piece, check, message, input };
+
+constexpr ItemKind kind_of_item(char first_byte) { return static_cast<ItemKind>(first_byte >> 1 & 7); }
+constexpr std::uint8_t first_byte_of(ItemKind kind) {
+  return static_cast<std::uint8_t>(static_cast<unsigned>(kind) << 1);
+}
+
+/// Property numbers, ascending.
+using PropertySet = std::vector<std::uint32_t>;
+
+void write_set(OutputArchive& out, const PropertySet& set);
+void read_set(InputArchive& in, PropertySet& set);
+
+/// What precedes the values in a record: the absolute state of one entity, or what changed since a tick that the
+/// client has. The values of `row` follow, and then those of `valued`.
+struct RecordHeader {
+  ItemKind kind = ItemKind::update;
+  EntityId id;
+  std::uint32_t type = 0;  ///< In a spawn.
+  std::optional<ClientId> owner;
+  std::optional<std::uint32_t> seat;  ///< Binds the seat to this entity, with `row` as what its deltas carry.
+  bool complete = false;              ///< The entity has only the properties in these sets.
+  PropertySet row;
+  PropertySet valued;
+  PropertySet bare;  ///< Zero in a spawn, and otherwise unchanged.
+
+  void clear();
+  void write(OutputArchive& out) const;
+  void read(InputArchive& in);
+};
+
+/// Part of a record that is too large for a packet.
+struct Piece {
+  static constexpr std::size_t most_overhead = 36;
+
+  EntityId id;
+  Tick age = 0;  ///< How many ticks before its packet the record was made.
+  std::uint64_t total = 0;
+  std::uint64_t offset = 0;
+  std::string_view bytes;
+
+  void write(OutputArchive& out) const;
+  static Piece read(InputArchive& in);
+};
+
+/// What the mirror should hold at the tick of its packet: one entity, or with no ID, a number of entities.
+struct Check {
+  EntityId id;
+  std::uint64_t entities = 0;
+  bool acknowledged = false;  ///< Otherwise it holds only if the entity's state is from this very tick.
+  bool complete = false;      ///< The entity has no other properties.
+  ClientId owner;
+  PropertySet properties;
+  std::string fingerprints;  ///< One for each property.
+
+  void write(OutputArchive& out) const;
+  static Check read(InputArchive& in);
+};
+
+}  // namespace tandem::wire
