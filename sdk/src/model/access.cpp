@@ -16,6 +16,9 @@ bool Access::has_uncommitted(const EntityManager& manager) { return world(manage
 const ChangeSet& Access::finish_tick(EntityManager& manager) { return world(manager).recorder.finish(); }
 const ChangeSet& Access::last_changes(const EntityManager& manager) { return world(manager).recorder.finished(); }
 
+Access::Freeze::Freeze(EntityManager& manager) : world_(world(manager)) { world_.frozen = true; }
+Access::Freeze::~Freeze() { world_.frozen = false; }
+
 void Access::make_mirror(EntityManager& manager) { world(manager).is_mirror = true; }
 
 Entity* Access::create_replica(EntityManager& manager, EntityId id, std::uint32_t type,

@@ -38,6 +38,18 @@ struct Access {
   /// What finish_tick() last gave; before that, an empty set with tick 0.
   static const ChangeSet& last_changes(const EntityManager& manager);
 
+  /// While it lasts, entities cannot be changed or destroyed. The server reads them as they were when the tick ended.
+  class Freeze {
+   public:
+    explicit Freeze(EntityManager& manager);
+    Freeze(const Freeze&) = delete;
+    Freeze& operator=(const Freeze&) = delete;
+    ~Freeze();
+
+   private:
+    World& world_;
+  };
+
   /// At the end of the tick: the one that Change::dirty() refers to.
   static const Layout& layout(const Change& change) { return *change.layout_; }
   /// Before the tick's first write; null for a created entity.

@@ -24,6 +24,7 @@ Status require_alive(const Entity& entity) {
 }
 
 Status require_writable(const Entity& entity) {
+  if (!entity.is_destroyed() && world_of(entity).frozen) return world_of(entity).fail(detail::frozen_world());
   if (!entity.is_replica()) return require_alive(entity);
   return world_of(entity).fail(
       {ErrorCode::read_only, detail::describe(entity.id()) + " mirrors the server's; only the server can change it"});
@@ -57,7 +58,7 @@ Entity::~Entity() {
 }
 
 bool Entity::begin_change() {
-  if (stage_ == Stage::destroyed) return false;
+  if (stage_ == Stage::destroyed || layout_->world->frozen) return false;
   layout_->world->recorder.enter(*this);
   return true;
 }

@@ -86,6 +86,10 @@ Result<Entity*> EntityManager::restore(EntityId id, std::string_view type, const
 bool EntityManager::destroy(EntityId id) {
   Entity* entity = find(id);
   if (entity == nullptr) return false;
+  if (world_->frozen) {
+    world_->fail(detail::frozen_world());
+    return false;
+  }
   if (entity->is_replica()) {
     world_->fail(
         {ErrorCode::read_only, detail::describe(id) + " mirrors the server's; only the server can destroy it"});

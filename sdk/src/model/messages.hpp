@@ -21,6 +21,10 @@ inline Error unknown_property(std::string_view name) {
   return {ErrorCode::not_found, "the schema has no property " + in_quotes(name) + "; declare it with Schema::add"};
 }
 
+inline Error frozen_world() {
+  return {ErrorCode::invalid_state, "the world cannot be changed while Server::tick() sends it; do that afterwards"};
+}
+
 inline Error foreign_key() {
   return {ErrorCode::invalid_argument,
           "the key is not of this manager's schema; take it from that schema, and check Schema::status()"};

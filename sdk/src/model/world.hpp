@@ -75,6 +75,7 @@ class World {
   Notifier notifier{layouts};
   ActionRunner actions{logger};
   bool is_mirror = false;
+  bool frozen = false;
 
  private:
   Entity& construct(const Blueprint& blueprint);

@@ -1,0 +1,305 @@
+#include "replication/courier.hpp"
+
+#include "wire/record.hpp"
+
+namespace tandem::replication {
+namespace {
+
+constexpr std::array sides{Side::own, Side::shared};
+// Further transfers wait while this many are under way, or a few that are this large together.
+constexpr std::size_t most_transfers = 256;
+constexpr std::size_t least_transfers = 4;
+constexpr std::size_t most_transfer_bytes = 4 << 20;
+
+Seats lowest(Seats seats, std::size_t count) {
+  Seats rest = seats;
+  for (; count > 0 && rest != 0; --count) rest &= rest - 1;
+  return seats & ~rest;
+}
+
+}  // namespace
+
+void Courier::Estimate::end_tick() {
+  if (count != 0) bytes_each += (static_cast<float>(bytes) / static_cast<float>(count) - bytes_each) / 2;
+  count = bytes = 0;
+}
+
+void Courier::send(wire::Outbox& outbox, const Terms& terms) {
+  std::size_t absent = 0;
+  std::size_t deltas = 0;
+  std::size_t records = 0;
+  for (const Side side : sides) {
+    const Ledger& ledger = viewer_.ledger(side);
+    for (std::size_t page = 0; page < ledger.pages(); ++page) {
+      const Ledger::Page& masks = ledger.page(page);
+      absent += count_of(masks.due & masks.absent);
+      deltas += count_of(masks.due & masks.bound);
+      records += count_of(masks.due & ~masks.bound & ~masks.absent);
+    }
+  }
+  const bool lacks_some = absent != 0;
+  const bool has_bulk = viewer_.has_waiting() || !transfers_.empty();
+  const std::ptrdiff_t allowance = outbox.allowance();
+  const float room = static_cast<float>(allowance) * (lacks_some || has_bulk ? 0.75F : 1.0F);
+  const float wanted =
+      static_cast<float>(deltas) * delta_.bytes_each + static_cast<float>(records) * record_.bytes_each;
+  wants_more_spawns_ = false;
+  if (allowance <= 0) {
+    updates_deferred_ += deltas + records;
+    return;
+  }
+
+  // What fits is a guess, so a very wrong one is cut short.
+  const std::ptrdiff_t overdraft = -std::max<std::ptrdiff_t>(allowance / 4, wire::max_item_size);
+  const bool spawns_may_not_fit = wanted + static_cast<float>(absent) * spawn_.bytes_each > room;
+  const bool chooses = wanted > room || (lacks_some && spawns_may_not_fit) || terms.scheduler.has_intervals();
+  if (chooses) {
+    const std::size_t fits = wanted > room
+                                 ? static_cast<std::size_t>(static_cast<float>(deltas + records) * room / wanted)
+                                 : deltas + records;
+    updates_deferred_ += terms.scheduler.choose(viewer_, terms.client, std::max<std::size_t>(fits, 1), terms.now);
+  }
+  for (const Side side : sides) {
+    for (std::size_t page = 0, pages = viewer_.ledger(side).pages(); page < pages; ++page) {
+      const Seats seats = chooses ? terms.scheduler.chosen(side, page)
+                                  : viewer_.due(side, page) & ~viewer_.ledger(side).page(page).absent;
+      if (seats == 0) continue;
+      if (outbox.allowance() > overdraft) {
+        send_page(outbox, terms, side, page, seats);
+      } else {
+        updates_deferred_ += count_of(seats);
+      }
+    }
+  }
+
+  spawns_left_ = terms.own_spawns;
+  if (lacks_some) send_absent(outbox, terms, has_bulk ? outbox.allowance() / 4 : 0);
+  if (!transfers_.empty()) send_pieces(outbox, terms.now, viewer_.has_waiting() ? outbox.allowance() / 2 : 0);
+  if (viewer_.has_waiting()) send_waiting(outbox);
+  wants_more_spawns_ = spawns_left_ == 0;
+  for (Estimate* estimate : {&delta_, &record_, &spawn_}) {
+    updates_sent_ += estimate->count;
+    estimate->end_tick();
+  }
+}
+
+void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats) {
+  const Ledger& ledger = viewer_.ledger(side);
+  if (const Seats bound = seats & ledger.page(page).bound) {
+    seats &= ~bound;
+    send_deltas(outbox, terms, side, page, bound);
+  }
+  while (seats != 0) {
+    const auto [cohort, since] = ledger.take_cohort(page, seats);
+    send_records(outbox, side, page, cohort, since);
+  }
+}
+
+void Courier::send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats) {
+  Ledger& ledger = viewer_.ledger(side);
+  std::array<Cohort, page_seats> cohorts;  // NOLINT(*-member-init): filled up to `count`
+  const std::size_t count = ledger.choose_baselines(page, seats, age_, cohorts.data());
+  const std::string_view chunk = encoder_.deltas(viewer_, side, page, {cohorts.data(), count}, terms.book);
+  if (chunk.size() > wire::max_item_size) {
+    const std::size_t parts = chunk.size() / (wire::max_item_size / 3) + 1;
+    const std::size_t each = std::max<std::size_t>(count_of(seats) / parts, 1);
+    for (Seats part = 0; seats != 0; seats &= ~part) send_deltas(outbox, terms, side, page, part = lowest(seats, each));
+    return;
+  }
+  outbox.add(chunk);
+  items_.push({.seats = seats, .rows = seats, .page_or_transfer = static_cast<std::uint32_t>(page), .side = side});
+  ledger.sent(page, seats);
+  delta_.count += count_of(seats);
+  delta_.bytes += chunk.size();
+}
+
+void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Seats seats, Tick since) {
+  const Encoder::Records records = encoder_.records(viewer_, side, page, seats, since);
+  Seats rest = seats & ~records.oversized;
+  viewer_.ledger(side).sent(page, rest);
+  std::uint32_t start = 0;
+  for (auto next = records.ends.begin(); next != records.ends.end();) {
+    const std::size_t room = *next - start <= outbox.room() ? outbox.room() : wire::max_item_size;
+    const auto last = std::upper_bound(next, records.ends.end(), start + room);
+    const Seats part = last == records.ends.end() ? rest : lowest(rest, last - next);
+    outbox.add({records.bytes + start, last[-1] - start});
+    items_.push({.seats = part,
+                 .rows = part & records.with_rows,
+                 .page_or_transfer = static_cast<std::uint32_t>(page),
+                 .side = side});
+    rest &= ~part;
+    start = last[-1];
+    next = last;
+  }
+  Estimate& estimate = since == 0 ? spawn_ : record_;
+  estimate.count += records.ends.size();
+  estimate.bytes += start;
+
+  if (records.oversized == 0) return;
+  for_each_seat(page, records.oversized, [&](std::uint32_t number) {
+    const EntityId id = viewer_.subject({side, number}).id;
+    transfers_.emplace(next_transfer_++, Transfer{viewer_.pin({side, number}), id});
+  });
+  redact();
+}
+
+// Goes round the pages, so that an entity whose spawn is still in flight does not keep the turn by changing.
+void Courier::send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t reserve) {
+  const std::size_t own_pages = viewer_.ledger(Side::own).pages();
+  const std::size_t seats_in_all = (own_pages + viewer_.ledger(Side::shared).pages()) * page_seats;
+  const std::size_t end = absent_cursor_ + seats_in_all;
+  std::size_t cursor = absent_cursor_;
+  while (cursor < end && outbox.allowance() > reserve) {
+    const std::size_t index = cursor % seats_in_all / page_seats;
+    const Side side = index < own_pages ? Side::own : Side::shared;
+    const std::size_t page = side == Side::own ? index : index - own_pages;
+    const Seats ahead =
+        viewer_.due(side, page) & viewer_.ledger(side).page(page).absent & ~Seats{0} << cursor % page_seats;
+    auto fits = static_cast<std::size_t>(static_cast<float>(outbox.allowance() - reserve) / spawn_.bytes_each) + 1;
+    if (side == Side::own && ahead != 0) {
+      if (spawns_left_ == 0) break;
+      fits = std::min(fits, spawns_left_);
+    }
+    const Seats seats = lowest(ahead, fits);
+    if (seats != 0) send_page(outbox, terms, side, page, seats);
+    if (side == Side::own) spawns_left_ -= count_of(seats);
+    cursor += (seats == ahead ? page_seats : wire::width_of(seats)) - cursor % page_seats;
+  }
+  absent_cursor_ = cursor < end ? cursor % seats_in_all : 0;
+}
+
+void Courier::send_waiting(wire::Outbox& outbox) {
+  while (viewer_.has_waiting() && outbox.allowance() > 0 && spawns_left_ > 0) {
+    const auto fits = static_cast<std::size_t>(static_cast<float>(outbox.allowance()) / spawn_.bytes_each) + 1;
+    const auto [page, seats] = viewer_.seat_waiting(std::min(fits, spawns_left_));
+    spawns_left_ -= count_of(seats);
+    send_records(outbox, Side::own, page, seats, 0);
+  }
+}
+
+void Courier::start_transfers(Tick now) {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  for (auto& [number, transfer] : transfers_) {
+    if (count == most_transfers || (count >= least_transfers && bytes > most_transfer_bytes)) break;
+    if (!transfer.record) {
+      Ledger& ledger = viewer_.ledger(Side::own);
+      Seats seat = bit_of(transfer.seat);
+      ledger.sent(page_of(transfer.seat), seat);
+      const Tick since = ledger.take_cohort(page_of(transfer.seat), seat).second;
+      transfer.record = encoder_.oversized_record(viewer_.subject({Side::own, transfer.seat}), since);
+      transfer.tick = now;
+      transfer.flow.extend(transfer.record->size());
+      ++updates_sent_;
+    }
+    ++count;
+    bytes += transfer.record->size();
+  }
+}
+
+// Transfers take turns piece by piece, so a large one does not hold up a small one.
+void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve) {
+  constexpr std::size_t least_piece = 128;
+  start_transfers(now);
+  std::string piece;
+  auto next = transfers_.lower_bound(transfer_cursor_);
+  for (std::size_t idle = 0; idle <= std::min(transfers_.size(), most_transfers) && outbox.allowance() > reserve;
+       ++next) {
+    if (next == transfers_.end() || !next->second.record) next = transfers_.begin();
+    Transfer& transfer = next->second;
+    ++idle;
+    if (!transfer.flow.due()) continue;
+    idle = 0;
+    transfer_cursor_ = next->first + 1;
+    const std::size_t room = outbox.room() >= 2 * least_piece ? outbox.room() : wire::max_item_size;
+    const auto wanted = static_cast<std::size_t>(std::max<std::ptrdiff_t>(outbox.allowance() - reserve, least_piece));
+    const wire::Segment segment =
+        transfer.flow.take(std::min(wanted, std::min(room, wire::max_item_size) - wire::Piece::most_overhead));
+    piece.clear();
+    OutputArchive archive(piece);
+    wire::Piece{transfer.id, now - transfer.tick, transfer.record->size(), segment.offset,
+                std::string_view(*transfer.record).substr(segment.offset, segment.size)}
+        .write(archive);
+    outbox.add(piece);
+    items_.push({.piece_offset = segment.offset,
+                 .page_or_transfer = next->first,
+                 .piece_size = static_cast<std::uint16_t>(segment.size)});
+  }
+}
+
+void Courier::send_unbooked(wire::Outbox& outbox, std::string_view item) {
+  outbox.add(item);
+  items_.push({});
+}
+
+void Courier::delivered(const wire::Receipt& receipt) {
+  if (receipt.first == receipt.end) return;
+  age_ = static_cast<unsigned>(std::min<Tick>(now_ - receipt.tick + 1, history_ticks));
+  for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
+    const Item& item = items_[number];
+    if (item.seats != 0) book(item.side, item.page_or_transfer, item.seats, item.rows, receipt.tick);
+    if (item.piece_size != 0) book_piece(item);
+  }
+}
+
+void Courier::book(Side side, std::size_t page, Seats seats, Seats rows, Tick tick) {
+  Ledger& ledger = viewer_.ledger(side);
+  ledger.delivered(page, seats, rows, tick, viewer_.changes(side));
+  if (ledger.remembers(tick)) return;
+  for_each_seat(page, seats, [&](std::uint32_t number) {
+    if (viewer_.changed_at({side, number}) <= tick) {
+      ledger.still_current(page, bit_of(number));
+    } else {
+      ledger.lost(page, bit_of(number));
+    }
+  });
+}
+
+void Courier::book_piece(const Item& item) {
+  const auto found = transfers_.find(item.page_or_transfer);
+  if (found == transfers_.end()) return;
+  Transfer& transfer = found->second;
+  transfer.flow.delivered({item.piece_offset, item.piece_size});
+  if (transfer.flow.arrived() < transfer.flow.end()) return;
+  viewer_.unpin(transfer.seat);
+  book(Side::own, page_of(transfer.seat), bit_of(transfer.seat), 0, transfer.tick);
+  transfers_.erase(found);
+}
+
+void Courier::lost(const wire::Receipt& receipt) {
+  for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
+    const Item& item = items_[number];
+    if (item.seats != 0) viewer_.ledger(item.side).lost(item.page_or_transfer, item.seats);
+    if (item.piece_size == 0) continue;
+    const auto found = transfers_.find(item.page_or_transfer);
+    if (found != transfers_.end()) found->second.flow.lost({item.piece_offset, item.piece_size});
+  }
+}
+
+void Courier::reconcile(Tick now) {
+  now_ = now;
+  redact();
+  viewer_.trim();
+}
+
+void Courier::redact() {
+  for (const Side side : sides) {
+    Ledger& ledger = viewer_.ledger(side);
+    if (!ledger.has_redactions()) continue;
+    for (std::uint64_t number = items_.first(); number < items_.next(); ++number) {
+      Item& item = items_[number];
+      if (item.seats != 0 && item.side == side) ledger.redact(item.page_or_transfer, item.seats, item.rows);
+    }
+    if (side == Side::own) {
+      std::erase_if(transfers_, [&](const auto& entry) { return !viewer_.is_pinned(entry.second.seat); });
+    }
+    ledger.forget_redactions();
+  }
+}
+
+void Courier::forget_everything() {
+  for (std::uint64_t number = items_.first(); number < items_.next(); ++number) items_[number] = {};
+  transfers_.clear();
+}
+
+}  // namespace tandem::replication

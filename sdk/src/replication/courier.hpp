@@ -1,0 +1,99 @@
+#pragma once
+
+#include <map>
+
+#include "base/ring.hpp"
+#include "replication/encoder.hpp"
+#include "replication/scheduler.hpp"
+#include "wire/flow.hpp"
+#include "wire/outbox.hpp"
+
+namespace tandem::replication {
+
+/// Sends one client what its viewer says it is owed, and books what becomes of it.
+class Courier final : public wire::Fates {
+ public:
+  Courier(Viewer& viewer, Encoder& encoder) : viewer_(viewer), encoder_(encoder) {}
+
+  struct Terms {
+    Tick now;
+    const wire::Codebook& book;
+    Scheduler& scheduler;
+    const Surroundings& client;
+    std::size_t own_spawns;  ///< How many may be encoded for this client alone.
+  };
+  /// Changes go first, but leave a quarter of the room for entities that are new to the client.
+  void send(wire::Outbox& outbox, const Terms& terms);
+  /// Adds an item whose fate does not matter.
+  void send_unbooked(wire::Outbox& outbox, std::string_view item);
+
+  /// Call it after each change to the viewer, before any more fates arrive.
+  void reconcile(Tick now);
+  /// The viewer has started afresh.
+  void forget_everything();
+
+  /// Whether `own_spawns` held the last send() back.
+  bool wants_more_spawns() const { return wants_more_spawns_; }
+  std::uint64_t updates_sent() const { return updates_sent_; }
+  std::uint64_t updates_deferred() const { return updates_deferred_; }
+
+  void delivered(const wire::Receipt& receipt) override;
+  void lost(const wire::Receipt& receipt) override;
+  void forget_before(std::uint64_t item) override { items_.drop_before(item); }
+
+ private:
+  /// What an item in flight carried: some seats of a page, or a piece of a transfer, or nothing worth booking.
+  struct Item {
+    Seats seats = 0;
+    union {
+      Seats rows = 0;
+      std::uint64_t piece_offset;
+    };
+    std::uint32_t page_or_transfer = 0;
+    std::uint16_t piece_size = 0;
+    Side side = Side::own;
+  };
+  /// An oversized record, pinned at one tick and sent to completion.
+  struct Transfer {
+    std::uint32_t seat;
+    EntityId id;
+    Tick tick = 0;
+    std::shared_ptr<const std::string> record;  // Null while it waits its turn.
+    wire::Outflow flow;
+  };
+  /// The sizes of what was last sent, to guess how much will fit.
+  struct Estimate {
+    float bytes_each;
+    std::size_t count = 0;
+    std::size_t bytes = 0;
+    void end_tick();
+  };
+
+  void send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
+  void send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
+  void send_records(wire::Outbox& outbox, Side side, std::size_t page, Seats seats, Tick since);
+  void send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t reserve);
+  void send_waiting(wire::Outbox& outbox);
+  void send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve);
+  void start_transfers(Tick now);
+  void book(Side side, std::size_t page, Seats seats, Seats rows, Tick tick);
+  void book_piece(const Item& item);
+  void redact();
+
+  Viewer& viewer_;
+  Encoder& encoder_;
+  Ring<Item> items_;
+  Tick now_ = 0;
+  unsigned age_ = 1;  // Of the newest state that the client usually has when a tick is sent.
+  bool wants_more_spawns_ = true;
+  Estimate delta_{2}, record_{12}, spawn_{32};
+  std::uint64_t updates_sent_ = 0;
+  std::uint64_t updates_deferred_ = 0;
+  std::size_t spawns_left_ = 0;
+  std::size_t absent_cursor_ = 0;
+  std::map<std::uint32_t, Transfer> transfers_;
+  std::uint32_t next_transfer_ = 0;
+  std::uint32_t transfer_cursor_ = 0;
+};
+
+}  // namespace tandem::replication

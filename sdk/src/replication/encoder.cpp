@@ -1,0 +1,142 @@
+#include "replication/encoder.hpp"
+
+#include "wire/outbox.hpp"
+
+namespace tandem::replication {
+namespace {
+
+// Past this many, a page's requests are too varied for a search to pay.
+constexpr std::size_t most_memos = 32;
+
+// Clients see one run of page numbers, in which own and shared pages alternate.
+std::uint32_t wire_page(Side side, std::size_t page) {
+  return static_cast<std::uint32_t>(2 * page + (side == Side::shared ? 0 : 1));
+}
+
+}  // namespace
+
+Encoder::PageMemos* Encoder::memos_for(Side side, std::size_t page) {
+  if (side == Side::own || itemizer_.is_on()) return nullptr;
+  if (page >= memos_.size()) memos_.resize(page + 1);
+  return &memos_[page];
+}
+
+// The history is only as deep as clients have needed so far.
+wire::Baseline Encoder::within_history(wire::Baseline baseline) {
+  History& history = journal_.history();
+  const Tick kept = history.newest() - history.oldest();
+  if (baseline.age + baseline.gap <= kept) return baseline;
+  history.deepen(baseline.age + baseline.gap + 1U);
+  return baseline.age <= kept ? wire::Baseline{baseline.age, 0} : wire::Baseline{};
+}
+
+std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::size_t page,
+                                        std::span<const Cohort> cohorts, const wire::Codebook& book) {
+  std::array<wire::Baseline, page_seats> baselines;
+  Seats seats = 0;
+  for (const Cohort& cohort : cohorts) {
+    const wire::Baseline baseline = within_history(cohort.baseline);
+    if (seats == 0) {
+      baselines.fill(baseline);
+    } else {
+      for_each_seat(0, cohort.seats, [&](std::uint32_t seat) { baselines[seat] = baseline; });
+    }
+    seats |= cohort.seats;
+  }
+
+  const History& history = journal_.history();
+  const Tick now = history.newest();
+  std::array<wire::Delta, page_seats> rows;  // NOLINT(*-member-init): filled up to `count`
+  std::size_t count = 0;
+  for_each_seat(page, seats, [&](std::uint32_t seat) {
+    const Track& track = journal_.track(side == Side::shared ? seat : viewer.own_seat(seat).track);
+    const wire::Baseline baseline = baselines[seat % page_seats];
+    rows[count++] = {&track.plan->columns,
+                     history.frame(now) + track.row,
+                     history.baseline(now, baseline.age, track.row),
+                     history.baseline(now, baseline.age + baseline.gap, track.row),
+                     side == Side::shared ? reach::onlooker : viewer.own_seat(seat).reach,
+                     baseline};
+  });
+  const std::span<const wire::Delta> deltas(rows.data(), count);
+  const std::string_view chunk = chunks_.write(wire_page(side, page), seats, deltas, book);
+  learner_.offer(deltas);
+  if (itemizer_.is_on() && chunk.size() <= wire::max_item_size) {
+    const wire::Delta* delta = deltas.data();
+    for_each_seat(page, seats, [&](std::uint32_t seat) {
+      itemizer_.add(*viewer.subject({side, seat}).entity, *delta++, book);
+    });
+  }
+
+  if (PageMemos* memos = memos_for(side, page); memos != nullptr && memos->deltas.size() < most_memos) {
+    memos->deltas.push_back({cohorts[0], &book, static_cast<std::uint32_t>(cohorts.size()),
+                             static_cast<std::uint32_t>(cohorts_.size()), static_cast<std::uint32_t>(kept_bytes_),
+                             static_cast<std::uint32_t>(chunk.size())});
+    cohorts_.insert(cohorts_.end(), cohorts.begin() + 1, cohorts.end());
+    bytes_.resize(kept_bytes_);
+    kept_bytes_ = bytes_.append(chunk).size();
+  }
+  return chunk;
+}
+
+Encoder::Records Encoder::records(const Viewer& viewer, Side side, std::size_t page, Seats seats, Tick since) {
+  const auto view = [&](const RecordMemo& memo) {
+    return Records{
+        bytes_.data() + memo.start, {ends_.data() + memo.first_end, memo.count}, memo.with_rows, memo.oversized};
+  };
+  PageMemos* memos = memos_for(side, page);
+  if (memos != nullptr) {
+    for (const RecordMemo& memo : memos->records) {
+      if (memo.seats == seats && memo.since == since) return view(memo);
+    }
+  }
+
+  bytes_.resize(kept_bytes_);
+  ends_.resize(kept_ends_);
+  RecordMemo memo{seats, since, 0, 0, static_cast<std::uint32_t>(kept_bytes_), static_cast<std::uint32_t>(kept_ends_),
+                  0};
+  for_each_seat(page, seats, [&](std::uint32_t seat) {
+    const Subject subject = viewer.subject({side, seat});
+    const std::size_t start = bytes_.size();
+    const std::uint32_t wire_seat = wire_page(side, page) * page_seats + seat % page_seats;
+    if (records_.write(archive_, subject, {journal_.now(), since, wire_seat, wire::max_item_size})) {
+      ends_.push_back(static_cast<std::uint32_t>(bytes_.size() - memo.start));
+      memo.with_rows |= subject.plan != nullptr ? bit_of(seat) : 0;
+      ++memo.count;
+    } else {
+      bytes_.resize(start);
+      memo.oversized |= bit_of(seat);
+    }
+  });
+  if (memos != nullptr && memos->records.size() < most_memos) {
+    memos->records.push_back(memo);
+    kept_bytes_ = bytes_.size();
+    kept_ends_ = ends_.size();
+  }
+  return view(memo);
+}
+
+std::shared_ptr<const std::string> Encoder::oversized_record(const Subject& subject, Tick since) {
+  std::shared_ptr<const std::string>& record = oversized_[{subject.id, since, subject.reach}];
+  if (!record || itemizer_.is_on()) {
+    std::string bytes;
+    OutputArchive archive(bytes);
+    records_.write(archive, subject, {journal_.now(), since, none, bytes.max_size()});
+    record = std::make_shared<const std::string>(std::move(bytes));
+  }
+  return record;
+}
+
+void Encoder::end_tick() {
+  memos_.resize(std::min(memos_.size(), journal_.pages()));
+  for (PageMemos& memos : memos_) {
+    memos.deltas.clear();
+    memos.records.clear();
+  }
+  cohorts_.clear();
+  kept_bytes_ = kept_ends_ = 0;
+  oversized_.clear();
+  learner_.end_tick();
+}
+
+}  // namespace tandem::replication

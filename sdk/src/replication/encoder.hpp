@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "replication/records.hpp"
+#include "replication/viewer.hpp"
+#include "wire/learner.hpp"
+
+namespace tandem::replication {
+
+/// Turns seats into bytes for all clients. Within a tick it encodes each distinct request about a shared page once.
+/// What it returns lasts until the next call.
+class Encoder {
+ public:
+  explicit Encoder(Journal& journal) : journal_(journal), itemizer_(journal.catalog()) {}
+
+  const std::shared_ptr<const wire::Codebook>& book() const { return learner_.book(); }
+  Itemizer& itemizer() { return itemizer_; }
+  const Itemizer& itemizer() const { return itemizer_; }
+
+  /// One chunk for bound seats. It may be too large for a packet.
+  std::string_view deltas(const Viewer& viewer, Side side, std::size_t page, std::span<const Cohort> cohorts,
+                          const wire::Codebook& book) {
+    if (side == Side::shared && page < memos_.size()) {
+      for (const DeltaMemo& memo : memos_[page].deltas) {
+        if (memo.first == cohorts[0] && memo.book == &book && memo.cohorts == cohorts.size() &&
+            std::equal(cohorts.begin() + 1, cohorts.end(), cohorts_.begin() + memo.later_cohorts)) {
+          return {bytes_.data() + memo.start, memo.size};
+        }
+      }
+    }
+    return encode_deltas(viewer, side, page, cohorts, book);
+  }
+
+  /// Records of some seats, end to end.
+  struct Records {
+    const char* bytes;
+    std::span<const std::uint32_t> ends;  ///< Of each record, from `bytes`.
+    Seats with_rows;
+    Seats oversized;  ///< These have no record here: they must go in pieces.
+  };
+  /// For a client that has the seats as of `since`, or lacks them if that is 0.
+  Records records(const Viewer& viewer, Side side, std::size_t page, Seats seats, Tick since);
+  std::shared_ptr<const std::string> oversized_record(const Subject& subject, Tick since);
+
+  void end_tick();
+
+ private:
+  struct DeltaMemo {
+    Cohort first;
+    const wire::Codebook* book;
+    std::uint32_t cohorts, later_cohorts, start, size;
+  };
+  struct RecordMemo {
+    Seats seats;
+    Tick since;
+    Seats with_rows, oversized;
+    std::uint32_t start, first_end, count;
+  };
+  struct PageMemos {
+    std::vector<DeltaMemo> deltas;
+    std::vector<RecordMemo> records;
+  };
+
+  std::string_view encode_deltas(const Viewer& viewer, Side side, std::size_t page, std::span<const Cohort> cohorts,
+                                 const wire::Codebook& book);
+  wire::Baseline within_history(wire::Baseline baseline);
+  PageMemos* memos_for(Side side, std::size_t page);
+
+  Journal& journal_;
+  std::vector<PageMemos> memos_;
+  std::string bytes_;
+  std::vector<Cohort> cohorts_;
+  std::vector<std::uint32_t> ends_;
+  std::size_t kept_bytes_ = 0;  // Memos refer to `bytes_` and `ends_` up to here.
+  std::size_t kept_ends_ = 0;
+  OutputArchive archive_{bytes_};
+  std::map<std::tuple<EntityId, Tick, Reach>, std::shared_ptr<const std::string>> oversized_;
+  wire::ChunkWriter chunks_;
+  wire::Learner learner_;
+  Itemizer itemizer_;
+  RecordWriter records_{journal_.catalog(), itemizer_};
+};
+
+}  // namespace tandem::replication

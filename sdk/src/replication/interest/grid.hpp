@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <unordered_map>
+#include <vector>
+
+#include <tandem/ids.hpp>
+
+namespace tandem::replication {
+
+using Point = std::array<float, 3>;
+/// Every distance from it compares false.
+constexpr Point nowhere{std::numeric_limits<float>::quiet_NaN(), 0, 0};
+inline bool is_somewhere(const Point& point) { return std::isfinite(point[0] + point[1] + point[2]); }
+
+inline float squared_distance(const Point& a, const Point& b) {
+  return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
+}
+
+/// A sphere in a grid, on behalf of one client.
+struct Watcher {
+  std::uint32_t client;
+  Point centre = nowhere;  ///< An anchor, like an entity's.
+  float range = 0;
+
+  bool covers(const Point& anchor) const { return squared_distance(centre, anchor) <= range * range; }
+};
+
+/// An unbounded grid of entities and watchers, for radii from `least_radius` to four times that.
+///
+/// It holds anchors, not positions: an anchor stays put until its owner strays more than `slack` from it. Range is
+/// measured between anchors and is two slacks more than the radius, so whatever is within the radius is covered and
+/// nothing four slacks beyond it is. That gives hysteresis, and nearly every move costs one comparison.
+class Grid {
+ public:
+  explicit Grid(float least_radius)
+      : least_radius_(least_radius), slack_(0.024F * least_radius), cell_size_(1.5 * least_radius) {}
+
+  bool serves(float radius) const { return least_radius_ <= radius && radius < 4 * least_radius_; }
+  float least_radius() const { return least_radius_; }
+  float range_for(float radius) const { return radius + 2 * slack_; }
+  bool strays(const Point& anchor, const Point& position) const {
+    return !(squared_distance(anchor, position) <= slack_ * slack_) && (is_somewhere(anchor) || is_somewhere(position));
+  }
+
+  const Point& anchor(std::uint32_t slot) const { return slot < places_.size() ? places_[slot].anchor : nowhere; }
+  void set_anchor(std::uint32_t slot, const Point& anchor);
+  /// The watcher must stay at its address until it is moved to `nowhere`.
+  void set_centre(Watcher& watcher, const Point& centre);
+
+  /// Visits at least the watchers that cover the point.
+  template <class Visit>
+  void for_watchers_around(const Point& point, Visit visit) const {
+    if (!is_somewhere(point)) return;
+    const auto cell = cells_.find(key_of(cell_of(point, 0)));
+    if (cell == cells_.end()) return;
+    for (const Watcher* watcher : cell->second.watchers) visit(*watcher);
+  }
+
+  template <class Visit>
+  void for_slots_covered_by(const Watcher& watcher, Visit visit) const {
+    for_keys_around(watcher, [&](std::uint64_t key) {
+      for (const std::uint32_t slot : cells_.at(key).slots) {
+        if (watcher.covers(places_[slot].anchor)) visit(slot);
+      }
+    });
+  }
+
+ private:
+  using Coordinates = std::array<std::int64_t, 3>;
+  struct Place {
+    Point anchor = nowhere;
+    std::uint32_t index = 0;  // In its cell.
+  };
+  struct Cell {
+    std::vector<std::uint32_t> slots;
+    std::vector<const Watcher*> watchers;
+  };
+  using Cells = std::unordered_map<std::uint64_t, Cell>;
+
+  Coordinates cell_of(const Point& point, double offset) const;
+  // Cells two million apart share a key, which only adds candidates.
+  static std::uint64_t key_of(const Coordinates& cell) {
+    constexpr std::uint64_t mask = (1 << 21) - 1;
+    return (cell[0] & mask) | (cell[1] & mask) << 21 | (cell[2] & mask) << 42;
+  }
+
+  template <class Visit>
+  void for_keys_around(const Watcher& watcher, Visit visit) const {
+    if (!is_somewhere(watcher.centre)) return;
+    const Coordinates low = cell_of(watcher.centre, -watcher.range);
+    const Coordinates high = cell_of(watcher.centre, watcher.range);
+    for (std::int64_t z = low[2]; z <= high[2]; ++z) {
+      for (std::int64_t y = low[1]; y <= high[1]; ++y) {
+        for (std::int64_t x = low[0]; x <= high[0]; ++x) visit(key_of({x, y, z}));
+      }
+    }
+  }
+
+  Cell& open(std::uint64_t key);
+  void close_if_empty(Cells::iterator cell);
+
+  float least_radius_;
+  float slack_;
+  double cell_size_;
+  std::vector<Place> places_;  // By slot.
+  Cells cells_;
+  std::vector<Cells::node_type> spare_cells_;  // So that roaming allocates nothing.
+};
+
+}  // namespace tandem::replication

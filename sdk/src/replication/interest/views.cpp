@@ -1,0 +1,235 @@
+#include "replication/interest/views.hpp"
+
+#include "base/recycle.hpp"
+
+namespace tandem::replication {
+
+Surroundings::Distance Views::Client::distance_to(std::uint32_t slot) const {
+  constexpr float unknown = std::numeric_limits<float>::infinity();
+  Distance closest{unknown, unknown};
+  for (const Watches::Watch* watch : watches_) {
+    if (watch->grid == nullptr) continue;
+    const float distance = std::sqrt(squared_distance(watch->centre, watch->grid->anchor(slot)));
+    if (distance < closest.absolute) closest = {distance, distance / watch->radius};
+  }
+  return closest.absolute != unknown ? closest : Distance{};
+}
+
+Views::Client& Views::add_client(ClientId id, const Viewer& viewer) {
+  auto place = std::find(clients_.begin(), clients_.end(), nullptr);
+  if (place == clients_.end()) place = clients_.emplace(place);
+  Client& client = *(*place = std::make_unique<Client>());
+  client.id_ = id;
+  client.number_ = static_cast<std::uint32_t>(place - clients_.begin());
+  client.viewer_ = &viewer;
+  if (auto owned = unclaimed_.extract(id)) client.owned_ = std::move(owned.mapped());
+  newest_client_ = id;
+  scopes_changed_ = true;
+  return *(by_id_[id] = &client);
+}
+
+void Views::remove_client(ClientId id) {
+  Client& client = *by_id_.at(id);
+  while (!client.rooms_.empty()) leave(id, client.rooms_.back());
+  for (Watches::Watch* watch : client.watches_) watches_.remove(*watch);
+  for (const auto& [slot, shown] : client.shown_) std::erase(rules_.at(slot).clients, id);
+  by_id_.erase(id);
+  clients_[client.number_].reset();
+  scopes_changed_ = true;
+}
+
+void Views::follow(const ChangeSet& changes) {
+  if (std::exchange(scopes_changed_, false)) {
+    everywhere_.clear();
+    for (const auto& client : clients_) {
+      if (client && client->sees_everywhere()) everywhere_.push_back(client.get());
+    }
+  }
+  if (properties_followed_ != journal_.catalog().size().properties) follow_schema();
+  const std::size_t entities = journal_.entity_count();
+  if (mostly_placed_ ? placed_.size() < entities / 16 : placed_.size() > entities / 4 + 16) {
+    mostly_placed_ = !mostly_placed_;
+    for (Client* client : everywhere_) client->stale_ = true;
+  }
+
+  // An open view takes in a spawn by itself, and so does a watch.
+  const bool spawns_matter = !everywhere_.empty() && (mostly_placed_ || predicate_);
+  for (const Change& change : changes) {
+    if (change.created() || change.owner_changed() || change.destroyed()) follow_owner(change);
+    if (!room_properties_.empty()) follow_named_rooms(change);
+    if (spawns_matter && change.created()) marked_for_all_.push_back(change.slot());
+  }
+  watches_.update(changes, bool(predicate_), [this](std::uint32_t client, std::uint32_t slot) {
+    if (!clients_[client]->stale_) clients_[client]->marked_.push_back(slot);
+  });
+  for (const std::uint32_t slot : marked_for_all_) mark_possible_viewers(slot);
+  recycle(marked_for_all_);
+}
+
+void Views::follow_schema() {
+  const Schema& schema = entities_.schema();
+  const std::size_t rooms_before = room_properties_.size();
+  for (; properties_followed_ < journal_.catalog().size().properties; ++properties_followed_) {
+    const PropertyInfo& info = schema.property(properties_followed_);
+    if (info.options.audience == Audience::room && info.room_index == room_properties_.size())
+      room_properties_.push_back(info.room);
+  }
+  if (room_properties_.size() != rooms_before)
+    journal_.alive().for_each([&](std::uint32_t slot) { read_named_rooms(slot); });
+  if (audiences_ != journal_.catalog().audiences()) start_all_afresh();
+  audiences_ = journal_.catalog().audiences();
+}
+
+void Views::follow_owner(const Change& change) {
+  const auto note = [&](ClientId owner, bool owns) {
+    const auto client = by_id_.find(owner);
+    if (client == by_id_.end() && owner <= newest_client_) return;
+    if (client != by_id_.end()) client->second->marked_.push_back(change.slot());
+    std::unordered_set<std::uint32_t>& owned = client != by_id_.end() ? client->second->owned_ : unclaimed_[owner];
+    if (owns) {
+      owned.insert(change.slot());
+    } else {
+      owned.erase(change.slot());
+    }
+  };
+  if (change.old_owner()) note(change.old_owner(), false);
+  if (change.entity().owner()) note(change.entity().owner(), !change.destroyed());
+}
+
+void Views::follow_named_rooms(const Change& change) {
+  const auto touched = [&](PropertyId id) { return change.touched(id); };
+  if (journal_.alive().contains(change.slot()) && std::ranges::any_of(room_properties_, touched))
+    read_named_rooms(change.slot());
+}
+
+void Views::read_named_rooms(std::uint32_t slot) {
+  const Entity& entity = journal_.entity(slot);
+  for (std::size_t index = 0; index < room_properties_.size(); ++index) {
+    const RoomId room(entity.get(room_properties_[index]).as<std::uint64_t>().value_or(0));
+    if (!room && !ruled_.contains(slot)) continue;
+    std::vector<RoomId>& named = rules_for(slot).named;
+    named.resize(room_properties_.size());
+    if (named[index] == room) continue;
+    mark_members(std::exchange(named[index], room), slot);
+    mark_members(room, slot);
+  }
+}
+
+void Views::mark_members(RoomId room, std::uint32_t slot) {
+  const auto found = rooms_.find(room);
+  if (found == rooms_.end()) return;
+  for (const std::uint32_t member : found->second.members) clients_[member]->marked_.push_back(slot);
+}
+
+// Those whose sight of it rests on the last rule of Interest. Others are marked by whatever concerns them.
+void Views::mark_possible_viewers(std::uint32_t slot) {
+  const auto mark = [&](Client& client) {
+    if (!client.stale_) client.marked_.push_back(slot);
+  };
+  watches_.for_clients_covering(slot, [&](std::uint32_t client) { mark(*clients_[client]); });
+  if (mostly_placed_ && placed_.contains(slot)) return mark_members(rules_.at(slot).room, slot);
+  for (Client* client : everywhere_) mark(*client);
+}
+
+bool Views::has_news() const {
+  const auto is_marked = [](const auto& client) {
+    return client && client->has_looked_ && (client->stale_ || !client->marked_.empty());
+  };
+  return !marked_for_all_.empty() || watches_.has_moved() || std::ranges::any_of(clients_, is_marked);
+}
+
+void Views::start_all_afresh() {
+  for (const auto& [id, client] : by_id_) client->stale_ = true;
+}
+
+// Marks whatever the client might see otherwise than its kind of view assumes.
+void Views::mark_all_of(Client& client) {
+  const auto mark = [&](std::uint32_t slot) { client.marked_.push_back(slot); };
+  if (is_open(client)) {
+    (predicate_ ? journal_.alive() : ruled_).for_each(mark);
+  } else {
+    if (client.sees_everywhere()) journal_.alive().for_each_except(placed_, mark);
+    shown_to_all_.for_each(mark);
+    for (const auto& [slot, shown] : client.shown_) mark(slot);
+    for (const RoomId id : client.rooms_) {
+      const Room& room = rooms_.at(id);
+      std::ranges::for_each(room.shown, mark);
+      if (client.sees_everywhere()) std::ranges::for_each(room.placed, mark);
+    }
+  }
+  std::ranges::for_each(client.owned_, mark);
+  for (const Watches::Watch* watch : client.watches_) watch->grid->for_slots_covered_by(*watch, mark);
+}
+
+const ViewUpdate& Views::look(Client& client) {
+  ViewUpdate& update = update_;
+  update.open = is_open(client);
+  update.replaces = std::exchange(client.stale_, false);
+  update.sightings.clear();
+  if (update.replaces) {
+    client.has_looked_ = true;
+    mark_all_of(client);
+  }
+  if (client.marked_.empty()) return update;
+  // A copy, because the predicate may mark more.
+  looking_at_ = client.marked_;
+  recycle(client.marked_, 32);
+  for (const std::uint32_t slot : looking_at_) {
+    if (journal_.alive().contains(slot)) update.sightings.push_back({slot, reach_of(client, slot)});
+  }
+  return update;
+}
+
+Visibility Views::overridden(const Client& client, const Rules& rules, std::uint32_t slot) {
+  if (const auto own = client.shown_.find(slot); own != client.shown_.end())
+    return own->second ? Visibility::shown : Visibility::hidden;
+  Visibility visibility = rules.for_everyone;
+  for (const auto& [room, shown] : rules.for_rooms) {
+    if (!client.is_in(room)) continue;
+    if (!shown) return Visibility::hidden;
+    visibility = Visibility::shown;
+  }
+  return visibility;
+}
+
+Reach Views::reach_of(const Client& client, std::uint32_t slot) const {
+  const Entity& entity = journal_.entity(slot);
+  const Rules* rules = ruled_.contains(slot) ? &rules_.at(slot) : nullptr;
+  const bool owns = entity.owner() == client.id_;
+  const bool nearby =
+      owns || std::ranges::any_of(client.watches_, [&](const auto* watch) { return Watches::covers(*watch, slot); });
+  const Visibility visibility =
+      owns ? Visibility::shown : (rules != nullptr ? overridden(client, *rules, slot) : Visibility::by_rules);
+  if (visibility == Visibility::hidden) return 0;
+  if (visibility == Visibility::by_rules) {
+    if (!nearby && !client.sees_everywhere()) return 0;
+    if (rules != nullptr && rules->room && !client.is_in(rules->room)) return 0;
+    if (predicate_ && !predicate_(client.id_, entity)) return 0;
+  }
+  Reach reach = reach::everyone | (owns ? reach::owner : reach::others) | (nearby ? reach::nearby : 0);
+  for (unsigned index = 0; rules != nullptr && index < rules->named.size(); ++index) {
+    if (client.is_in(rules->named[index])) reach |= reach::room(index);
+  }
+  // Audiences that no property has would only keep the client from sharing bytes with others.
+  return (reach & audiences_) | (reach::onlooker & ~audiences_);
+}
+
+void Views::forget_destroyed(const ChangeSet& changes) {
+  watches_.forget_destroyed();
+  for (std::size_t i = 0; !ruled_.empty() && i < changes.size(); ++i) {
+    const std::uint32_t slot = changes[i].slot();
+    if (!changes[i].destroyed() || !ruled_.contains(slot)) continue;
+    set_room(slot, {});
+    const Rules& rules = rules_.at(slot);
+    for (const ClientId client : rules.clients) by_id_.at(client)->shown_.erase(slot);
+    for (const auto& [room, shown] : rules.for_rooms) {
+      rooms_[room].shown.erase(slot);
+      tidy(room);
+    }
+    rules_.erase(slot);
+    ruled_.erase(slot);
+    shown_to_all_.erase(slot);
+  }
+}
+
+}  // namespace tandem::replication

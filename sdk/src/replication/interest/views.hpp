@@ -1,0 +1,139 @@
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "base/logger.hpp"
+#include "replication/interest/watches.hpp"
+#include "replication/scheduler.hpp"
+#include "replication/view_update.hpp"
+
+namespace tandem::replication {
+
+/// Keeps the game's rules of interest, and turns each tick's changes to them and to the world into view updates.
+///
+/// It remembers no views. Whatever might alter what a client sees of an entity marks that pair, and the tick works
+/// out each marked pair afresh, so all rules share one definition of visibility.
+class Views final : public Interest {
+ public:
+  class Client final : public Surroundings {
+   public:
+    Distance distance_to(std::uint32_t slot) const override;
+    const std::unordered_set<std::uint32_t>& owned() const override { return owned_; }
+    /// The next update will list its whole view.
+    void start_afresh() { stale_ = true; }
+
+   private:
+    friend class Views;
+    bool sees_everywhere() const {
+      return scope_ == Scope::everywhere || (scope_ == Scope::automatic && !has_watched_);
+    }
+    bool is_in(RoomId room) const { return std::ranges::binary_search(rooms_, room); }
+
+    std::vector<std::uint32_t> marked_;  // Slots.
+    bool stale_ = true;
+    bool has_looked_ = false;
+    bool has_watched_ = false;
+    Scope scope_ = Scope::automatic;
+    ClientId id_;
+    std::uint32_t number_ = 0;
+    const Viewer* viewer_ = nullptr;
+    std::vector<Watches::Watch*> watches_;
+    std::vector<RoomId> rooms_;
+    std::unordered_set<std::uint32_t> owned_;
+    std::unordered_map<std::uint32_t, bool> shown_;  // By slot; false if hidden.
+  };
+
+  Views(const EntityManager& entities, const Journal& journal, const Logger& logger)
+      : entities_(entities), journal_(journal), logger_(logger), watches_(journal) {}
+
+  Client& add_client(ClientId id, const Viewer& viewer);
+  void remove_client(ClientId id);
+
+  /// Once a tick, after the journal: follow(), then look() for each client, then forget_destroyed().
+  void follow(const ChangeSet& changes);
+  const ViewUpdate& look(Client& client);
+  void forget_destroyed(const ChangeSet& changes);
+
+  /// Whether some rule has changed since the last tick.
+  bool has_news() const;
+
+  Status set_position(const std::vector<PropertyId>& properties, Axes axes) override;
+  Result<WatchId> watch(ClientId client, EntityId centre, float radius) override;
+  Result<WatchId> watch(ClientId client, Vec3 centre, float radius) override;
+  Status move(WatchId watch, Vec3 centre) override;
+  Status unwatch(WatchId watch) override;
+  Status set_scope(ClientId client, Scope scope) override;
+  Status join(ClientId client, RoomId room) override;
+  Status leave(ClientId client, RoomId room) override;
+  Status place(EntityId entity, RoomId room) override;
+  Status set_visibility(EntityId entity, ClientId client, Visibility visibility) override;
+  Status set_visibility(EntityId entity, RoomId room, Visibility visibility) override;
+  Status set_visibility(EntityId entity, Visibility visibility) override;
+  void set_predicate(Predicate predicate) override;
+  Status recheck(ClientId client) override;
+  Status recheck(EntityId entity) override;
+  bool sees(ClientId client, EntityId entity) const override;
+
+ private:
+  /// Only for the entities that have any.
+  struct Rules {
+    RoomId room;
+    Visibility for_everyone = Visibility::by_rules;
+    std::vector<std::pair<RoomId, bool>> for_rooms;  // False if hidden.
+    std::vector<ClientId> clients;                   // Those that have it in their `shown_`.
+    std::vector<RoomId> named;                       // By room index, as of the last tick.
+  };
+  struct Room {
+    std::vector<std::uint32_t> members;
+    std::unordered_set<std::uint32_t> placed;
+    std::unordered_set<std::uint32_t> shown;  // Slots that are shown to it.
+  };
+
+  // views.cpp: what is visible.
+  Reach reach_of(const Client& client, std::uint32_t slot) const;
+  static Visibility overridden(const Client& client, const Rules& rules, std::uint32_t slot);
+  bool is_open(const Client& client) const { return client.sees_everywhere() && !mostly_placed_; }
+  void mark_all_of(Client& client);
+  void mark_possible_viewers(std::uint32_t slot);
+  void mark_members(RoomId room, std::uint32_t slot);
+  void follow_schema();
+  void follow_owner(const Change& change);
+  void follow_named_rooms(const Change& change);
+  void read_named_rooms(std::uint32_t slot);
+  void start_all_afresh();
+
+  // rules.cpp: the game's calls.
+  Result<Client*> find(ClientId client) const;
+  Result<std::uint32_t> slot_of(EntityId entity) const;
+  Result<Watches::Watch*> find(WatchId watch);
+  Result<Watches::Watch*> add_watch(ClientId client, float radius);
+  Rules& rules_for(std::uint32_t slot);
+  void mark_everyone(std::uint32_t slot);
+  void tidy(RoomId room);
+  void set_room(std::uint32_t slot, RoomId room);
+
+  const EntityManager& entities_;
+  const Journal& journal_;
+  const Logger& logger_;
+  Watches watches_;
+  Predicate predicate_;
+  ViewUpdate update_;
+  std::vector<std::uint32_t> looking_at_;
+  std::vector<std::unique_ptr<Client>> clients_;  // By number; null for a free one.
+  std::unordered_map<ClientId, Client*> by_id_;
+  std::unordered_map<ClientId, std::unordered_set<std::uint32_t>> unclaimed_;  // Owned by clients yet to come.
+  ClientId newest_client_;
+  std::vector<Client*> everywhere_;  // Those whose scope is.
+  bool scopes_changed_ = false;
+  std::unordered_map<std::uint32_t, Rules> rules_;
+  NumberSet ruled_, placed_, shown_to_all_;
+  std::vector<std::uint32_t> marked_for_all_;  // Slots to mark for all their possible viewers.
+  std::unordered_map<RoomId, Room> rooms_;
+  bool mostly_placed_ = false;  // Then listing what a client sees is shorter than listing what it does not.
+  std::vector<PropertyId> room_properties_;  // By room index.
+  std::size_t properties_followed_ = 0;
+  Reach audiences_ = reach::everyone;
+};
+
+}  // namespace tandem::replication

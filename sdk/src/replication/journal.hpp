@@ -1,0 +1,129 @@
+#pragma once
+
+#include <unordered_map>
+
+#include <tandem/entity_manager.hpp>
+
+#include "model/access.hpp"
+#include "replication/history.hpp"
+#include "replication/subject.hpp"
+#include "wire/catalog.hpp"
+
+namespace tandem::replication {
+
+/// An entity that had news lately. Its number is its seat in the shared pages.
+struct Track {
+  std::shared_ptr<const RowPlan> plan;  ///< Once its numbers have changed twice.
+  Tick changed_at = 0;
+  Reach changed_for = 0;  ///< The audiences of that change,
+  Reach unbound_for = 0;  ///< and of the part of it that a row cannot carry.
+  std::uint32_t row = 0;
+  std::uint32_t slot = none;       ///< `none` from the tick after its destruction.
+  const Entity* entity = nullptr;  ///< Safe to follow only within a tick.
+  std::shared_ptr<const Remains> remains;
+};
+
+struct TrackPage {
+  Seats occupied = 0;
+  Seats touched = 0;  ///< Since the page was last swept.
+  Seats dead = 0;
+  // The rest hold for this tick alone.
+  Seats opened = 0;
+  Seats spawned = 0;
+  Seats unbound = 0;  ///< For onlookers.
+  Seats destroyed = 0;
+  Seats closing = 0;
+};
+
+/// The world's recent past, quantized once for all clients. Entities at rest cost it eight bytes and no time.
+class Journal {
+ public:
+  explicit Journal(const EntityManager& manager) : manager_(manager), slots_(detail::Access::slots(manager)) {}
+
+  void commit(const ChangeSet& changes);
+
+  Tick now() const { return history_.newest(); }
+  const wire::Catalog& catalog() const { return catalog_; }
+  History& history() { return history_; }
+
+  std::size_t pages() const { return pages_.size(); }
+  const TrackPage& page(std::size_t page) const { return pages_[page]; }
+  /// The tracks that changed for onlookers.
+  const SeatLog& changes() const { return changes_; }
+  const Track& track(std::uint32_t track) const { return tracks_[track]; }
+  std::uint32_t track_of(std::uint32_t slot) const { return slot < entries_.size() ? entries_[slot].track : none; }
+
+  // This tick's news, as tracks.
+  const std::vector<std::uint32_t>& opened() const { return opened_; }
+  const std::vector<std::uint32_t>& destroyed() const { return destroyed_; }
+  const std::vector<std::uint32_t>& closing() const { return closing_; }
+  bool unbinds() const { return unbinds_; }
+  /// The slots of this tick's spawns, if they were too many to be given tracks.
+  const std::vector<std::uint32_t>& flood() const { return flood_; }
+
+  /// Slots, with those destroyed in this tick.
+  const NumberSet& alive() const { return alive_; }
+  std::size_t entity_count() const { return alive_.size() - destroyed_.size(); }
+  bool is_destroyed(std::uint32_t slot) const { return track_of(slot) != none && track(track_of(slot)).remains; }
+  const Entity& entity(std::uint32_t slot) const {
+    return slots_[slot] != nullptr ? *slots_[slot] : *track(track_of(slot)).entity;
+  }
+  /// Of the entity's properties.
+  Reach audiences(std::uint32_t slot) const;
+  Tick changed_at(std::uint32_t slot) const;
+  Subject subject_of_track(std::uint32_t track, Reach reach) const;
+  Subject subject_of_slot(std::uint32_t slot, Reach reach) const;
+
+  /// An empty list, for one user at a time.
+  std::vector<std::uint32_t>& scratch() const {
+    scratch_.clear();
+    return scratch_;
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t track = none;
+    std::uint32_t stamps = 0;  // The first are always empty.
+  };
+  struct News {
+    Reach audiences = 0;
+    bool numbers_changed = false;
+  };
+
+  void retire_last_tick();
+  void admit_spawns(const ChangeSet& changes);
+  void commit_any(const ChangeSet& changes, const Change& change);
+  News stamp(const ChangeSet& changes, const Change& change, const RowPlan* plan);
+  Reach replan(Track& track);
+  Reach refill_row(const Track& track, const Entity& entity);
+  void drop_row(Track& track, Tick stamp);
+  std::shared_ptr<const RowPlan> plan_for(const detail::Layout& layout);
+  void bury(std::uint32_t number, const Change& change);
+  std::uint32_t open_track(const Change& change);
+  void announce(std::uint32_t number, Reach changed_for, Reach unbound_for);
+  void sweep();
+
+  Stamps& stamps_for(std::uint32_t slot);
+  void free_stamps(std::uint32_t slot);
+
+  const EntityManager& manager_;
+  const std::vector<Entity*>& slots_;
+  wire::Catalog catalog_;
+  History history_{4};
+  std::vector<Entry> entries_;  // By slot.
+  std::vector<Track> tracks_;
+  std::vector<TrackPage> pages_;
+  SeatLog changes_;
+  std::size_t track_count_ = 0;
+  std::size_t first_free_page_ = 0;
+  NumberSet alive_;
+  NumberSet lively_;  // Fixed-size properties that have changed on some entity. Only these go in rows.
+  std::unordered_map<std::uint64_t, std::shared_ptr<const RowPlan>> plans_;  // By layout.
+  std::vector<Stamps> stamps_{1};
+  std::vector<std::uint32_t> free_stamps_;
+  std::vector<std::uint32_t> opened_, destroyed_, closing_, flood_;
+  bool unbinds_ = false;
+  mutable std::vector<std::uint32_t> scratch_;
+};
+
+}  // namespace tandem::replication

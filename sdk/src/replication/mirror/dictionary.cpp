@@ -1,0 +1,43 @@
+#include "replication/mirror/dictionary.hpp"
+
+#include "wire/outbox.hpp"
+
+namespace tandem::replication {
+
+void Dictionary::load_catalog(InputArchive& in, std::size_t max_properties) {
+  catalog_.load_additions(in, max_properties);
+  while (properties_.size() < catalog_.size().properties) properties_.push_back(match(catalog_[properties_.size()]));
+  while (types_.size() < catalog_.size().types) {
+    const Result<const TypeInfo*> type = schema_.find_or_add_type(catalog_.type_name(types_.size()));
+    wire::require(bool(type), "a type has an impossible name");
+    types_.push_back((*type)->index);
+  }
+}
+
+PropertyId Dictionary::match(const wire::Format& format) {
+  if (format.type.kind == Kind::none) return {};
+  const PropertyInfo* own = schema_.find(format.name);
+  if (own == nullptr) {
+    if (!adopts_) return {};
+    const Result<PropertyId> added = schema_.add(format.name, format.type, format.options);
+    wire::require(bool(added), "a property has an impossible name or options");
+    return *added;
+  }
+  if (*own == format.type) return own->id;
+  throw wire::Refusal(ReasonCode::schema_conflict, "property '" + format.name + "' is " + name_of(format.type) +
+                                                       " on the server and " + name_of(*own) +
+                                                       " on the client; give it one type on both sides, or a new name");
+}
+
+void Dictionary::load_codes(InputArchive& in) {
+  wire::Codebook book = *books_[epoch_ % books_.size()];
+  book.load_changes(in, catalog_.words());
+  books_[++epoch_ % books_.size()] = std::move(book);
+}
+
+const wire::Codebook* Dictionary::book(unsigned epoch_bits) const {
+  const unsigned age = (epoch_ - epoch_bits) % wire::epochs_told_apart;
+  return age < books_.size() && age <= epoch_ ? &*books_[(epoch_ - age) % books_.size()] : nullptr;
+}
+
+}  // namespace tandem::replication

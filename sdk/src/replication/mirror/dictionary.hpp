@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "wire/catalog.hpp"
+#include "wire/codebook.hpp"
+
+namespace tandem::replication {
+
+/// What a client needs to read a server's bytes: its catalog, matched by name with the client's schema, and its codes.
+class Dictionary {
+ public:
+  /// If it `adopts`, the schema gains the properties that it lacks.
+  Dictionary(const Schema& schema, bool adopts) : schema_(schema), adopts_(adopts) { books_[0].emplace(); }
+
+  /// Throws Refusal if a property has another type here.
+  void load_catalog(InputArchive& in, std::size_t max_properties);
+  void load_codes(InputArchive& in);
+
+  const wire::Catalog& catalog() const { return catalog_; }
+  /// None for a property that this client does not mirror.
+  PropertyId local_property(std::uint32_t property) const { return properties_[property]; }
+  std::uint32_t local_type(std::uint32_t type) const { return types_[type]; }
+  /// Null if it has not come yet, or is long gone.
+  const wire::Codebook* book(unsigned epoch_bits) const;
+
+ private:
+  PropertyId match(const wire::Format& format);
+
+  Schema schema_;
+  bool adopts_;
+  wire::Catalog catalog_;
+  std::vector<PropertyId> properties_;
+  std::vector<std::uint32_t> types_{0};
+  std::array<std::optional<wire::Codebook>, 4> books_;
+  unsigned epoch_ = 0;
+};
+
+}  // namespace tandem::replication

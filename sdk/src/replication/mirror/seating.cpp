@@ -1,0 +1,104 @@
+#include "replication/mirror/seating.hpp"
+
+#include "model/access.hpp"
+
+namespace tandem::replication {
+
+using detail::Access;
+
+bool Seating::admit(Tick tick) {
+  if (tick > newest()) history_.advance(tick);
+  return tick >= history_.oldest();
+}
+
+Seating::Shapes::iterator Seating::shape_of(const wire::PropertySet& properties) {
+  const auto [found, is_new] = shapes_.try_emplace(properties);
+  Shape& shape = found->second;
+  for (std::size_t i = 0; is_new && i < properties.size(); ++i) {
+    const wire::Format& format = dictionary_.catalog()[properties[i]];
+    if (const PropertyId local = dictionary_.local_property(properties[i])) {
+      shape.fields.push_back({&format, local, static_cast<std::uint32_t>(shape.columns.size()), format.type.kind});
+    }
+    format.append_columns(shape.columns);
+  }
+  return found;
+}
+
+bool Seating::bind(std::uint32_t number, Entity& entity, const wire::PropertySet& properties, std::span<const Word> row,
+                   Tick tick) {
+  Replica& replica = replicas_[Access::slot(entity)];
+  const auto page = pages_.find(page_of(number));
+  Seat* seat = page != pages_.end() ? &page->second.seats[number % page_seats] : nullptr;
+  const bool stays = seat != nullptr && seat->entity == &entity && seat->shape->first == properties;
+  if (stays && tick < seat->bound_at) return false;
+  if (!stays) {
+    if (tick < replica.as_of || (seat != nullptr && tick < seat->newest)) return false;
+    if (seat != nullptr && seat->entity != nullptr) unbind(*seat->entity);
+    unbind(entity);
+    Page& home = pages_[page_of(number)];
+    ++home.taken;
+    seat = &home.seats[number % page_seats];
+    *seat = {&entity, shape_of(properties), tick, tick, 0, history_.allocate(row.size(), tick)};
+    ++seat->shape->second.seats;
+    replica.seat = number;
+  }
+  std::ranges::copy(row, history_.frame(tick) + seat->row);
+  mark_received(*seat, tick);
+  return true;
+}
+
+void Seating::unbind(const Entity& entity) {
+  const std::uint32_t number = std::exchange(replicas_[Access::slot(entity)].seat, none);
+  if (number == none) return;
+  Page& page = pages_.at(page_of(number));
+  Seat& seat = page.seats[number % page_seats];
+  history_.release(seat.row, seat.shape->second.columns.size());
+  if (--seat.shape->second.seats == 0) shapes_.erase(seat.shape);
+  seat.entity = nullptr;
+  if (--page.taken == 0) pages_.erase(page_of(number));
+}
+
+// A frame holds each seat's latest row at or before its tick, so a late row is copied on until a later one's frame.
+void Seating::mark_received(Seat& seat, Tick tick) {
+  if (tick > seat.newest) {
+    seat.received = tick - seat.newest < history_ticks ? seat.received << (tick - seat.newest) : 0;
+    seat.newest = tick;
+  }
+  seat.received |= 1U << (seat.newest - tick);
+  for (Tick later = tick + 1; later <= newest(); ++later) {
+    if (later <= seat.newest && (seat.received >> (seat.newest - later) & 1) != 0) break;
+    std::copy_n(history_.frame(tick) + seat.row, seat.shape->second.columns.size(), history_.frame(later) + seat.row);
+  }
+}
+
+std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wire::Codebook& book, Tick tick) {
+  wire::ChunkReader chunk(bytes, book);
+  const auto page = pages_.find(chunk.page());
+  if (page == pages_.end()) return {};
+  for (Seats seats = chunk.seats(); seats != 0; seats &= seats - 1) {
+    Seat& seat = page->second.seats[std::countr_zero(seats)];
+    const wire::Baseline baseline = chunk.next_baseline();
+    const unsigned span = baseline.age + baseline.gap;
+    if (seat.entity == nullptr || tick < std::max(seat.bound_at, history_.oldest()) + span) return {};
+
+    Word* const row = history_.frame(tick) + seat.row;
+    chunk.read_row(seat.shape->second.columns, history_.baseline(tick, baseline.age, seat.row),
+                   history_.baseline(tick, span, seat.row), row);
+    mark_received(seat, tick);
+    Replica& replica = replicas_[Access::slot(*seat.entity)];
+    if (tick <= replica.as_of) continue;
+    replica.as_of = tick;
+    show(seat, row);
+  }
+  return chunk.finish();
+}
+
+void Seating::show(const Seat& seat, const Word* row) {
+  for (const Shape::Field& field : seat.shape->second.fields) {
+    visit_fixed(field.kind, [&]<class Stored>(Stored) {
+      Access::write(*seat.entity, field.local, field.format->dequantize<Stored>(row + field.first_word));
+    });
+  }
+}
+
+}  // namespace tandem::replication
