@@ -49,7 +49,7 @@ enum class ClientState : std::uint8_t {
 class Client {
  public:
   /// Properties and types are matched with the server's by name. Those that `schema` lacks are not mirrored.
-  explicit Client(Schema schema, ClientOptions options = {});
+  explicit Client(const Schema& schema, ClientOptions options = {});
   /// Adopts the server's schema, and so mirrors any world.
   explicit Client(ClientOptions options = {});
   Client(Client&&) noexcept;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <tandem/admission.hpp>
+#include <tandem/change_set.hpp>
 #include <tandem/entity_manager.hpp>
 #include <tandem/interest.hpp>
 #include <tandem/keys.hpp>
@@ -49,7 +50,7 @@ struct ServerOptions {
 /// thread. Callbacks may call anything but poll() and tick(), and must not destroy the server.
 class Server {
  public:
-  explicit Server(Schema schema, ServerOptions options = {});
+  explicit Server(const Schema& schema, ServerOptions options = {});
   Server(Server&&) noexcept;
   Server& operator=(Server&&) noexcept;
   /// Tells clients that the server closed, without callbacks.

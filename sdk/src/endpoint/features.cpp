@@ -1,0 +1,80 @@
+#include "endpoint/features.hpp"
+
+namespace tandem::endpoint {
+
+Status PacingFeature::set_budget(ClientId client, std::uint32_t bytes_per_second) {
+  const Result<Session*> session = lobby_.session(client);
+  if (!session) return logger_.fail(session.error().code, session.error().message);
+  if (bytes_per_second < least_bytes_per_second) {
+    return logger_.fail(ErrorCode::invalid_argument,
+                        "a budget must be at least 1000 bytes a second, not " + std::to_string(bytes_per_second));
+  }
+  (*session)->set_budget(bytes_per_second);
+  return {};
+}
+
+Status PacingFeature::check_importance(float importance) const {
+  if (importance >= 1e-6F && importance <= 1e6F) return {};
+  return logger_.fail(ErrorCode::invalid_argument,
+                      "importance must lie between 1e-6 and 1e6, not " + std::to_string(importance));
+}
+
+Status PacingFeature::check_interval(unsigned ticks) const {
+  return ticks != 0 ? Status() : logger_.fail(ErrorCode::invalid_argument, "an interval must be at least 1 tick");
+}
+
+Result<const TypeInfo*> PacingFeature::find_type(std::string_view type) {
+  Result<const TypeInfo*> found = entities_.schema().find_or_add_type(type);
+  return found ? found : logger_.fail(found.error().code, found.error().message);
+}
+
+Status PacingFeature::set_importance(std::string_view type, float importance) {
+  if (Status valid = check_importance(importance); !valid) return valid;
+  const Result<const TypeInfo*> found = find_type(type);
+  if (!found) return found.error();
+  scheduler_.set_type_importance((*found)->index, importance);
+  return {};
+}
+
+Status PacingFeature::set_importance(EntityId entity, float importance) {
+  if (Status valid = check_importance(importance); !valid) return valid;
+  if (is_local(entity) || entities_.find(entity) == nullptr) {
+    return logger_.fail(ErrorCode::not_found,
+                        "entity " + std::to_string(entity.value()) + " does not exist, or is local");
+  }
+  scheduler_.set_importance(entity, importance);
+  return {};
+}
+
+Status PacingFeature::set_interval(std::string_view type, unsigned ticks) {
+  if (Status valid = check_interval(ticks); !valid) return valid;
+  const Result<const TypeInfo*> found = find_type(type);
+  if (!found) return found.error();
+  scheduler_.set_type_interval((*found)->index, ticks);
+  return {};
+}
+
+Status PacingFeature::set_interval_beyond(float distance, unsigned ticks) {
+  if (Status valid = check_interval(ticks); !valid) return valid;
+  if (!(distance >= 0)) return logger_.fail(ErrorCode::invalid_argument, "a distance must not be negative");
+  scheduler_.set_interval_beyond(distance, ticks);
+  return {};
+}
+
+Result<ClientStats> StatsFeature::client(ClientId client) const {
+  const Result<Session*> session = lobby_.session(client);
+  if (!session) return session.error();
+  return (*session)->stats();
+}
+
+ClientStats StatsFeature::total() const {
+  ClientStats sum = lobby_.past_counts();
+  lobby_.for_each_session([&](ClientId, const Session& session) {
+    const ClientStats stats = session.stats();
+    add_counts(sum, stats);
+    sum.entities_in_view += stats.entities_in_view;
+  });
+  return sum;
+}
+
+}  // namespace tandem::endpoint

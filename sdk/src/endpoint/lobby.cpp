@@ -1,0 +1,324 @@
+#include "endpoint/lobby.hpp"
+
+#include <thread>
+
+#include "model/scope_exit.hpp"
+#include "transport/open.hpp"
+
+namespace tandem::endpoint {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Spawns that are encoded for one client alone are the dearest thing in a tick. Joining clients share this many.
+constexpr std::size_t own_spawns_per_tick = 32'768;
+constexpr std::size_t least_own_spawns = 16;
+constexpr std::size_t most_farewells = 4096;
+
+std::string name_of(ClientId client) { return "client " + std::to_string(client.value()); }
+
+}  // namespace
+
+void add_counts(ClientStats& sum, const ClientStats& more) {
+  for (const auto count : {&LinkStats::bytes_sent, &LinkStats::bytes_received, &LinkStats::packets_sent,
+                           &LinkStats::packets_received, &LinkStats::desyncs, &LinkStats::resumes}) {
+    sum.*count += more.*count;
+  }
+  sum.updates_sent += more.updates_sent;
+  sum.updates_deferred += more.updates_deferred;
+}
+
+Lobby::Lobby(Replicator& replicator, const ServerOptions& options, const Logger& logger)
+    : replicator_(replicator),
+      options_(options),
+      logger_(logger),
+      key_(options.key ? *options.key : ServerSecretKey::generate()) {
+  if (options.ticket_key) tickets_.emplace(*options.ticket_key, public_key(), std::chrono::system_clock::now());
+}
+
+Result<void> Lobby::listen(std::string_view address) {
+  if (transport_) return Error{ErrorCode::invalid_state, "the server is already listening; close() it first"};
+  auto opened = transport::listen(address, {.network = options_.network,
+                                            .logger = logger_,
+                                            .timeout = options_.timeout,
+                                            .key = key_,
+                                            .limits = options_.limits});
+  if (!opened) return opened.error();
+  transport_ = *std::move(opened);
+  return {};
+}
+
+void Lobby::poll() {
+  if (transport_) {
+    now_ = transport_->now();
+    transport_->poll(*this);
+    if (now_ >= next_deadline_) enforce_deadlines();
+  }
+  if (!news_.empty()) notify();
+  if (transport_ && std::exchange(has_greetings_, false)) transport_->flush();
+}
+
+void Lobby::tick() {
+  if (transport_) now_ = transport_->now();
+  const std::size_t own_spawns = std::max(own_spawns_per_tick / std::max<std::size_t>(hungry_, 1), least_own_spawns);
+  hungry_ = 0;
+  for (Member* member : admitted_) {
+    if (member->stage == Stage::gone) continue;
+    Session& session = member->session;
+    if (member->stage == Stage::playing && session.has_lost_count())
+      drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
+    session.tick(now_, own_spawns);
+    hungry_ += session.wants_more_spawns() ? 1 : 0;
+    if (session.queued_bytes() <= options_.max_queued_bytes) continue;
+    end(*member,
+        {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});
+  }
+  if (transport_) transport_->flush();
+}
+
+void Lobby::on_opened(transport::Peer peer) {
+  if (peer >= connections_.size()) connections_.resize(peer + 1);
+  connections_[peer] = {nullptr, now_ + options_.admission_timeout};
+  next_deadline_ = std::min(next_deadline_, *connections_[peer].greet_by);
+}
+
+void Lobby::on_datagram(transport::Peer peer, transport::Bytes bytes) {
+  Member* const member = connections_[peer].member;
+  try {
+    if (is_greeting(as_text(bytes))) return greet(peer, Hello::read(as_text(bytes)));
+    wire::require(member != nullptr && member->stage == Stage::playing, "a packet came before the greeting");
+    member->session.receive(as_text(bytes), now_);
+  } catch (const wire::Malformed& error) {
+    const Reason reason = reason_for(error);
+    if (member == nullptr) return hang_up(peer, reason);
+    logger_.write(LogLevel::warning, name_of(member->applicant.client) + " is dropped: " + reason.text);
+    end(*member, reason);
+  }
+}
+
+void Lobby::on_closed(transport::Peer peer, const Reason& reason) {
+  Member* const member = std::exchange(connections_[peer], {}).member;
+  if (member == nullptr) return;
+  member->peer.reset();
+  if (reason.code == ReasonCode::timed_out && member->stage == Stage::playing) {
+    drop(*member, reason);
+  } else {
+    end(*member, reason);
+  }
+}
+
+void Lobby::greet(transport::Peer peer, const Hello& hello) {
+  if (const Member* member = connections_[peer].member) {
+    if (member->stage == Stage::playing) welcome(*member);
+  } else if (!hello.resumes || !resume(peer, hello)) {
+    apply(peer, hello);
+  }
+}
+
+// False if there is no such session, as after a restart.
+bool Lobby::resume(transport::Peer peer, const Hello& hello) {
+  const auto proves = [&](const Token& token) {
+    return same_token(hello.proof, prove(token, transport_->server_key()));
+  };
+  if (const auto farewell = farewells_.find(hello.resumes);
+      farewell != farewells_.end() && proves(farewell->second.token)) {
+    hang_up(peer, farewell->second.reason);
+    return true;
+  }
+  const auto found = members_.find(hello.resumes);
+  if (found == members_.end()) return false;
+  Member& member = found->second;
+  if ((member.stage != Stage::playing && member.stage != Stage::dropped) || !proves(member.token)) return false;
+  if (member.peer) hang_up(*member.peer, {ReasonCode::kicked, "the session was resumed over another connection"});
+  connections_[peer] = {&member};
+  member.peer = peer;
+  member.stage = Stage::playing;
+  member.session.attach(*transport_, peer);
+  welcome(member);
+  logger_.write(LogLevel::info, name_of(hello.resumes) + " resumed");
+  return true;
+}
+
+void Lobby::apply(transport::Peer peer, const Hello& hello) {
+  const std::size_t usual_most = options_.network != nullptr ? members_.max_size() : transport::max_udp_connections;
+  const std::size_t most = options_.max_clients != 0 ? options_.max_clients : usual_most;
+  if (members_.size() >= most || last_client_ == std::numeric_limits<std::uint32_t>::max()) {
+    return hang_up(peer, {ReasonCode::server_full, "the server is full: max_clients is " + std::to_string(most)});
+  }
+  Applicant applicant;
+  if (tickets_) {
+    auto outcome = tickets_->admit(hello.ticket, std::chrono::system_clock::now());
+    if (const Reason* refusal = std::get_if<Reason>(&outcome)) return hang_up(peer, *refusal);
+    applicant.user = std::get<Ticket>(outcome).user;
+    applicant.data = std::move(std::get<Ticket>(outcome).data);
+  }
+  const ClientId client = applicant.client = ClientId(++last_client_);
+  Member& member = members_.try_emplace(client, std::move(applicant), *this).first->second;
+  member.peer = peer;
+  member.deadline = *connections_[peer].greet_by;
+  connections_[peer] = {&member};
+  news_.emplace_back(client, Stage::applying);
+}
+
+Result<Lobby::Member*> Lobby::applicant(ClientId client) {
+  const auto found = members_.find(client);
+  if (found != members_.end() && found->second.stage == Stage::applying) return &found->second;
+  return Error{ErrorCode::not_found, name_of(client) + " is not waiting to be admitted"};
+}
+
+Status Lobby::accept(ClientId client) {
+  const Result<Member*> member = applicant(client);
+  if (!member) return member.error();
+  (*member)->stage = Stage::accepted;
+  news_.emplace_back(client, Stage::accepted);
+  return {};
+}
+
+Status Lobby::reject(ClientId client, const Reason& reason) {
+  const Result<Member*> member = applicant(client);
+  if (!member) return member.error();
+  end(**member, reason);
+  return {};
+}
+
+const Applicant* Lobby::find(ClientId client) const {
+  const auto found = members_.find(client);
+  return found != members_.end() ? &found->second.applicant : nullptr;
+}
+
+Result<Session*> Lobby::session(ClientId client) {
+  const auto found = members_.find(client);
+  if (found != members_.end()) return &found->second.session;
+  return Error{ErrorCode::not_found, name_of(client) + " is not connected"};
+}
+
+void Lobby::admit(Member& member) {
+  member.stage = Stage::playing;
+  member.was_admitted = true;
+  member.session.attach(*transport_, *member.peer);
+  admitted_.push_back(&member);
+  ++hungry_;
+  welcome(member);
+  logger_.write(LogLevel::info, name_of(member.applicant.client) + " joined");
+  connected(member.applicant.client);
+}
+
+void Lobby::welcome(const Member& member) {
+  const Welcome welcome{member.applicant.client, member.token, replicator_.journal.now(),
+                        static_cast<std::uint32_t>(options_.tick_rate)};
+  transport_->send(*member.peer, as_bytes(welcome.write()));
+  has_greetings_ = true;
+}
+
+void Lobby::hang_up(transport::Peer peer, const Reason& reason) {
+  connections_[peer] = {};
+  transport_->close(peer, reason);
+  has_greetings_ = true;
+}
+
+void Lobby::drop(Member& member, const Reason& reason) {
+  if (options_.resume_grace == 0ms) return end(member, reason);
+  if (const auto peer = std::exchange(member.peer, {})) hang_up(*peer, reason);
+  member.session.detach();
+  member.stage = Stage::dropped;
+  member.deadline = now_ + options_.resume_grace;
+  next_deadline_ = std::min(next_deadline_, member.deadline);
+  logger_.write(LogLevel::info, name_of(member.applicant.client) + " lost its link and may resume");
+}
+
+void Lobby::end(Member& member, const Reason& reason) {
+  if (member.stage == Stage::gone) return;
+  // The client may not hear of it, and would otherwise come back as a newcomer.
+  if (member.was_admitted && reason.code != ReasonCode::timed_out && reason.code != ReasonCode::client_left) {
+    const Time until = now_ + options_.timeout + options_.resume_grace;
+    if (farewells_.size() == most_farewells) farewells_.erase(farewells_.begin());
+    farewells_[member.applicant.client] = {member.token, reason, until};
+    next_deadline_ = std::min(next_deadline_, until);
+  }
+  if (const auto peer = std::exchange(member.peer, {})) hang_up(*peer, reason);
+  member.session.detach();
+  member.stage = Stage::gone;
+  member.reason = reason;
+  news_.emplace_back(member.applicant.client, Stage::gone);
+}
+
+void Lobby::remove(Member& member) {
+  const ClientId client = member.applicant.client;
+  const detail::ScopeExit forget([&] {
+    add_counts(past_counts_, member.session.stats());
+    std::erase(admitted_, &member);
+    members_.erase(client);
+  });
+  if (!member.was_admitted) return;
+  logger_.write(LogLevel::info, name_of(client) + " left: " + printable(member.reason.text));
+  disconnected(client, member.reason);
+}
+
+void Lobby::notify() {
+  if (std::exchange(notifying_, true)) return;
+  const detail::ScopeExit done([&] { notifying_ = false; });
+  while (!news_.empty()) {
+    const auto [client, stage] = news_.front();
+    news_.pop_front();
+    Member& member = members_.at(client);
+    if (member.stage != stage) continue;
+    if (stage == Stage::gone) {
+      remove(member);
+    } else if (stage == Stage::accepted) {
+      admit(member);
+    } else if (const auto hook = hook_) {
+      hook(member.applicant);
+    } else {
+      accept(client);
+    }
+  }
+}
+
+void Lobby::enforce_deadlines() {
+  next_deadline_ = Time::max();
+  const auto is_due = [&](Time deadline) {
+    if (deadline > now_) next_deadline_ = std::min(next_deadline_, deadline);
+    return deadline <= now_;
+  };
+  for (transport::Peer peer = 0; peer < connections_.size(); ++peer) {
+    const std::optional<Time> greet_by = connections_[peer].greet_by;
+    if (greet_by && is_due(*greet_by))
+      hang_up(peer, {ReasonCode::timed_out, "the client sent no greeting within admission_timeout"});
+  }
+  for (auto& [client, member] : members_) {
+    if (member.stage == Stage::applying && is_due(member.deadline)) {
+      end(member, {ReasonCode::rejected, "the game did not admit the client within admission_timeout"});
+    } else if (member.stage == Stage::dropped && is_due(member.deadline)) {
+      end(member, {ReasonCode::timed_out, "the link dropped, and the client did not return within resume_grace"});
+    }
+  }
+  std::erase_if(farewells_, [&](const auto& entry) { return is_due(entry.second.until); });
+}
+
+Status Lobby::disconnect(ClientId client, const Reason& reason) {
+  const auto found = members_.find(client);
+  if (found == members_.end() || found->second.stage == Stage::gone)
+    return logger_.fail(ErrorCode::not_found, name_of(client) + " is not connected");
+  end(found->second, reason);
+  return {};
+}
+
+void Lobby::close(const Reason& reason) {
+  if (!transport_) return;
+  for (auto& [client, member] : members_) end(member, reason);
+  for (transport::Peer peer = 0; peer < connections_.size(); ++peer) {
+    if (connections_[peer].greet_by) hang_up(peer, reason);
+  }
+  transport_->flush();
+  Doorman doorman(*transport_, reason);
+  const Time patience = transport_->now() + 1s;
+  while (options_.network == nullptr && transport_->closing() && transport_->now() < patience) {
+    std::this_thread::sleep_for(2ms);
+    transport_->poll(doorman);
+    transport_->flush();
+  }
+  transport_.reset();
+  connections_.clear();
+}
+
+}  // namespace tandem::endpoint

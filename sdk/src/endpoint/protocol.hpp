@@ -1,0 +1,108 @@
+#pragma once
+
+// What the two ends of a session say to each other besides state, and what both need to hear it.
+
+#include <array>
+#include <chrono>
+#include <string>
+
+#include <tandem/ids.hpp>
+#include <tandem/keys.hpp>
+#include <tandem/stats.hpp>
+
+#include "messaging/channel.hpp"
+#include "transport/transport.hpp"
+#include "wire/malformed.hpp"
+
+namespace tandem::endpoint {
+
+using transport::Time;
+static_assert(messaging::max_packet_size == transport::payload_size);
+
+constexpr std::uint32_t protocol_version = 1;
+
+/// A session's secret, or what is derived from it.
+using Token = std::array<std::uint8_t, 16>;
+Token random_token();
+/// Shows knowledge of a token to one server. An impostor, who has another key, can do nothing with it.
+Token prove(const Token& token, const ServerPublicKey& server);
+bool same_token(const Token& a, const Token& b);
+
+/// Whether the datagram is a Hello or a Welcome, rather than a channel's packet.
+inline bool is_greeting(std::string_view datagram) { return datagram.empty() || datagram.front() == 0; }
+
+/// A client repeats this until it is welcomed.
+struct Hello {
+  ClientId resumes;
+  Token proof{};
+  std::string ticket;
+
+  std::string write() const;
+  /// Throws Refusal for another version of the protocol.
+  static Hello read(std::string_view datagram);
+};
+
+struct Welcome {
+  ClientId client;
+  Token token{};
+  Tick tick = 0;
+  std::uint32_t tick_rate = 0;
+
+  std::string write() const;
+  static Welcome read(std::string_view datagram);
+};
+
+/// The first byte of a message in the reliable stream.
+enum class Topic : std::uint8_t { catalog, codes, synced, desync };
+
+/// Gives a message: the topic, and then what `write(OutputArchive&)` adds.
+template <class Write>
+std::string compose(Topic topic, Write write) {
+  std::string bytes(1, static_cast<char>(topic));
+  OutputArchive out(bytes);
+  write(out);
+  return bytes;
+}
+
+inline Topic read_topic(InputArchive& in) { return static_cast<Topic>(in.take(1).front()); }
+
+/// What to tell a peer whose bytes could not be used.
+Reason reason_for(const wire::Malformed& error);
+/// A peer's text, made safe for one line of a log.
+std::string printable(std::string_view text);
+
+inline std::string_view as_text(transport::Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+inline transport::Bytes as_bytes(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+/// Listens to a transport that is being closed: it turns away whatever opens, and ignores the rest.
+class Doorman final : public transport::Listener {
+ public:
+  Doorman(transport::Transport& transport, Reason reason) : transport_(transport), reason_(std::move(reason)) {}
+  void on_opened(transport::Peer peer) override { transport_.close(peer, reason_); }
+  void on_datagram(transport::Peer /*peer*/, transport::Bytes /*bytes*/) override {}
+  void on_closed(transport::Peer /*peer*/, const Reason& /*reason*/) override {}
+
+ private:
+  transport::Transport& transport_;
+  Reason reason_;
+};
+
+/// Gives the error for the first of an options struct's fields that is out of range.
+class OptionsCheck {
+ public:
+  explicit OptionsCheck(const char* name) : name_(name) {}
+
+  OptionsCheck& range(const char* field, std::int64_t value, std::int64_t least, std::int64_t most);
+  OptionsCheck& duration(const char* field, std::chrono::milliseconds value, std::int64_t least_ms = 1);
+  const Status& status() const { return status_; }
+
+ private:
+  const char* name_;
+  Status status_;
+};
+
+}  // namespace tandem::endpoint

@@ -1,0 +1,130 @@
+#include "endpoint/session.hpp"
+
+namespace tandem::endpoint {
+
+Session::Session(ClientId id, Replicator& replicator, const ServerOptions& options, const Logger& logger)
+    : replicator_(replicator),
+      options_(options),
+      view_(replicator.views.add_client(id, viewer_)),
+      id_(id),
+      book_(replicator.first_book),
+      viewer_(replicator.journal),
+      courier_(viewer_, replicator.encoder),
+      logger_(logger) {
+  set_budget(options.bytes_per_second);
+}
+
+void Session::set_budget(std::uint32_t bytes_per_second) { bytes_per_tick_ = bytes_per_second / options_.tick_rate; }
+
+void Session::attach(transport::Transport& transport, transport::Peer peer) {
+  if (next_heartbeat_ != 0) ++counts_.resumes;
+  channel_.reconnect(courier_);
+  transport_ = &transport;
+  peer_ = peer;
+  heard_at_ = replicator_.journal.now();
+  // Clients' heartbeats are spread over the second.
+  next_heartbeat_ = heard_at_ + 1 + id_.value() % options_.tick_rate;
+}
+
+void Session::detach() { transport_ = nullptr; }
+
+void Session::receive(std::string_view packet, Time now) {
+  ++counts_.packets_received;
+  counts_.bytes_received += packet.size();
+  heard_at_ = replicator_.journal.now();
+  wire::require(!channel_.receive(packet, now, courier_), "a client sent state");
+  if ((packet.front() & messaging::flag::segment) == 0) return;
+  while (const auto message = channel_.incoming().read(options_.max_message_bytes)) read_message(*message);
+}
+
+void Session::read_message(std::string_view message) {
+  InputArchive in(message);
+  wire::require(read_topic(in) == Topic::desync, "a message is of no known kind");
+  wire::require(synced_ && !resyncs_, "a client reported a desync while it was being synced");
+  ++counts_.desyncs;
+  resyncs_ = true;
+  logger_.write(LogLevel::warning, "client " + std::to_string(id_.value()) +
+                                       " reports a desync and is synced afresh: " + printable(in.rest()));
+}
+
+void Session::tick(Time now, std::size_t own_spawns) {
+  const Tick tick = replicator_.journal.now();
+  if (resyncs_) {
+    viewer_ = replication::Viewer(replicator_.journal);
+    courier_.forget_everything();
+    view_.start_afresh();
+    syncing_since_ = tick;
+    resyncs_ = synced_ = false;
+  }
+  viewer_.update(replicator_.views.look(view_));
+  courier_.reconcile(tick);
+  if (transport_ == nullptr) return;
+  channel_.expire(now, courier_);
+  announce();
+  send(now, own_spawns);
+}
+
+void Session::announce() {
+  messaging::StreamWriter& stream = channel_.outgoing();
+  const wire::Catalog& catalog = replicator_.journal.catalog();
+  if (catalog.size() != catalog_) {
+    const std::uint64_t mark =
+        stream.write(compose(Topic::catalog, [&](auto& out) { catalog.save_additions(out, catalog_); }));
+    if (!synced_) first_catalog_mark_ = mark;
+    catalog_ = catalog.size();
+  }
+  if (next_book_ && stream.has_delivered(next_book_mark_)) {
+    book_ = std::move(next_book_);
+    ++epoch_;
+  }
+  if (!next_book_ && book_ != replicator_.encoder.book()) {
+    next_book_ = replicator_.encoder.book();
+    next_book_mark_ = stream.write(compose(Topic::codes, [&](auto& out) { next_book_->save_changes(out, *book_); }));
+  }
+  if (!synced_ && viewer_.has_first_view()) {
+    synced_ = true;
+    synced_mark_ = stream.write(compose(Topic::synced, [&](auto& out) { out(syncing_since_); }));
+  }
+}
+
+void Session::send(Time now, std::size_t own_spawns) {
+  const Tick tick = replicator_.journal.now();
+  const messaging::Packer::Send transmit = [this](std::string_view packet) {
+    ++counts_.packets_sent;
+    counts_.bytes_sent += packet.size();
+    transport_->send(peer_, as_bytes(packet));
+  };
+  // What a tick overdraws, the next pays back; and a little of what it leaves is kept.
+  credit_ = std::min(credit_, std::max<std::ptrdiff_t>(bytes_per_tick_ / 4, 2 * messaging::packet_overhead)) +
+            bytes_per_tick_;
+  messaging::Packer packer(channel_, {now, Time(1'000'000 / options_.tick_rate), credit_, tick, epoch_}, transmit);
+  const messaging::StreamWriter& stream = channel_.outgoing();
+  const bool has_room = packer.allowance() > 0;
+
+  // Reliable data and state get half of the room each, and whatever the other leaves.
+  if (stream.due()) packer.add_stream(stream.has_sent(first_catalog_mark_) ? packer.allowance() / 2 : 0);
+  if (stream.has_sent(first_catalog_mark_)) {
+    courier_.send(packer, {tick, *book_, replicator_.scheduler, view_, own_spawns});
+  }
+  if (has_room && tick >= next_heartbeat_) {
+    next_heartbeat_ = tick + options_.tick_rate;
+    packer.add_heartbeat();
+    if (synced_ && options_.checks_per_second != 0 && stream.has_delivered(synced_mark_)) {
+      replicator_.auditor.send(options_.checks_per_second, viewer_, courier_, packer);
+    }
+  }
+  if (stream.due()) packer.add_stream(0);
+  credit_ -= packer.finish();
+}
+
+bool Session::settled() const { return synced_ && !resyncs_ && viewer_.settled() && queued_bytes() == 0; }
+
+ClientStats Session::stats() const {
+  ClientStats stats{counts_, courier_.updates_sent(), courier_.updates_deferred(), viewer_.size(),
+                    transport_ != nullptr};
+  stats.round_trip = channel_.congestion().round_trip();
+  stats.loss = channel_.congestion().loss();
+  return stats;
+}
+
+}  // namespace tandem::endpoint

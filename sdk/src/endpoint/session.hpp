@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+
+#include <tandem/server.hpp>
+
+#include "endpoint/protocol.hpp"
+#include "endpoint/replicator.hpp"
+
+namespace tandem::endpoint {
+
+/// The server's side of one client: what it has been sent and what it has. It outlives the client's connections.
+class Session {
+ public:
+  Session(ClientId id, Replicator& replicator, const ServerOptions& options, const Logger& logger);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { replicator_.views.remove_client(id_); }
+
+  /// Starts sending over a new connection, whose client has just been told the tick.
+  void attach(transport::Transport& transport, transport::Peer peer);
+  void detach();
+
+  /// Throws Malformed.
+  void receive(std::string_view packet, Time now);
+  /// Follows the journal's tick, and if attached sends what fits.
+  void tick(Time now, std::size_t own_spawns);
+
+  void set_budget(std::uint32_t bytes_per_second);
+  bool settled() const;
+  bool wants_more_spawns() const { return transport_ != nullptr && courier_.wants_more_spawns(); }
+  /// Packets carry the low bits of their tick, which say too little to a client that has missed this many.
+  bool has_lost_count() const { return replicator_.journal.now() - heard_at_ > 30'000; }
+  std::uint64_t queued_bytes() const { return channel_.outgoing().backlog(); }
+  ClientStats stats() const;
+
+ private:
+  void read_message(std::string_view message);
+  void announce();
+  void send(Time now, std::size_t own_spawns);
+
+  // What every tick touches comes first.
+  Replicator& replicator_;
+  const ServerOptions& options_;
+  replication::Views::Client& view_;
+  transport::Transport* transport_ = nullptr;
+  transport::Peer peer_ = 0;
+  ClientId id_;
+  bool synced_ = false;
+  bool resyncs_ = false;
+  unsigned epoch_ = 0;
+  std::ptrdiff_t bytes_per_tick_ = 0;
+  std::ptrdiff_t credit_ = 0;
+  Tick heard_at_ = 0;
+  Tick next_heartbeat_ = 0;
+  wire::Catalog::Size catalog_;
+  std::uint64_t first_catalog_mark_ = 0;
+  std::shared_ptr<const wire::Codebook> book_;
+  std::shared_ptr<const wire::Codebook> next_book_;  // On its way.
+  LinkStats counts_;
+  replication::Viewer viewer_;
+  replication::Courier courier_;
+  messaging::Channel channel_;
+
+  std::uint64_t next_book_mark_ = 0;
+  std::uint64_t synced_mark_ = 0;
+  Tick syncing_since_ = 0;
+  const Logger& logger_;
+};
+
+}  // namespace tandem::endpoint

@@ -1,0 +1,84 @@
+#include "endpoint/uplink.hpp"
+
+namespace tandem::endpoint {
+
+Uplink::Uplink(const Welcome& welcome, EntityManager& entities, bool adopts_schema, const ClientOptions& options,
+               const Logger& logger)
+    : welcome_(welcome),
+      options_(options),
+      logger_(logger),
+      mirror_(entities, adopts_schema, {options.max_entities, options.max_entity_bytes}) {
+  mirror_.catch_up(welcome.tick);
+}
+
+void Uplink::resume(const Welcome& welcome) {
+  ++counts_.resumes;
+  channel_.reconnect(*this);
+  mirror_.catch_up(welcome.tick);
+}
+
+void Uplink::receive(std::string_view packet, Time now) {
+  ++counts_.packets_received;
+  counts_.bytes_received += packet.size();
+  const auto arrival = channel_.receive(packet, now, *this);
+  while (const auto message = channel_.incoming().read(options_.max_message_bytes)) read_message(*message);
+  if (!arrival) return;
+  const Tick tick = messaging::expand(arrival->tick, mirror_.newest());
+  wire::require(static_cast<std::int64_t>(tick) > 0, "a packet is from before the first tick");
+  if (mirror_.apply(tick, arrival->epoch, arrival->items)) channel_.accept(arrival->sequence);
+  report_mismatch();
+}
+
+void Uplink::read_message(std::string_view message) {
+  InputArchive in(message);
+  switch (read_topic(in)) {
+    case Topic::catalog:
+      mirror_.dictionary().load_catalog(in, options_.max_properties);
+      break;
+    case Topic::codes:
+      mirror_.dictionary().load_codes(in);
+      break;
+    case Topic::synced:
+      wire::require(!synced_, "the server synced a client twice");
+      if (const Tick since = in.read_varint()) mirror_.remove_older_than(since);
+      synced_ = just_synced_ = true;
+      break;
+    default:
+      wire::require(false, "a message is of no known kind");
+  }
+  wire::require(in.rest().empty(), "a message goes on past its end");
+}
+
+void Uplink::report_mismatch() {
+  const std::string mismatch = mirror_.take_mismatch();
+  if (mismatch.empty() || !synced_) return;
+  synced_ = false;
+  ++counts_.desyncs;
+  logger_.write(LogLevel::warning,
+                "the mirror differs from the server's view and is synced afresh: " + printable(mismatch));
+  channel_.outgoing().write(compose(Topic::desync, [&](auto& out) { out.write(mismatch.data(), mismatch.size()); }));
+}
+
+void Uplink::send(transport::Transport& transport) {
+  constexpr Time usual_frame{16'000};
+  constexpr std::ptrdiff_t most_per_poll = 32 << 10;
+  const messaging::Packer::Send transmit = [&](std::string_view packet) {
+    ++counts_.packets_sent;
+    counts_.bytes_sent += packet.size();
+    transport.send(0, as_bytes(packet));
+  };
+  const Time now = transport.now();
+  channel_.expire(now, *this);
+  messaging::Packer packer(channel_, {now, usual_frame, most_per_poll}, transmit);
+  packer.add_stream(0);
+  packer.finish();
+}
+
+LinkStats Uplink::stats() const {
+  LinkStats stats = counts_;
+  stats.round_trip = channel_.congestion().round_trip();
+  stats.loss = channel_.congestion().loss();
+  return stats;
+}
+
+}  // namespace tandem::endpoint

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <tandem/client.hpp>
+
+#include "base/logger.hpp"
+#include "endpoint/protocol.hpp"
+#include "replication/mirror/mirror.hpp"
+
+namespace tandem::endpoint {
+
+/// The client's side of one session. It outlives the client's connections.
+class Uplink final : wire::Fates {
+ public:
+  /// Inside a Batch: it clears the mirror of an earlier session.
+  Uplink(const Welcome& welcome, EntityManager& entities, bool adopts_schema, const ClientOptions& options,
+         const Logger& logger);
+
+  const Welcome& welcome() const { return welcome_; }
+  void resume(const Welcome& welcome);
+
+  /// Inside a Batch. Throws Malformed.
+  void receive(std::string_view packet, Time now);
+  /// Sends acknowledgements and reliable data, if there are any.
+  void send(transport::Transport& transport);
+
+  Tick server_tick() const { return mirror_.newest(); }
+  bool synced() const { return synced_; }
+  /// Whether a sync has finished since the last call.
+  bool take_synced() { return std::exchange(just_synced_, false); }
+  LinkStats stats() const;
+
+ private:
+  void read_message(std::string_view message);
+  void report_mismatch();
+
+  void delivered(const wire::Receipt& /*receipt*/) override {}
+  void lost(const wire::Receipt& /*receipt*/) override {}
+  void forget_before(std::uint64_t /*item*/) override {}
+
+  Welcome welcome_;
+  const ClientOptions& options_;
+  const Logger& logger_;
+  messaging::Channel channel_;
+  replication::Mirror mirror_;
+  bool synced_ = false;
+  bool just_synced_ = false;
+  LinkStats counts_;
+};
+
+}  // namespace tandem::endpoint
