@@ -25,7 +25,11 @@ function(tandem_test_folder label)
   endforeach()
 endfunction()
 
-tandem_test_folder(model)
+tandem_test_folder(model tandem::data)
+add_executable(tandem-model-bench bench/model_bench.cpp)
+tandem_configure(tandem-model-bench)
+target_include_directories(tandem-model-bench PRIVATE ${PROJECT_SOURCE_DIR}/sdk/src)
+target_link_libraries(tandem-model-bench PRIVATE tandem::tandem)
 
 tandem_test_folder(transport)
 

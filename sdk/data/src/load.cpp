@@ -17,6 +17,7 @@ Result<T> with_document(const Source& source, Read read) {
   }
   try {
     const toml::table root = source.text ? toml::parse(*source.text) : toml::parse_file(source.name);
+    if (root.empty()) return Error{ErrorCode::malformed, source.name + ":1: the file holds nothing to load"};
     return read(Field(root, source.name));
   } catch (const toml::parse_error& error) {
     const std::string line = std::to_string(error.source().begin.line);

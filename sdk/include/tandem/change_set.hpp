@@ -24,6 +24,8 @@ struct ChangeExtras {
 /// What happened to one entity in one tick. A value that was written and then written back still counts.
 class Change {
  public:
+  Change() = default;
+
   /// The entity as it is now, or its remains once it is destroyed.
   const Entity& entity() const { return *entity_; }
   /// Dense, and not reused while a ChangeSet tells of the entity's destruction.
@@ -52,6 +54,9 @@ class Change {
   friend class detail::ChangeRecorder;
   friend struct detail::Access;
 
+  Change(Entity& entity, const detail::Layout& old_layout, std::size_t old_values, std::uint32_t slot)
+      : entity_(&entity), old_layout_(&old_layout), old_values_(old_values), slot_(slot), old_owner_(entity.owner()) {}
+
   Entity* entity_ = nullptr;
   const detail::Layout* layout_ = nullptr;
   const detail::Layout* old_layout_ = nullptr;
@@ -70,16 +75,16 @@ class Change {
 class ChangeSet {
  public:
   Tick tick() const { return tick_; }
-  std::size_t size() const { return changes_.size(); }
-  bool empty() const { return changes_.empty(); }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
   const Change& operator[](std::size_t index) const { return changes_[index]; }
   auto begin() const { return changes_.begin(); }
-  auto end() const { return changes_.end(); }
+  auto end() const { return begin() + static_cast<std::ptrdiff_t>(size_); }
 
   /// The change of the entity in this slot, or null.
   const Change* find(std::uint32_t slot) const {
-    const std::size_t index = slot < index_of_slot_.size() ? index_of_slot_[slot] : changes_.size();
-    return index < changes_.size() && changes_[index].slot() == slot ? &changes_[index] : nullptr;
+    const std::size_t index = slot < index_of_slot_.size() ? index_of_slot_[slot] : size_;
+    return index < size_ && changes_[index].slot() == slot ? &changes_[index] : nullptr;
   }
 
  private:
@@ -87,7 +92,8 @@ class ChangeSet {
   friend struct detail::Access;
 
   Tick tick_ = 0;
-  std::vector<Change> changes_;
+  std::vector<Change> changes_;  ///< Kept between ticks; only the first size_ count.
+  std::size_t size_ = 0;
   std::vector<std::uint32_t> index_of_slot_;  ///< Never cleared, so find() checks what it reads.
   std::vector<std::byte> old_values_;
   std::size_t old_values_used_ = 0;

@@ -21,7 +21,8 @@ class Property {
   template <class T>
     requires(!std::same_as<T, Property> && Value<T>)
   Property(const T& value) : Property(of(ValueTraits<T>::type.kind, ValueTraits<T>::store(value))) {}
-  Property(const char* text) : Property(std::string_view(text != nullptr ? text : "")) {}
+  /// Null, as a database gives for NULL, is empty.
+  Property(const char* text) : Property(text != nullptr ? Property(std::string_view(text)) : Property()) {}
   Property(std::string_view text) : Property(from_text(Kind::string, std::string(text))) {}
   Property(Collection collection);
 

@@ -23,22 +23,23 @@ Status has_needs(const Entity& entity, const Action& action) {
   return {};
 }
 
-auto count_call(int& calls) {
-  ++calls;
-  return ScopeExit([&calls] { --calls; });
-}
-
 }  // namespace
+
+auto ActionRunner::count_call() {
+  ++calls_;
+  return ScopeExit([this] {
+    if (--calls_ == 0) drop_ended();
+  });
+}
 
 Result<ActionId> ActionRunner::run(Entity& entity, std::unique_ptr<Action> action) {
   if (!action) return Error{ErrorCode::invalid_argument, "the action is null"};
   if (const Status ready = has_needs(entity, *action); !ready) return ready.error();
-  drop_ended();
   const ActionId id(++last_id_);
   const Running& running =
       running_.emplace_back(Running{id, &entity, std::move(action), Access::layout(entity).serial});
   by_entity_.emplace(&entity, id);
-  const auto call = count_call(calls_);
+  const auto call = count_call();
   running.action->start(entity);
   return id;
 }
@@ -58,14 +59,16 @@ std::vector<ActionId> ActionRunner::ids_of(const Entity& entity) const {
 Entity& ActionRunner::end(Running& running) {
   const auto [first, last] = by_entity_.equal_range(running.entity);
   by_entity_.erase(std::find_if(first, last, [&](const auto& entry) { return entry.second == running.id; }));
+  ended_.push_back(std::move(running.action));
   return *std::exchange(running.entity, nullptr);
 }
 
 bool ActionRunner::stop(const Entity& entity, ActionId id) {
   Running* running = find(id);
   if (running == nullptr || running->entity != &entity) return false;
-  const auto call = count_call(calls_);
-  running->action->stop(end(*running));
+  const auto call = count_call();
+  Action& action = *running->action;
+  action.stop(end(*running));
   return true;
 }
 
@@ -74,6 +77,7 @@ void ActionRunner::stop_all(const Entity& entity) {
 }
 
 void ActionRunner::forget_all(const Entity& entity) {
+  const auto call = count_call();
   for (const ActionId id : ids_of(entity)) end(*find(id));
 }
 
@@ -82,15 +86,12 @@ void ActionRunner::update(double seconds) {
     logger_.write(LogLevel::error, "update takes a finite time of 0 or more, and cannot be called from an action");
     return;
   }
-  {
-    updating_ = true;
-    const ScopeExit done([this] { updating_ = false; });
-    const auto call = count_call(calls_);
-    for (std::size_t i = 0, count = running_.size(); i < count; ++i) {
-      if (running_[i].entity != nullptr) advance(running_[i], seconds);
-    }
+  const auto call = count_call();
+  updating_ = true;
+  const ScopeExit done([this] { updating_ = false; });
+  for (std::size_t i = 0, count = running_.size(); i < count; ++i) {
+    if (running_[i].entity != nullptr) advance(running_[i], seconds);
   }
-  drop_ended();
 }
 
 void ActionRunner::advance(Running& running, double seconds) {
@@ -107,12 +108,10 @@ void ActionRunner::advance(Running& running, double seconds) {
 }
 
 void ActionRunner::drop_ended() {
-  if (calls_ > 0 || running_.size() <= 2 * by_entity_.size()) return;
-  std::vector<std::unique_ptr<Action>> ended;  // Their destructors may call back, so they run last.
-  for (Running& running : running_) {
-    if (running.entity == nullptr) ended.push_back(std::move(running.action));
+  if (running_.size() > 2 * by_entity_.size()) {
+    std::erase_if(running_, [](const Running& running) { return running.entity == nullptr; });
   }
-  std::erase_if(running_, [](const Running& running) { return running.entity == nullptr; });
+  std::exchange(ended_, {}).clear();  // Their destructors may call back.
 }
 
 }  // namespace tandem::detail

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include <tandem/entity.hpp>
 
@@ -27,7 +28,7 @@ class ActionRunner {
  private:
   struct Running {
     ActionId id;
-    Entity* entity;  ///< Null once it has ended; the action itself may still be on the stack.
+    Entity* entity;  ///< Null once it has ended.
     std::unique_ptr<Action> action;
     std::uint64_t checked_layout;  ///< The serial of a layout known to have what it needs.
   };
@@ -36,11 +37,14 @@ class ActionRunner {
   std::vector<ActionId> ids_of(const Entity& entity) const;
   Entity& end(Running& running);
   void advance(Running& running, double seconds);
+  /// Counts a call into actions while the result lives.
+  auto count_call();
   void drop_ended();
 
   const Logger& logger_;
   std::deque<Running> running_;  ///< By ascending ID. Appending keeps references valid.
   std::unordered_multimap<const Entity*, ActionId> by_entity_;
+  std::vector<std::unique_ptr<Action>> ended_;  ///< Kept while they may be on the stack.
   std::uint64_t last_id_ = 0;
   int calls_ = 0;  ///< Into actions, now on the stack.
   bool updating_ = false;

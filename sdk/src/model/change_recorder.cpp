@@ -23,11 +23,19 @@ bool Change::touched(PropertyId id) const {
 namespace detail {
 namespace {
 
+/// By a quarter, since doubling would be a good part of a busy server's memory.
+template <class T>
+void grow(std::vector<T>& buffer, std::size_t needed) {
+  if (needed <= buffer.size()) return;
+  buffer.reserve(needed + needed / 4 + 64);
+  buffer.resize(buffer.capacity());
+}
+
 /// Gives back the memory of a burst, such as the loading of a world.
 template <class T>
 void trim(std::vector<T>& buffer, std::size_t used) {
   constexpr std::size_t always_kept = (std::size_t{32} << 10) / sizeof(T);
-  if (buffer.capacity() <= std::max(always_kept, used * 4)) return;
+  if (buffer.capacity() <= std::max(always_kept, used * 3)) return;
   buffer.resize(used);
   buffer.shrink_to_fit();
 }
@@ -58,7 +66,16 @@ void ChangeRecorder::start() {
 }
 
 void ChangeRecorder::created(Entity& entity) {
-  if (tracks(entity)) append(entity);
+  if (!tracks(entity)) return;
+  Access::dirty(entity) = 0;
+  change_of(entity).old_layout_ = nullptr;
+}
+
+[[gnu::noinline]] void ChangeRecorder::grow_and_enter(Entity& entity) {
+  grow(open_.changes_, open_.size_ + 1);
+  grow(open_.old_values_, open_.old_values_used_ + Access::layout(entity).fixed_bytes);
+  grow(open_.index_of_slot_, Access::slot(entity) + std::size_t{1});
+  enter(entity);
 }
 
 Change& ChangeRecorder::change_of(Entity& entity) {
@@ -147,7 +164,7 @@ void ChangeRecorder::close(Change& change) {
 }
 
 const ChangeSet& ChangeRecorder::finish() {
-  for (Change& change : open_.changes_) {
+  for (Change& change : std::span(open_.changes_).first(open_.size_)) {
     if (!change.destroyed_) close(change);
   }
   recycle(finished_);
@@ -166,8 +183,7 @@ void ChangeRecorder::recycle(ChangeSet& changes) {
   }
   trim(changes.extras_, std::exchange(changes.extras_used_, 0));
   trim(changes.old_values_, std::exchange(changes.old_values_used_, 0));
-  trim(changes.changes_, changes.changes_.size());
-  changes.changes_.clear();
+  trim(changes.changes_, std::exchange(changes.size_, 0));
 }
 
 }  // namespace detail

@@ -26,17 +26,26 @@ class ChangeRecorder {
   const ChangeSet& finish();
   const ChangeSet& finished() const { return finished_; }
 
-  /// Before the first write of a tick to a tracked entity. This is on the hot path.
+  /// Before the first write of a tick to a tracked entity. This is the hot path, so it makes no call but the rare one.
   void enter(Entity& entity) {
-    const Layout& layout = Access::layout(entity);
-    Change& change = append(entity);
-    change.old_layout_ = &layout;
-    change.old_values_ = open_.old_values_used_;
-    open_.old_values_used_ += layout.fixed_bytes;
-    if (open_.old_values_used_ > open_.old_values_.size()) [[unlikely]] {
-      open_.old_values_.resize(open_.old_values_used_ * 2);
+    const Layout* layout = &Access::layout(entity);
+    const std::size_t bytes = layout->fixed_bytes;
+    const std::size_t offset = open_.old_values_used_;
+    const std::size_t index = open_.size_;
+    const std::uint32_t slot = Access::slot(entity);
+    if (index == open_.changes_.size() || offset + bytes > open_.old_values_.size() ||
+        slot >= open_.index_of_slot_.size()) [[unlikely]] {
+      grow_and_enter(entity);
+      return;
     }
-    std::copy_n(Access::values(entity), layout.fixed_bytes, open_.old_values_.data() + change.old_values_);
+    open_.size_ = index + 1;
+    open_.old_values_used_ = offset + bytes;
+    open_.index_of_slot_[slot] = static_cast<std::uint32_t>(index);
+    open_.changes_[index] = Change(entity, *layout, offset, slot);
+    Access::dirty(entity) = entered;
+    const std::byte* from = Access::values(entity);
+    std::byte* to = open_.old_values_.data() + offset;
+    for (std::size_t i = 0; i < bytes; i += 8) std::memcpy(to + i, from + i, 8);
   }
 
   // Each of these does nothing for an entity that is not tracked. All but the first come before the change.
@@ -47,20 +56,7 @@ class ChangeRecorder {
   void destroying(Entity& entity);
 
  private:
-  Change& append(Entity& entity) {
-    const std::uint32_t slot = Access::slot(entity);
-    if (slot >= open_.index_of_slot_.size()) [[unlikely]] {
-      open_.index_of_slot_.resize(directory_.slots().size());
-    }
-    open_.index_of_slot_[slot] = static_cast<std::uint32_t>(open_.changes_.size());
-    Access::dirty(entity) = entered;
-    Change& change = open_.changes_.emplace_back();
-    change.entity_ = &entity;
-    change.slot_ = slot;
-    change.old_owner_ = entity.owner();
-    return change;
-  }
-
+  void grow_and_enter(Entity& entity);
   Change& change_of(Entity& entity);
   ChangeExtras& extras_of(Change& change);
   void keep_old_layout(Change& change);

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 namespace tandem::detail {
@@ -15,8 +14,9 @@ inline constexpr double max_precision = 1e12;
 
 /// Turns a float or double into a whole number of steps and back, keeping their order.
 ///
-/// From 2^23 steps on (2^52 for a double) neighbouring values are about a step apart anyway, so the count goes on
-/// through the bit patterns: huge values, infinities and NaN travel exactly. With no precision it gives the raw bits.
+/// From 2^23 steps on, neighbouring floats are about a step apart anyway, so the count goes on through the bit
+/// patterns: huge values, infinities and NaN travel exactly. A double switches at 2^50, past which rounding it twice
+/// could give two results. With no precision it gives the raw bits.
 template <class Real>
 class BasicQuantizer {
  public:
@@ -63,7 +63,7 @@ class BasicQuantizer {
  private:
   using Bits = std::make_unsigned_t<Steps>;
   static constexpr Bits sign_bit = Bits{1} << (sizeof(Bits) * 8 - 1);
-  static constexpr Bits linear_steps = Bits{1} << (std::numeric_limits<Real>::digits - 1);
+  static constexpr Bits linear_steps = Bits{1} << (sizeof(Real) == 4 ? 23 : 50);
   static constexpr double just_under_half = 0.49999999999999994;  // Adding 0.5 would round this very number up.
 
   Real scale(double steps) const { return static_cast<Real>(steps * numerator_ / denominator_); }

@@ -1,6 +1,7 @@
 #include <tandem/actions.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <random>
@@ -99,31 +100,30 @@ class Walk {
   Key<Vec3> position() const { return position_; }
 
   Progress step(Entity& entity, Vec3 target, double seconds) {
-    const Vec3 at = entity.get(position_);
-    const double dx = double{target.x} - at.x;
-    const double dy = double{target.y} - at.y;
-    const double dz = double{target.z} - at.z;
-    const double distance = std::sqrt(dx * dx + dy * dy + dz * dz);
+    if (const Vec3 at = entity.get(position_); at != shown()) exact_ = {at.x, at.y, at.z};
+    const std::array way{target.x - exact_[0], target.y - exact_[1], target.z - exact_[2]};
+    const double distance = std::hypot(way[0], way[1], way[2]);
     if (distance == 0) return Progress::done(seconds);
     if (!(speed_ > 0) || !std::isfinite(distance)) return Progress::running();
     const double needed = distance / speed_;
-    const double available = seconds + std::exchange(saved_seconds_, 0);
-    if (needed <= available + time_tolerance) {
+    if (needed <= seconds + time_tolerance) {
+      exact_ = {target.x, target.y, target.z};
       entity.set(position_, target);
-      return Progress::done(std::clamp(available - needed, 0.0, seconds));
+      return Progress::done(std::max(seconds - needed, 0.0));
     }
-    const double part = available / needed;
-    const Vec3 next{static_cast<float>(at.x + dx * part), static_cast<float>(at.y + dy * part),
-                    static_cast<float>(at.z + dz * part)};
-    if (next == at) saved_seconds_ = available;
-    entity.set(position_, next);
+    for (std::size_t axis = 0; axis < 3; ++axis) exact_[axis] += way[axis] * seconds / needed;
+    entity.set(position_, shown());
     return Progress::running();
   }
 
  private:
+  Vec3 shown() const {
+    return {static_cast<float>(exact_[0]), static_cast<float>(exact_[1]), static_cast<float>(exact_[2])};
+  }
+
   Key<Vec3> position_;
   double speed_;
-  double saved_seconds_ = 0;  ///< Of steps too small for a float far from the origin to show.
+  std::array<double, 3> exact_{};  ///< Far from the origin, a float would round each step and so change the speed.
 };
 
 class MoveTo final : public Action {

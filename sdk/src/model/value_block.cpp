@@ -8,6 +8,9 @@ namespace tandem::detail {
 namespace {
 
 constexpr std::size_t min_logged_edits = 64;
+constexpr std::size_t min_logged_bytes = std::size_t{16} << 10;
+
+std::size_t bytes_of(const Edit& edit) { return edit.key.byte_size() + edit.value.byte_size(); }
 
 template <class T>
 T& at(const Column& column, std::byte* block) {
@@ -31,8 +34,11 @@ std::optional<StoredCollection::Edits> StoredCollection::edits_after(Tick tick) 
 void StoredCollection::record(Edit edit, Tick tick) {
   if (tick <= complete_after) return;  // Whoever lacks this tick gets the whole.
   if (!log) log = std::make_unique<Log>();
+  logged_bytes += bytes_of(edit);
   log->push_back({std::move(edit), tick});
-  while (log->size() > std::max(min_logged_edits, items.size())) {
+  while (log->size() > std::max(min_logged_edits, items.size()) ||
+         logged_bytes > std::max(min_logged_bytes, items.byte_size())) {
+    logged_bytes -= bytes_of(log->front());
     complete_after = log->front().tick;
     log->pop_front();
   }
@@ -40,6 +46,7 @@ void StoredCollection::record(Edit edit, Tick tick) {
 
 void StoredCollection::forget_edits(Tick now) {
   log.reset();
+  logged_bytes = 0;
   complete_after = now;
 }
 

@@ -30,7 +30,8 @@ struct StoredCollection {
 
   Collection items;
   Tick complete_after = 0;
-  std::unique_ptr<Log> log;
+  std::unique_ptr<Log> log;  ///< No longer or larger than the collection, unless that is small.
+  std::size_t logged_bytes = 0;
 };
 
 std::size_t stored_size(Kind kind);

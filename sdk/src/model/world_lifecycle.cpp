@@ -41,6 +41,7 @@ Entity& World::construct(const Blueprint& blueprint) {
   const Spawn spawn(blueprint.id, layouts.of(family, first_values), first_values);
   if (subclass == nullptr) return *new (plain_entities_.allocate(sizeof(Entity))) Entity(spawn);
 
+  const auto kept = spawn.layout_->shared_from_this();  // Other bases may be constructed first, and cause a sweep.
   Entity& entity = *(blueprint.construct != nullptr ? (*blueprint.construct)(spawn) : subclass->rebuild(spawn));
   if (blueprint.family.replica) actions.forget_all(entity);
   if (blueprint.exact) {

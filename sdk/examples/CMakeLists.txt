@@ -1,0 +1,19 @@
+# Each example ends with a comment that states its output, and its test holds it to that.
+function(tandem_example name)
+  add_executable(example-${name} ${name}.cpp)
+  tandem_configure(example-${name})
+  target_link_libraries(example-${name} PRIVATE tandem::tandem ${ARGN})
+  add_test(NAME examples/${name}
+           COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:example-${name}> -DSOURCE=${name}.cpp -P check_output.cmake
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(examples/${name} PROPERTIES LABELS examples TIMEOUT 60)
+endfunction()
+
+tandem_example(entity_types)
+tandem_example(notifications)
+tandem_example(groups)
+tandem_example(actions)
+tandem_example(data_files tandem::data)
+tandem_example(collections)
+tandem_example(structs)
+tandem_example(references)
