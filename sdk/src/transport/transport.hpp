@@ -50,8 +50,8 @@ class Transport {
   virtual Time now() const = 0;
   /// The local port of a listening transport.
   virtual std::uint16_t port() const { return 0; }
-  /// The key that a listening transport proves itself with.
-  virtual ServerPublicKey server_key() const { return {}; }
+  /// The key that the server proves itself with. A connecting transport knows it once it is open.
+  virtual ServerPublicKey server_key() const = 0;
 
   /// Makes a connecting transport's link this bad, in both directions.
   virtual void simulate(const LinkConditions& /*conditions*/) {}

@@ -125,6 +125,7 @@ class MemoryClient final : public Transport {
 
   bool closing() const override { return false; }
   Time now() const override { return hub_->now(); }
+  ServerPublicKey server_key() const override { return call_->station ? call_->station->key : ServerPublicKey{}; }
   std::size_t link() const override { return call_->link->number; }
 
   void simulate(const LinkConditions& conditions) override {

@@ -105,6 +105,7 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
   }
 
   Time now() const override { return steady_now(); }
+  ServerPublicKey server_key() const override { return server_key_; }
 
   void simulate(const LinkConditions& conditions) override {
     simulating_ = true;
@@ -169,6 +170,7 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
     if (!outcome) return;
 
     attempt_.reset();
+    server_key_ = outcome->server_key;
     connection_.emplace(static_cast<Outlet&>(*this), 0, outcome->keys, timeout_, now_);
     if (expected_key_ && *expected_key_ != outcome->server_key) {
       connection_->abandon(wrong_server_key(outcome->server_key, *expected_key_), listener, now_);
@@ -191,6 +193,7 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
   Lookup lookup_;
   std::optional<ENetAddress> server_;
   std::optional<ServerPublicKey> expected_key_;
+  ServerPublicKey server_key_;
   Time timeout_;
   Time connect_timeout_;
 
