@@ -4,6 +4,7 @@
 #include <random>
 
 #include "support/udp_pair.hpp"
+#include "transport/udp/lobby.hpp"
 
 namespace tandem::test {
 namespace {
@@ -164,6 +165,27 @@ TEST_CASE("a client that sends too fast is dropped by name, and alone") {
 
   pair.server.closed.clear();
   check_exchange(pair, 10);
+}
+
+TEST_CASE("a cookie works for one address and attempt, for a while") {
+  const transport::Cookies cookies;
+  const auto cookie = cookies.issue({1, 10}, 7, 100s);
+  CHECK(cookies.accepts(cookie, {1, 10}, 7, 115s));
+  CHECK_FALSE(cookies.accepts(cookie, {1, 10}, 7, 130s));
+  CHECK_FALSE(cookies.accepts(cookie, {2, 10}, 7, 100s));
+  CHECK_FALSE(cookies.accepts(cookie, {1, 11}, 7, 100s));
+  CHECK_FALSE(cookies.accepts(cookie, {1, 10}, 8, 100s));
+}
+
+TEST_CASE("an address that fills the lobby gives way to any other at once") {
+  transport::Lobby lobby;
+  lobby.add(0, 1, 0s);
+  for (transport::Peer peer = 1; peer < 4; ++peer) lobby.add(peer, 2, 0s);
+  CHECK(lobby.displaced_by(3, 0s) == 1U);
+  CHECK_FALSE(lobby.displaced_by(2, 0s));
+  CHECK(lobby.displaced_by(2, 3s) == 0U);
+  CHECK_FALSE(lobby.overdue(9s));
+  CHECK(lobby.overdue(10s) == 0U);
 }
 
 TEST_CASE("100,000 junk datagrams and 1,000 half-open connections cost under 10 MB and keep nobody out") {

@@ -18,8 +18,8 @@ std::array<std::uint8_t, 1> associated_with(Channel channel) { return {static_ca
 
 }  // namespace
 
-Connection::Connection(Outlet& outlet, Peer peer, const noise::Keys& keys, Time timeout, Time now)
-    : outlet_(outlet), peer_(peer), timeout_(timeout), last_sent_(now), last_heard_(now), keys_(keys) {}
+Connection::Connection(Outlet& outlet, Peer peer, noise::Keys keys, Time timeout, Time now)
+    : outlet_(outlet), peer_(peer), timeout_(timeout), last_sent_(now), last_heard_(now), keys_(std::move(keys)) {}
 
 // Enough that a run of losses does not look like silence, even to a side with a much shorter timeout.
 Time Connection::keep_alive_interval(Time timeout) { return std::min<Time>(timeout / 16, 250ms); }

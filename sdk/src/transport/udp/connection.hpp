@@ -15,7 +15,7 @@ class Connection {
  public:
   using Buffer = std::array<std::uint8_t, payload_size>;
 
-  Connection(Outlet& outlet, Peer peer, const noise::Keys& keys, Time timeout, Time now);
+  Connection(Outlet& outlet, Peer peer, noise::Keys keys, Time timeout, Time now);
 
   /// The listener hears nothing of the connection before this.
   void open(Listener& listener, Time now);
