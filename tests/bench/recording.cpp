@@ -21,6 +21,11 @@ void need(bool holds, const std::string& complaint) {
   if (!holds) throw std::runtime_error(complaint);
 }
 
+/// With every byte that is not plain ASCII made visible.
+std::string shown(const std::string& text) {
+  return nlohmann::json(text.substr(0, 400)).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
 std::ifstream open(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   need(file && !std::filesystem::is_directory(path), "cannot read the file; a trace is NAME.csv beside NAME.json");
@@ -72,7 +77,7 @@ Number number_in(const std::string& cell, const std::string& column) {
   Number number{};
   const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
   if (error == std::errc() && end == cell.data() + cell.size()) return number;
-  throw std::runtime_error(column + " is \"" + cell.substr(0, 40) + "\"; write it like " +
+  throw std::runtime_error(column + " is " + shown(cell) + "; write it like " +
                            (std::is_integral_v<Number> ? "-1234" : "-1234.5"));
 }
 
@@ -80,7 +85,7 @@ std::int64_t steps_in(const std::string& cell, const Recording::Column& column) 
   if (column.precision == 0) return number_in<std::int64_t>(cell, column.name);
   const double steps = std::floor(number_in<double>(cell, column.name) / column.precision + 0.5);
   if (std::abs(steps) < max_steps) return static_cast<std::int64_t>(steps);
-  throw std::runtime_error(column.name + " is " + cell.substr(0, 40) + ", which its precision cannot express");
+  throw std::runtime_error(column.name + " is " + shown(cell) + ", which its precision cannot express");
 }
 
 /// Sorts rows into frames, and follows entities from one to the next.
@@ -134,7 +139,8 @@ void read_rows(const std::string& path, Recording& recording) {
       ++line_number;
       const Cells row = splitter.split(line);
       if (line_number == 1) {
-        need(row == names, "expected plain, uncompressed UTF-8 with no byte order mark, starting with " + header);
+        need(row == names, "the header is " + shown(line) + ", but must be " + shown(header) +
+                               " as the .json file has it, in an uncompressed file");
       } else if (!row.empty()) {
         need(row.size() == names.size(), "a row must have one cell for each column of the header");
         framer.add(row);
