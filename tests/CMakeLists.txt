@@ -38,3 +38,14 @@ tandem_test_folder(replication)
 tandem_test_folder(visibility)
 
 tandem_test_folder(security nlohmann_json::nlohmann_json)
+
+if(TANDEM_PROGRAMS)
+  find_package(nlohmann_json REQUIRED)
+  tandem_test_folder(server tandem::dedicated nlohmann_json::nlohmann_json)
+  target_include_directories(server-tests PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
+  target_compile_definitions(server-tests PRIVATE TANDEM_SERVER="$<TARGET_FILE:tandem-server>"
+                                                  TANDEM_DEMO="$<TARGET_FILE:tandem-demo>")
+  add_dependencies(server-tests tandem-server tandem-demo)
+endif()
+
+add_subdirectory(bench)
