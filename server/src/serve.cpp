@@ -23,14 +23,11 @@ constexpr Clock::duration between_overload_warnings = 10s;
 
 volatile std::sig_atomic_t told_to_stop = 0;
 
-void log_comings_and_goings(Server& server) {
-  const auto name = [&server](ClientId client) {
-    const UserId user = server.admission().find(client)->user;
-    return "client " + std::to_string(client.value()) + (user ? " (user " + std::to_string(user.value()) + ")" : "");
-  };
-  server.on_connected([name](ClientId client) { log(LogLevel::info, name(client) + " joined"); });
-  server.on_disconnected(
-      [name](ClientId client, const Reason& reason) { log(LogLevel::info, name(client) + " left: " + reason.text); });
+void log_users(Server& server) {
+  server.on_connected([&server](ClientId client) {
+    if (const UserId user = server.admission().find(client)->user)
+      log(LogLevel::info, "client " + std::to_string(client.value()) + " is user " + std::to_string(user.value()));
+  });
 }
 
 Result<void> save(const std::string& path, const std::string& text) {
@@ -97,7 +94,7 @@ Result<void> serve(const Config& config, const GameMaker& make_game) {
 
   const std::unique_ptr<Game> game = make_game(config);
   Server server(game->schema(), *options);
-  log_comings_and_goings(server);
+  log_users(server);
   if (auto started = game->start(server); !started) return started;
   if (auto listening = server.listen(config.listen); !listening) return listening;
   const std::string host = config.listen.substr(0, config.listen.find(':'));

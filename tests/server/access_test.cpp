@@ -69,7 +69,7 @@ TEST_CASE("a ticket admits once, and each bad one is refused by name") {
       .expect_exit(0);
 
   Program admitted = server.visit("--ticket good");
-  server.await("(user 42) joined");
+  server.await(" is user 42");
   server.visit("--ticket good").expect_exit(1, "the ticket has been used");
   server.visit("").expect_exit(1, "only clients with a ticket");
   server.visit("--ticket forged").expect_exit(1, "not signed with this server's ticket key");
