@@ -98,7 +98,7 @@ void Catalog::load_additions(InputArchive& in, std::size_t limit) {
     Format format;
     describe(in, format);
     require(is_sound(format.type) && format.name.size() <= max_name_bytes, "a property has an impossible type or name");
-    if (format.type.kind != Kind::none) format.options.default_value = read_value(in, format);
+    if (format.type.kind != Kind::none) format.options.default_value = read_value(in, Format{format.type});
     add(std::move(format.name), format.type, format.options);
   }
   count = in.read_size();
