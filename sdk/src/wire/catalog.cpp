@@ -1,6 +1,5 @@
 #include "wire/catalog.hpp"
 
-#include <cereal/types/common.hpp>
 #include <cereal/types/string.hpp>
 
 #include "wire/value.hpp"
@@ -28,10 +27,11 @@ Reach audience_of(const PropertyInfo& info) {
 template <class Archive>
 void describe(Archive& archive, std::conditional_t<Archive::is_loading::value, Format, const Format>& format) {
   auto& type = format.type;
-  archive(type.kind);
+  const auto byte = [](auto& kind) { return cereal::binary_data(&kind, 1); };
+  archive(byte(type.kind));
   if (type.kind == Kind::none) return;
   archive(format.name, type.bits);
-  if (is_collection(type.kind)) archive(type.element, type.key, type.key_bits);
+  if (is_collection(type.kind)) archive(byte(type.element), byte(type.key), type.key_bits);
   // Most are zero, and then take a byte.
   for (auto* number : {&format.options.precision, &format.options.wrap}) {
     bool given = *number != 0;

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 constexpr Time repeat_interval = 200ms;
 // These bound what a bad server can cost one poll. Reading a welcome takes a key exchange.
-constexpr std::size_t datagrams_per_poll = 4096;
+constexpr std::size_t most_received_per_poll = 4096;
 constexpr int welcomes_per_poll = 8;
 
 using Lookup = std::future<std::optional<ENetAddress>>;
@@ -73,7 +73,7 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
     const auto take = [&](Channel channel, Bytes message) {
       channel == Channel::handshake ? take_welcome(message, listener) : take_message(channel, message, listener);
     };
-    host_.receive(datagrams_per_poll, [&](Peer, Channel channel, Bytes message) {
+    host_.receive(most_received_per_poll, [&](Peer, Channel channel, Bytes message) {
       simulating_ ? inbound_.carry(channel, message, now_) : take(channel, message);
     });
     inbound_.line.release(now_, take);
