@@ -14,6 +14,7 @@ function(tandem_test_folder label)
   endif()
   add_executable(${label}-tests ${sources})
   tandem_configure(${label}-tests)
+  target_compile_options(${label}-tests PRIVATE -O1)  # Nothing in a test is timed, and this builds in half the time.
   target_include_directories(${label}-tests PRIVATE . ${PROJECT_SOURCE_DIR}/sdk/src)
   target_compile_definitions(${label}-tests PRIVATE TANDEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${label}-tests PRIVATE tandem::tandem doctest_main ${ARGN})
@@ -35,6 +36,7 @@ tandem_test_folder(transport)
 
 tandem_test_folder(wire)
 tandem_test_folder(replication)
+target_sources(replication-tests PRIVATE support/reference.cpp)
 tandem_test_folder(visibility)
 
 tandem_test_folder(security nlohmann_json::nlohmann_json)

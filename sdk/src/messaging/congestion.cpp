@@ -8,6 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double least_window = 1200;
+constexpr double least_burst = 400;  // Less would be mostly headers.
 constexpr double largest_window = 2 << 20;
 constexpr Time shortest_round = 100ms;
 constexpr double heavy_loss = 0.4;
@@ -90,7 +91,7 @@ std::ptrdiff_t Congestion::allowance(Time interval) const {
   // A silent peer gets only probes. The window is kept for when it answers.
   const double window = timeouts_ < 3 ? window_ : least_window;
   const double paced = round_trip_ > 2 * interval ? 2 * window * ratio(interval, round_trip_) : window;
-  return static_cast<std::ptrdiff_t>(std::min(window - in_flight_, paced));
+  return static_cast<std::ptrdiff_t>(std::min(window - in_flight_, std::max(paced, least_burst)));
 }
 
 Time Congestion::patience(bool overtaken) const {

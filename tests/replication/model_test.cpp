@@ -1,0 +1,347 @@
+// Random games over random bad links, held against a naive reference on every tick. TANDEM_SEEDS=first,count runs
+// other seeds; the soak uses that.
+
+#include <doctest/doctest.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <list>
+#include <random>
+#include <sstream>
+
+#include "support/reference.hpp"
+
+namespace {
+
+using namespace tandem;
+using namespace std::chrono_literals;
+
+struct Game {
+  Schema schema;
+  Key<Vec3> position = schema.add<Vec3>("position", {.precision = 0.01});
+  Key<float> yaw = schema.add<float>("yaw", {.precision = 1, .wrap = 360});
+  Key<int> health = schema.add<int>("health");
+  Key<double> exact = schema.add<double>("exact");
+  Key<std::int64_t> score = schema.add<std::int64_t>("score");
+  Key<bool> lit = schema.add<bool>("lit");
+  Key<std::string> name = schema.add<std::string>("name");
+  Key<List<float>> path = schema.add<List<float>>("path", {.precision = 0.5});
+  Key<Map<int, std::string>> bag = schema.add<Map<int, std::string>>("bag");
+  Key<std::uint64_t> party = schema.add<std::uint64_t>("party", {.audience = Audience::server});
+  std::vector<Key<int>> numbers{health};
+};
+
+struct Player {
+  Player(const Game& game, const ClientOptions& options, bool adopts)
+      : client(adopts ? Client(options) : Client(game.schema, options)) {
+    client.entities().on_created([this](Entity& entity) { CHECK(announced.insert(entity.id()).second); });
+    client.entities().on_destroyed([this](Entity& entity, Removal) { CHECK(announced.erase(entity.id()) == 1); });
+    client.on_disconnected([](const Reason& reason) { FAIL_CHECK("disconnected: " << reason.text); });
+  }
+
+  Client client;
+  std::size_t link = 0;
+  std::set<EntityId> announced;
+  int asleep = 0;
+};
+
+class Play {
+ public:
+  explicit Play(std::uint64_t seed, bool terrible) : random_(seed), terrible_(terrible), restricts_(seed % 4 != 0) {
+    server_.on_connected([this](ClientId id) { rules_.clients[id]; });
+    server_.on_disconnected([this](ClientId id, const Reason&) {
+      rules_.clients.erase(id);
+      timelines_.erase(id);
+    });
+    REQUIRE(server_.listen("127.0.0.1:7777"));
+    if (restricts_) {
+      add_number({.audience = Audience::owner});
+      add_number({.audience = Audience::nearby});
+    }
+    if (chance(5)) server_.pacing().set_interval("slow", 5);
+    if (chance(5)) server_.stats().itemize(true);
+  }
+
+  void run(int ticks) {
+    const int operations = below(12) + 1;
+    const int moving = below(4);
+    for (int tick = 0; tick < ticks; ++tick) {
+      if (players_.size() < 2 || chance(20)) disturb_players();
+      for (int i = below(operations); i > 0; --i) change_world();
+      if (restricts_ && chance(3)) change_rules();
+      for (Entity& entity : server_.entities()) {
+        if (entity.id().value() % 4 < static_cast<std::uint64_t>(moving) && entity.has(game_.position)) walk(entity);
+      }
+      step();
+    }
+  }
+
+  void settle() {
+    network_.set_conditions({.latency = 20ms});
+    const auto all_in = [&] {
+      return std::ranges::all_of(players_, [](const Player& player) {
+        return player.client.state() == ClientState::connected && player.client.synced();
+      });
+    };
+    for (const ClientId id : server_.clients()) server_.pacing().set_budget(id, 1'000'000);
+    int ticks = 0;
+    do {
+      step();
+      if (++ticks == 4000) FAIL("the game never settles:" << describe_sessions());
+    } while (!server_.settled() || !all_in());
+    for (Player& player : players_) {
+      REQUIRE(reference::picture_of(player.client.entities()) == timelines_[player.client.id()].latest());
+      CHECK(player.announced.size() == player.client.entities().size());
+      CHECK(player.client.stats().desyncs == 0);
+    }
+    const std::uint64_t updates = server_.stats().total().updates_sent;
+    for (int i = chance(2) ? 70 : 3; i > 0; --i) step();
+    CHECK(server_.stats().total().updates_sent == updates);
+  }
+
+ private:
+  std::string describe_sessions() {
+    std::ostringstream text;
+    for (const ClientId id : server_.clients()) {
+      const ClientStats stats = *server_.stats().client(id);
+      text << "\nclient " << id.value() << (stats.connected ? "" : ", away") << ": " << stats.updates_sent
+           << " updates in " << stats.packets_sent << " packets, loss " << stats.loss;
+    }
+    for (const Player& player : players_) {
+      const bool equal = reference::picture_of(player.client.entities()) == timelines_[player.client.id()].latest();
+      text << "\nmirror " << player.client.id().value() << (player.client.synced() ? ": synced, " : ": unsynced, ")
+           << (equal ? "equal" : "different");
+    }
+    return text.str();
+  }
+
+  int below(int limit) { return static_cast<int>(random_() % static_cast<std::uint64_t>(limit)); }
+  bool chance(int one_in) { return below(one_in) == 0; }
+  RoomId any_room() { return RoomId(static_cast<std::uint64_t>(1 + below(3))); }
+  // Far from a watch's edge, where either answer would be right.
+  float any_place() { return static_cast<float>(30 * below(12)); }
+
+  Entity* any_entity() {
+    for (; !ids_.empty(); ids_.pop_back()) {
+      std::swap(ids_[below(static_cast<int>(ids_.size()))], ids_.back());
+      if (Entity* entity = server_.entities().find(ids_.back())) return entity;
+    }
+    return nullptr;
+  }
+  ClientId any_client() {
+    const std::vector<ClientId> clients = server_.clients();
+    return clients.empty() ? ClientId() : clients[below(static_cast<int>(clients.size()))];
+  }
+
+  void add_number(const PropertyOptions& options) {
+    game_.numbers.push_back(game_.schema.add<int>(std::to_string(game_.numbers.size()) + "th", options));
+  }
+
+  void spawn() {
+    Entity& entity =
+        server_.entities().create(chance(3) ? "slow" : (chance(50) ? "type" + std::to_string(below(99)) : ""));
+    ids_.push_back(entity.id());
+    if (!chance(5)) entity.set(game_.position, Vec3{any_place(), 0, 0});
+    for (int i = below(4); i > 0; --i) write(entity);
+  }
+
+  void walk(Entity& entity) {
+    const Vec3 at = entity.get(game_.position);
+    entity.set(game_.position, Vec3{at.x, std::fmod(at.y + 0.004F * static_cast<float>(below(40)), 9.0F), at.z});
+    entity.set(game_.yaw, std::fmod(entity.get(game_.yaw) + 23, 360.0F));
+  }
+
+  void write(Entity& entity) {
+    const auto list = entity.edit(game_.path);
+    const auto index = static_cast<std::size_t>(below(static_cast<int>(list.size()) + 1));
+    switch (below(12)) {
+      case 0:
+        entity.set(game_.position, Vec3{any_place(), 0, 0});
+        break;
+      case 1:
+        entity.set(game_.exact, std::bit_cast<double>(random_()));
+        break;
+      case 2:
+        entity.set(game_.score, static_cast<std::int64_t>(random_()) >> below(64));
+        break;
+      case 3:
+        entity.set(game_.lit, chance(2));
+        break;
+      case 4:
+        entity.set(game_.name, std::string(below(chance(12) ? 6000 : 20), static_cast<char>(below(256))));
+        break;
+      case 5:
+        entity.edit(game_.path).insert(index, static_cast<float>(below(100)) / 7);
+        break;
+      case 6:
+        index < list.size() ? entity.edit(game_.path).erase(index) : entity.edit(game_.path).push_back(1);
+        break;
+      case 7:
+        chance(3) ? entity.edit(game_.bag).erase(below(6))
+                  : entity.edit(game_.bag).set(below(6), std::string(below(400), 'x'));
+        break;
+      case 8:
+        entity.set(game_.party, any_room().value());
+        break;
+      default:
+        entity.set(game_.numbers[below(static_cast<int>(game_.numbers.size()))], below(3));
+    }
+  }
+
+  void change_world() {
+    Entity* entity = any_entity();
+    const int roll = below(100);
+    if (entity == nullptr || (roll < 8 && server_.entities().size() < 150)) return spawn();
+    if (roll < 14) {
+      if (chance(2)) write(*entity);
+      server_.entities().destroy(entity->id());
+    } else if (roll < 20) {
+      entity->remove(game_.schema.property(below(static_cast<int>(game_.schema.property_count()))).id);
+    } else if (roll < 24) {
+      entity->set_owner(chance(3) ? ClientId() : any_client());
+    } else if (roll == 24 && chance(8)) {
+      const auto audience = static_cast<Audience>(restricts_ ? below(6) : 0);
+      add_number({.audience = audience, .room = audience == Audience::room ? "party" : ""});
+    } else if (roll == 25 && chance(100) && server_.entities().size() < 200) {
+      for (int i = 0; i < 1100; ++i) spawn();
+    } else if (roll < 30 && server_.entities().size() > 200) {
+      for (int i = 0; i < 300 && (entity = any_entity()) != nullptr; ++i) server_.entities().destroy(entity->id());
+    } else {
+      write(*entity);
+    }
+  }
+
+  void change_rules() {
+    Interest& interest = server_.interest();
+    const ClientId id = any_client();
+    const Entity* entity = any_entity();
+    if (!id || entity == nullptr) return;
+    reference::Rules::Client& client = rules_.clients.at(id);
+    const RoomId room = any_room();
+    const auto visibility = static_cast<Visibility>(below(3));
+    switch (below(10)) {
+      case 0:
+        CHECK(interest.join(id, *client.rooms.insert(room).first));
+        break;
+      case 1:
+        client.rooms.erase(room);
+        CHECK(interest.leave(id, room));
+        break;
+      case 2:
+        CHECK(interest.set_visibility(entity->id(), id, client.visibility[entity->id()] = visibility));
+        break;
+      case 3:
+        CHECK(interest.set_visibility(entity->id(), room, rules_.for_rooms[entity->id()][room] = visibility));
+        break;
+      case 4:
+        CHECK(interest.set_visibility(entity->id(), rules_.for_everyone[entity->id()] = visibility));
+        break;
+      case 5:
+        for (int i = chance(6) ? 80 : 1; i > 0; --i, entity = any_entity()) {
+          CHECK(interest.place(entity->id(),
+                               rules_.placed[entity->id()] = visibility == Visibility::hidden ? room : RoomId()));
+        }
+        break;
+      default:
+        change_watch(id, client);
+    }
+  }
+
+  void change_watch(ClientId id, reference::Rules::Client& client) {
+    Interest& interest = server_.interest();
+    if (chance(4)) client.everywhere = chance(2);
+    CHECK(interest.set_scope(id, client.everywhere ? Scope::everywhere : Scope::watched));
+    if (client.watch && chance(5)) {
+      CHECK(interest.unwatch(watches_[id]));
+      client.watch.reset();
+    } else if (client.watch) {
+      CHECK(interest.move(watches_[id], Vec3{*(client.watch = any_place()), 0, 0}));
+    } else {
+      watches_[id] = *interest.watch(id, Vec3{*(client.watch = any_place()), 0, 0}, reference::Rules::radius);
+    }
+  }
+
+  LinkConditions any_link() {
+    if (terrible_)
+      return {.latency = 1s, .jitter = 1ms * below(200), .loss = 0.25, .duplicate = 0.25, .seed = random_()};
+    if (chance(4)) return {};
+    const auto latency = 1ms * below(chance(6) ? 800 : 120);
+    return {latency, latency * below(100) / 100, below(45) / 100.0, below(30) / 100.0, random_()};
+  }
+
+  void disturb_players() {
+    if (players_.size() < 2 || (players_.size() < 5 && chance(4))) {
+      Player& player = players_.emplace_back(
+          game_, ClientOptions{.network = &network_, .connect_timeout = 60s, .timeout = 4s}, chance(2));
+      player.link = network_.links();
+      network_.set_conditions(player.link, any_link());
+      REQUIRE(player.client.connect("127.0.0.1:7777"));
+      return;
+    }
+    const auto player = std::next(players_.begin(), below(static_cast<int>(players_.size())));
+    if (player->client.state() == ClientState::connecting) return;
+    switch (below(8)) {
+      case 0:
+        players_.erase(player);
+        break;
+      case 1:
+        player->asleep = below(chance(3) ? 200 : 20);
+        break;
+      case 2:
+        network_.set_conditions(player->link, {.loss = 1});
+        break;
+      case 3:
+        server_.pacing().set_budget(player->client.id(), chance(2) ? 3000 + below(20'000) : 1'000'000);
+        break;
+      default:
+        network_.set_conditions(player->link, any_link());
+    }
+  }
+
+  void step() {
+    server_.tick();
+    for (const ClientId id : server_.clients())
+      timelines_[id].record(rules_.view_of(id, server_.entities(), game_.position));
+    network_.advance(33'333us);
+    for (Player& player : players_) {
+      if (player.asleep > 0 && --player.asleep > 0) continue;
+      player.client.poll();
+      const std::string fault = timelines_[player.client.id()].follow(reference::picture_of(player.client.entities()));
+      REQUIRE_MESSAGE(fault.empty(),
+                      "tick " << server_.current_tick() << ", client " << player.client.id().value() << ": " << fault);
+    }
+    server_.poll();
+  }
+
+  std::mt19937_64 random_;
+  bool terrible_;
+  bool restricts_;
+  Game game_;
+  MemoryNetwork network_;
+  Server server_{game_.schema,
+                 {.network = &network_, .checks_per_second = 20, .timeout = 4s, .admission_timeout = 60s}};
+  std::list<Player> players_;
+  std::vector<EntityId> ids_;
+  reference::Rules rules_;
+  std::map<ClientId, WatchId> watches_;
+  std::map<ClientId, reference::Timeline> timelines_;
+};
+
+void play_seeds(unsigned count, bool terrible) {
+  unsigned first = 1;
+  if (const char* seeds = std::getenv("TANDEM_SEEDS")) REQUIRE(std::sscanf(seeds, "%u,%u", &first, &count) == 2);
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    CAPTURE(seed);
+    Play play(seed, terrible);
+    for (int round = 0; round < 3; ++round) {
+      play.run(terrible ? 300 : 150);
+      play.settle();
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("random games keep the contract on random links") { play_seeds(12, false); }
+
+TEST_CASE("random games keep the contract at 25% loss, 25% duplicates and a second of delay") { play_seeds(2, true); }

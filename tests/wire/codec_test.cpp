@@ -1,0 +1,132 @@
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "messaging/stream.hpp"
+#include "wire/chunk.hpp"
+#include "wire/learner.hpp"
+#include "wire/record.hpp"
+
+namespace {
+
+using namespace tandem;
+using namespace tandem::wire;
+
+std::string hex(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) text += {"0123456789abcdef"[byte >> 4 & 15], "0123456789abcdef"[byte & 15]};
+  return text;
+}
+
+struct Rows {
+  std::vector<Word> now, newer, older;
+};
+
+void check_reads_back(std::string_view bytes, const Codebook& book, Seats seats, std::span<const Delta> deltas) {
+  const std::string followed = std::string(bytes) + "\xff\xff";
+  ChunkReader reader(followed, book);
+  REQUIRE(reader.seats() == seats);
+  for (const Delta& delta : deltas) {
+    REQUIRE(reader.next_baseline() == delta.baseline);
+    std::vector<Word> row(delta.columns->size());
+    reader.read_row(*delta.columns, delta.newer, delta.older, row.data());
+    REQUIRE(std::equal(row.begin(), row.end(), delta.now));
+  }
+  REQUIRE(reader.finish() == bytes.size());
+}
+
+}  // namespace
+
+TEST_CASE("any rows, under any baselines and whatever codes were learned, read back exactly") {
+  std::mt19937_64 random(1);
+  const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 360, reach::everyone}, {2, 1 << 30, reach::everyone}};
+  Learner learner;
+  ChunkWriter writer;
+  Codebook clients_book;
+  std::shared_ptr<const Codebook> sent = learner.book();
+  for (unsigned round = 0; round < 600; ++round) {
+    const auto any_word = [&] {
+      return static_cast<Word>(static_cast<std::int64_t>(random()) >> (32 + random() % (1 + round / 19)));
+    };
+    const Seats seats = (round % 3 == 0 ? ~Seats{0} >> random() % 64 : random() & random()) | Seats{1} << random() % 64;
+    std::vector<Rows> rows(std::popcount(seats));
+    std::vector<Delta> deltas;
+    Baseline baseline;
+    for (Rows& row : rows) {
+      const auto age = static_cast<std::uint8_t>(random() % 20);
+      if (deltas.empty() || round % 2 == 0) baseline = {age, static_cast<std::uint8_t>(age == 0 ? 0 : random() % 12)};
+      for (auto* words : {&row.now, &row.newer, &row.older}) *words = {any_word(), any_word(), any_word()};
+      if (baseline.gap == 0) row.older = row.newer;
+      deltas.push_back({&columns, row.now.data(), row.newer.data(), row.older.data(), reach::onlooker, baseline});
+    }
+    check_reads_back(writer.write(round, seats, deltas, *sent), clients_book, seats, deltas);
+
+    learner.offer(deltas);
+    learner.end_tick();
+    std::string changes;
+    OutputArchive out(changes);
+    learner.book()->save_changes(out, *std::exchange(sent, learner.book()));
+    InputArchive in(changes);
+    clients_book.load_changes(in, 3);
+    REQUIRE(in.rest().empty());
+  }
+}
+
+TEST_CASE("steady motion is learned, and restricted columns are not") {
+  const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 0, reach::owner}};
+  const Rows row{{300, 300}, {200, 200}, {0, 0}};
+  const std::vector deltas(64, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), ~Reach{0}, {1, 2}});
+  Learner learner;
+  const std::shared_ptr<const Codebook> first = learner.book();
+  learner.offer(deltas);
+  learner.end_tick();
+  CHECK(learner.book()->codes(0) != first->codes(0));
+  CHECK(learner.book()->codes(1) == first->codes(1));
+
+  std::vector onlookers = deltas;
+  for (Delta& delta : onlookers) delta.reach = reach::onlooker;
+  CHECK(ChunkWriter().write(0, ~Seats{0}, onlookers, *learner.book()).size() <= 5);
+}
+
+TEST_CASE("the bytes of a chunk and of a record are pinned") {
+  const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 360, reach::everyone}};
+  const Rows row{{1000, 3}, {900, 358}, {704, 350}};
+  const std::vector deltas(
+      2, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), reach::onlooker, {1, 2}});
+  CHECK(hex(ChunkWriter().write(2, 0b1010, deltas, Codebook())) == "4d8f7dddfedc01ce");
+
+  std::string bytes;
+  OutputArchive out(bytes);
+  RecordHeader{ItemKind::spawn, EntityId(300), 1, ClientId(7), 65, true, {0, 1}, {200}, {}}.write(out);
+  CHECK(hex(bytes) == "f2ac020107410603c80100");
+}
+
+TEST_CASE("a stream gives each message once and in order, however its segments are lost, repeated and shuffled") {
+  std::mt19937_64 random(2);
+  messaging::StreamWriter writer;
+  messaging::StreamReader reader;
+  const auto message = [](std::size_t number) {
+    return std::string(number % 97 == 0 ? 300'000 : number % 300, static_cast<char>(number));
+  };
+  std::vector<std::pair<Segment, std::string>> in_flight;
+  std::size_t written = 0;
+  std::size_t read = 0;
+  while (read < 1000) {
+    if (written < 1000) writer.write(message(written++));
+    for (int i = 0; i < 4 && writer.due(); ++i) {
+      const Segment segment = writer.take(1 + random() % 1100);
+      in_flight.emplace_back(segment, writer.bytes(segment));
+    }
+    while (in_flight.size() > random() % 40) {
+      std::swap(in_flight[random() % in_flight.size()], in_flight.back());
+      const auto& [segment, bytes] = in_flight.back();
+      const std::uint64_t fate = random() % 8;
+      if (fate > 1) reader.store(segment.offset, bytes);
+      if (fate < 4) writer.lost(segment);
+      if (fate > 2) writer.delivered(segment);
+      in_flight.pop_back();
+      while (const auto next = reader.read(1 << 20)) REQUIRE((*next == message(read++)));
+    }
+  }
+  CHECK(written == read);
+}
