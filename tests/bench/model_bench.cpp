@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <map>
 #include <numeric>
 #include <random>
@@ -22,16 +22,16 @@ constexpr int runs = 5;
 
 volatile std::uint64_t sink = 0;
 
-/// The median time of `operation(i)` in nanoseconds. `between` runs after each pass, off the clock.
+/// The median CPU time of `operation(i)` in nanoseconds. `between` runs after each pass, off the clock.
 template <class Operation>
 double time_each(
     std::size_t count, Operation operation, const std::function<void()>& between = [] {}) {
   std::vector<double> times;
   for (int run = 0; run < runs; ++run) {
     std::uint64_t sum = 0;
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     for (std::size_t i = 0; i < count; ++i) sum += operation(i);
-    times.push_back(std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count());
+    times.push_back(1e9 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
     sink = sum;
     between();
   }

@@ -3,8 +3,16 @@
 #include <sstream>
 
 #include <cereal/archives/binary.hpp>
-#include <cereal/archives/json.hpp>
 #include <cereal/types/vector.hpp>
+
+// RapidJSON 1.1's stack adds an offset to a null pointer. Only this header is excused.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+#include <cereal/archives/json.hpp>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <tandem/cereal.hpp>
 

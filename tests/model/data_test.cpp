@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Game, "an error names the file, line and key, and loads nothin
       {"\"owner\"", "\"owners\"", "world.toml:3: properties.level.audience: "},
       {"precision", "precison", "world.toml:4: properties.route.precison: unknown key"},
       {"<vec2>", "<vec4>", "world.toml:4: properties.route.type: unknown type"},
-      {"= \"monster\"", "= \"beast\"", "world.toml:11: types.goblin: type \"goblin\": declare its parent \"beast\""},
+      {"= \"monster\"", "= \"beast\"", R"(world.toml:11: types.goblin: type "goblin": declare its parent "beast")"},
       {"health = 50", "health = 0.5", "world.toml:13: types.goblin.properties.health: expected int32"},
       {"health = 50", "health = = 50", "world.toml:13: "},
       {", speed = 2", "", "world.toml:16: types.goblin.actions[0].steps[0]: the key `speed` is missing"},

@@ -107,8 +107,9 @@ class EntityManager {
 
   /// In no particular order; see EntityIterator. The filtered ranges also look at every entity.
   EntityIterator<Entity, detail::SelectClass<Entity>> begin() { return {slots(), {}}; }
-  EntityIterator<Entity, detail::SelectClass<Entity>> end() { return {}; }
+  EntityIterator<Entity, detail::SelectClass<Entity>> end() { return all<Entity>().end(); }
   EntityIterator<const Entity, detail::SelectClass<Entity>> begin() const { return {slots(), {}}; }
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is the const overload of the one above.
   EntityIterator<const Entity, detail::SelectClass<Entity>> end() const { return {}; }
   template <std::derived_from<Entity> T>
   EntityRange<T, detail::SelectClass<T>> all() {

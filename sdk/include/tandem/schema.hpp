@@ -87,8 +87,8 @@ class Schema {
 
   /// A failure gives a key that names nothing and is latched in status().
   template <Value T>
-  Key<T> add(std::string_view name, PropertyOptions options = {}) {
-    const Result<PropertyId> id = add(name, ValueTraits<T>::type, std::move(options));
+  Key<T> add(std::string_view name, const PropertyOptions& options = {}) {
+    const Result<PropertyId> id = add(name, ValueTraits<T>::type, options);
     if (!id) latch(id.error());
     return Key<T>(id ? *id : PropertyId());
   }

@@ -89,6 +89,7 @@ void ActionRunner::update(double seconds) {
   const auto call = count_call();
   updating_ = true;
   const ScopeExit done([this] { updating_ = false; });
+  // NOLINTNEXTLINE(modernize-loop-convert): actions append to running_, which invalidates its iterators.
   for (std::size_t i = 0, count = running_.size(); i < count; ++i) {
     if (running_[i].entity != nullptr) advance(running_[i], seconds);
   }

@@ -28,23 +28,26 @@ bool fits_bits(Number number, const ValueType& type) {
 }
 
 /// `Number` is int64, uint64 or double.
+template <class To, class Number>
+Result<Property> number_as(Number number, const Property& value, const ValueType& type, Conversion conversion) {
+  if constexpr (std::floating_point<To>) {
+    if (!detail::fits<To>(number)) return outside(number, type);
+    return Property(static_cast<To>(number));
+  } else if constexpr (std::integral<Number> && detail::Integer<To>) {
+    if (!std::in_range<To>(number) || !fits_bits(number, type)) return outside(number, type);
+    return Property(static_cast<To>(number));
+  } else if constexpr (std::integral<Number> && (std::same_as<To, bool> || std::same_as<To, EntityId>)) {
+    if (conversion == Conversion::strict) return mismatch(value, type);
+    if (std::cmp_less(number, 0) || (std::same_as<To, bool> && number > 1)) return outside(number, type);
+    return Property(To(static_cast<std::uint64_t>(number)));
+  } else {
+    return mismatch(value, type);
+  }
+}
+
 template <class Number>
 Result<Property> from_number(Number number, const Property& value, const ValueType& type, Conversion conversion) {
-  return visit_fixed(type.kind, [&]<class To>(To) -> Result<Property> {
-    if constexpr (std::floating_point<To>) {
-      if (!detail::fits<To>(number)) return outside(number, type);
-      return Property(static_cast<To>(number));
-    } else if constexpr (std::integral<Number> && detail::Integer<To>) {
-      if (!std::in_range<To>(number) || !fits_bits(number, type)) return outside(number, type);
-      return Property(static_cast<To>(number));
-    } else if constexpr (std::integral<Number> && (std::same_as<To, bool> || std::same_as<To, EntityId>)) {
-      if (conversion == Conversion::strict) return mismatch(value, type);
-      if (std::cmp_less(number, 0) || (std::same_as<To, bool> && number > 1)) return outside(number, type);
-      return Property(To(static_cast<std::uint64_t>(number)));
-    } else {
-      return mismatch(value, type);
-    }
-  });
+  return visit_fixed(type.kind, [&]<class To>(To) { return number_as<To>(number, value, type, conversion); });
 }
 
 template <class Number>

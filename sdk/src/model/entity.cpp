@@ -167,12 +167,12 @@ Result<ActionId> Entity::run_action(std::unique_ptr<Action> action) {
 }
 
 bool Entity::stop_action(ActionId action) {
-  const Batch batch(world_of(*this));
+  const Batch batch(manager());
   return world_of(*this).actions.stop(*this, action);
 }
 
 void Entity::stop_actions() {
-  const Batch batch(world_of(*this));
+  const Batch batch(manager());
   world_of(*this).actions.stop_all(*this);
 }
 

@@ -18,7 +18,7 @@ class Pool {
     if (size > largest_pooled) return new std::byte[size];
     Shelf& shelf = shelves_[size / 8];
     if (std::byte* block = shelf.free) {
-      std::memcpy(&shelf.free, block, sizeof block);
+      std::memcpy(&shelf.free, block, sizeof(void*));
       return block;
     }
     if (shelf.next == shelf.end) {
@@ -34,7 +34,7 @@ class Pool {
     if (size > largest_pooled) {
       delete[] block;
     } else if (size != 0) {
-      std::memcpy(block, &shelves_[size / 8].free, sizeof block);
+      std::memcpy(block, &shelves_[size / 8].free, sizeof(void*));
       shelves_[size / 8].free = block;
     }
   }

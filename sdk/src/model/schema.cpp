@@ -43,7 +43,8 @@ Status validate(const ValueType& type, const PropertyOptions& options) {
   }
   if (options.precision != 0) {
     if (!is_real(single)) return invalid("precision applies to floats, doubles and vectors, not " + name_of(type));
-    if (!(options.precision >= detail::min_precision && options.precision <= detail::max_precision)) {
+    if (std::isnan(options.precision) || options.precision < detail::min_precision ||
+        options.precision > detail::max_precision) {
       return invalid("precision must be 0 or between 1e-12 and 1e12");
     }
   }
