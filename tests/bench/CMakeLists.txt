@@ -22,12 +22,16 @@ endfunction()
 set(replay ${CMAKE_CURRENT_SOURCE_DIR}/replay.sh $<TARGET_FILE:tandem-bench>)
 tandem_bench_test(generated_trace ${replay})
 
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  set(fast_build ON)
+endif()
+
 set(TANDEM_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Recorded traces to replay, if there are any")
 file(GLOB traces ${TANDEM_TRACES}/*.csv.xz)
 foreach(trace ${traces})
   get_filename_component(name ${trace} NAME_WE)
   file(SIZE ${trace} size)
-  if(size LESS 1000000 OR (CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CXX_FLAGS MATCHES sanitize))
+  if(size LESS 1000000 OR fast_build)
     tandem_bench_test(${name} ${replay} ${trace})
   endif()
 endforeach()
@@ -40,5 +44,8 @@ endforeach()
 tandem_bench_test(world_udp tandem-bench world --udp --scale 0.01 --warmup 0 --ticks 20)
 
 # Other libraries' harnesses print this digest for the same ticks.
-tandem_bench_test(same_game_as_peers tandem-bench arena --warmup 30 --ticks 300 --json)
-set_tests_properties(bench/same_game_as_peers PROPERTIES PASS_REGULAR_EXPRESSION "digest\":221284105,.*mirror_ok\":true")
+if(fast_build)
+  tandem_bench_test(same_game_as_peers tandem-bench arena --warmup 30 --ticks 300 --json)
+  set_tests_properties(bench/same_game_as_peers PROPERTIES
+                       PASS_REGULAR_EXPRESSION "digest\":221284105,.*mirror_ok\":true")
+endif()

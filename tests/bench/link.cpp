@@ -60,6 +60,7 @@ class UdpLink final : public Link {
       child_.ask(static_cast<char>(check));
     else
       child_.tell(static_cast<char>(check));
+    if (lockstep_ && check == Check::current) speed_limit_.wait();
   }
 
   bool wait() override { return metronome_.wait(); }
@@ -67,19 +68,24 @@ class UdpLink final : public Link {
  private:
   // Runs in the child.
   void serve(std::optional<char> command) {
-    if (!crowd_ && !command) return;
+    if (finished_ || (!crowd_ && !command)) return;
     if (!crowd_) crowd_.emplace(workload_, board_, nullptr, internet_);
     crowd_->poll();
     if (!command) return;
     while (workload_.truth.tick() < board_->tick && workload_.advance()) crowd_->learn_ids();
-    crowd_->end_tick(static_cast<Check>(*command));
+    const auto check = static_cast<Check>(*command);
+    crowd_->end_tick(check);
+    finished_ = check == Check::everyone;
   }
 
   Workload& workload_;
   const Board& board_;
   bool internet_;
   bool lockstep_;
+  bool finished_ = false;
   Metronome metronome_;
+  // In lockstep, a fast machine's client would answer more often than a server allows.
+  Metronome speed_limit_{static_cast<int>(tandem::ConnectionLimits().datagrams_per_second / 2)};
   std::optional<Crowd> crowd_;
   Child child_;  // Last, because the child starts with the members made so far.
 };

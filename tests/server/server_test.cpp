@@ -115,10 +115,12 @@ TEST_CASE("bad flags and files are refused by name") {
     tandem_server(folder, "--listen 127.0.0.1:0 --ticks " + ticks).expect_exit(2, "--ticks");
   tandem_server(folder, "--listen 127.0.0.1:0 --tick-rate 1001").expect_exit(2, "from 1 to 1000");
   tandem_server(folder, "--listen 127.0.0.1").expect_exit(1, "HOST:PORT");
-  tandem_server(folder, "--listen 127.0.0.1:0 --ticks 1 --dump nowhere/s.json").expect_exit(1, "nowhere/s.json");
+  tandem_server(folder, "--listen 127.0.0.1:0 --ticks 1 --dump nowhere/s.json").expect_exit(2, "nowhere/s.json");
+  tandem_server(folder, "--listen 127.0.0.1:0 --ticks 1 --dump /dev/full").expect_exit(1, "cannot write /dev/full");
   tandem_server(folder, "--listen 127.0.0.1:0 absent.toml").expect_exit(1, "absent.toml");
   folder.write("bad.toml", "[properties]\nwool = \"fluff\"\n");
   tandem_server(folder, "--listen 127.0.0.1:0 bad.toml").expect_exit(1, "bad.toml:2");
+  tandem_server(folder, "--listen 127.0.0.1:0 bad.toml --dump ./bad.toml").expect_exit(2, "would overwrite bad.toml");
 
   const RunningServer server(folder, "");
   tandem_server(folder, "--listen " + server.address()).expect_exit(1, server.address());

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <filesystem>
 
 #include <tandem/ticket.hpp>
 
@@ -27,6 +28,17 @@ CLI::Validator from_one_to(std::uint64_t most) {
 CLI::Option* add_path(CLI::App& app, const std::string& name, std::string& path, const std::string& help) {
   const auto named = [](const std::string& text) { return text.empty() ? "the path is empty" : ""; };
   return app.add_option(name, path, help)->type_name("FILE")->check(named);
+}
+
+/// Says at the start what would otherwise go wrong only at exit.
+void check_dump_file(const Config& config) {
+  if (config.dump_file.empty()) return;
+  std::error_code absent;
+  if (!std::filesystem::is_directory(std::filesystem::absolute(config.dump_file).parent_path(), absent))
+    throw CLI::ValidationError("--dump", "there is no folder for " + config.dump_file);
+  for (const std::string& input : {config.world_file, config.key_file, config.ticket_key_file})
+    if (std::filesystem::equivalent(input, config.dump_file, absent))
+      throw CLI::ValidationError("--dump", "it would overwrite " + input + "; name another file");
 }
 
 void add_serving(CLI::App& app, Config& config) {
@@ -85,6 +97,7 @@ Command parse_command_line(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
+    check_dump_file(config);
     for (const CLI::Option* option : serving)
       if (*option && (*keygen || *ticket))
         throw CLI::ExcludesError(app.get_subcommands()[0]->get_name(), option->get_name());
