@@ -35,11 +35,16 @@ target_link_libraries(tandem-model-bench PRIVATE tandem::tandem)
 tandem_test_folder(transport)
 
 tandem_test_folder(wire)
-tandem_test_folder(replication)
-target_sources(replication-tests PRIVATE support/reference.cpp)
-tandem_test_folder(visibility)
 
-tandem_test_folder(security nlohmann_json::nlohmann_json)
+add_library(test_stage OBJECT support/stage.cpp)
+tandem_configure(test_stage)
+target_include_directories(test_stage PRIVATE .)
+target_link_libraries(test_stage PRIVATE tandem::tandem doctest_main)
+tandem_test_folder(replication test_stage)
+target_sources(replication-tests PRIVATE support/reference.cpp)
+tandem_test_folder(visibility test_stage)
+
+tandem_test_folder(security test_stage nlohmann_json::nlohmann_json)
 
 if(TANDEM_PROGRAMS)
   find_package(nlohmann_json REQUIRED)
