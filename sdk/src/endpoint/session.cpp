@@ -94,10 +94,13 @@ void Session::send(Time now, std::size_t own_spawns) {
     counts_.bytes_sent += packet.size();
     transport_->send(peer_, as_bytes(packet));
   };
-  // What a tick overdraws, the next pays back; and a little of what it leaves is kept.
+  // What a tick overdraws is paid back, and a little of what it leaves is kept.
   credit_ = std::min(credit_, std::max<std::ptrdiff_t>(bytes_per_tick_ / 4, 2 * messaging::packet_overhead)) +
             bytes_per_tick_;
-  messaging::Packer packer(channel_, {now, Time(1'000'000 / options_.tick_rate), credit_, tick, epoch_}, transmit);
+  // A small debt is paid back over several ticks, because a blank tick would hold up what the client owns.
+  const bool owes_little = credit_ > -bytes_per_tick_ * options_.tick_rate / 4;
+  const std::ptrdiff_t budget = owes_little ? std::max(credit_, bytes_per_tick_ / 4) : credit_;
+  messaging::Packer packer(channel_, {now, Time(1'000'000 / options_.tick_rate), budget, tick, epoch_}, transmit);
   const messaging::StreamWriter& stream = channel_.outgoing();
   const bool has_room = packer.allowance() > 0;
 
