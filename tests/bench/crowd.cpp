@@ -53,9 +53,12 @@ void Crowd::poll() {
 }
 
 void Crowd::end_tick(Check check) {
-  if (check == Check::none) return;
+  // Clients that fall behind in real time take in several ticks at once, and then none.
+  const std::uint64_t ticks = workload_.truth.tick() - checked_tick_;
+  if (check == Check::none || (ticks == 0 && check != Check::everyone)) return;
+  checked_tick_ += ticks;
   const auto count = static_cast<double>(clients_.size());
-  if (board_->measuring) client_ms_.add(polling_ms_ / count);
+  if (board_->measuring) client_ms_.add(polling_ms_ / count / static_cast<double>(ticks));
   polling_ms_ = 0;
 
   const bool last = check == Check::everyone;

@@ -72,6 +72,7 @@ class Crowd {
   const Board& board_;
   std::vector<tandem::Client> clients_;
   std::unordered_map<tandem::EntityId, Index> indexes_;
+  std::uint64_t checked_tick_ = 0;
   double polling_ms_ = 0;
   Samples client_ms_;
 };

@@ -21,9 +21,11 @@ Json report(const std::string& input, Workload& workload, const Plan& plan) {
   const std::size_t ticks = plan.trace ? workload.truth.tick() : figures.exchanges.size();
   const std::size_t client_ticks = ticks * workload.clients;
   std::uint64_t packets = 0;
+  std::uint64_t upstream_packets = 0;
   std::uint64_t upstream_bytes = 0;
   for (const Exchange& exchange : figures.exchanges) {
     packets += exchange.sent.count;
+    upstream_packets += exchange.received.count;
     upstream_bytes += exchange.received.bytes;
   }
 
@@ -44,6 +46,7 @@ Json report(const std::string& input, Workload& workload, const Plan& plan) {
             {"bytes_per_client_tick", ratio(figures.total_bytes, client_ticks)},
             {"total_bytes", figures.total_bytes},
             {"packets_per_client_tick", ratio(packets, client_ticks)},
+            {"upstream_packets_per_client_tick", ratio(upstream_packets, client_ticks)},
             {"upstream_bytes_per_client_tick", ratio(upstream_bytes, client_ticks)},
             {"updates_deferred", figures.updates_deferred},
             {"sync_ticks", figures.sync_ticks},
