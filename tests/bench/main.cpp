@@ -72,7 +72,7 @@ Json report(const std::string& input, Workload& workload, const Plan& plan) {
 
 void print_for_people(const Json& json) {
   for (const auto& [name, value] : json.items()) {
-    std::cout << std::left << std::setw(32) << name;
+    std::cout << std::left << std::setw(34) << name;
     if (value.is_number_float())
       std::cout << std::setprecision(5) << value.get<double>() << '\n';
     else
