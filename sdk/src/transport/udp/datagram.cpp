@@ -8,7 +8,7 @@ namespace {
 constexpr int reliable = ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
 constexpr int connect_step = ENET_PROTOCOL_COMMAND_CONNECT | reliable;
 constexpr int verify_step = ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | reliable;
-constexpr int packet = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | int{ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED};
+constexpr int packet_command = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | int{ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED};
 
 static_assert(max_message_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment) <= mtu,
               "ENet would split a longer packet, and send the pieces reliably");
@@ -21,7 +21,7 @@ std::size_t size_of(int command) {
       return sizeof(ENetProtocolVerifyConnect);
     case ENET_PROTOCOL_COMMAND_ACKNOWLEDGE:
       return sizeof(ENetProtocolAcknowledge);
-    case packet:
+    case packet_command:
       return sizeof(ENetProtocolSendUnsequenced);
     default:
       return 0;
@@ -58,7 +58,7 @@ std::optional<Datagram> Datagram::parse(Bytes bytes) {
     const std::size_t size = size_of(bytes[at]);
     if (size == 0 || size > bytes.size() - at) return std::nullopt;
 
-    if (bytes[at] == packet) {
+    if (bytes[at] == packet_command) {
       ENetProtocolSendUnsequenced command;
       std::memcpy(&command, &bytes[at], sizeof command);
       const std::size_t length = ENET_NET_TO_HOST_16(command.dataLength);
