@@ -19,20 +19,21 @@ std::string hex(std::string_view bytes) {
 }
 
 struct Rows {
-  std::vector<Word> now, newer, older;
+  std::array<Word, 3 + row_slack> now, newer, older;
 };
 
-void check_reads_back(std::string_view bytes, const Codebook& book, Seats seats, std::span<const Delta> deltas) {
+void check_reads_back(std::string_view bytes, const Codebook& book, Seats seats, std::vector<Delta> deltas) {
   const std::string followed = std::string(bytes) + "\xff\xff";
-  ChunkReader reader(followed, book);
+  ChunkReader reader(followed);
   REQUIRE(reader.seats() == seats);
-  for (const Delta& delta : deltas) {
-    REQUIRE(reader.next_baseline() == delta.baseline);
-    std::vector<Word> row(delta.columns->size());
-    reader.read_row(*delta.columns, delta.newer, delta.older, row.data());
-    REQUIRE(std::equal(row.begin(), row.end(), delta.now));
+  std::vector<Rows> sent(deltas.size());
+  std::vector<Rows> read(deltas.size());
+  for (std::size_t i = 0; i < deltas.size(); ++i) {
+    REQUIRE(reader.baseline(i) == deltas[i].baseline);
+    std::copy_n(std::exchange(deltas[i].now, read[i].now.data()), 3, sent[i].now.begin());
   }
-  REQUIRE(reader.finish() == bytes.size());
+  REQUIRE(reader.read_rows(deltas, book) == bytes.size());
+  for (std::size_t i = 0; i < deltas.size(); ++i) REQUIRE(read[i].now == sent[i].now);
 }
 
 }  // namespace
@@ -51,7 +52,7 @@ TEST_CASE("any rows, under any baselines and whatever codes were learned, read b
     const Seats seats = (round % 3 == 0 ? ~Seats{0} >> random() % 64 : random() & random()) | Seats{1} << random() % 64;
     std::vector<Rows> rows(std::popcount(seats));
     std::vector<Delta> deltas;
-    Baseline baseline;
+    Baseline baseline{};
     for (Rows& row : rows) {
       const auto age = static_cast<std::uint8_t>(random() % 20);
       if (deltas.empty() || round % 2 == 0) baseline = {age, static_cast<std::uint8_t>(age == 0 ? 0 : random() % 12)};
@@ -74,23 +75,22 @@ TEST_CASE("any rows, under any baselines and whatever codes were learned, read b
 
 TEST_CASE("steady motion is learned, and restricted columns are not") {
   const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 0, reach::owner}};
-  const Rows row{{300, 300}, {200, 200}, {0, 0}};
+  Rows row{{300, 300}, {200, 200}, {0, 0}};
   const std::vector deltas(64, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), ~Reach{0}, {1, 2}});
   Learner learner;
-  const std::shared_ptr<const Codebook> first = learner.book();
   learner.offer(deltas);
   learner.end_tick();
-  CHECK(learner.book()->codes(0) != first->codes(0));
-  CHECK(learner.book()->codes(1) == first->codes(1));
+  CHECK(learner.book()->first_code(0) != 0);
+  CHECK(learner.book()->first_code(1) == 0);
 
   std::vector onlookers = deltas;
   for (Delta& delta : onlookers) delta.reach = reach::onlooker;
-  CHECK(ChunkWriter().write(0, ~Seats{0}, onlookers, *learner.book()).size() <= 5);
+  CHECK(ChunkWriter().write(0, ~Seats{0}, onlookers, *learner.book()).size() <= 7);
 }
 
 TEST_CASE("the bytes of a chunk and of a record are pinned") {
   const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 360, reach::everyone}};
-  const Rows row{{1000, 3}, {900, 358}, {704, 350}};
+  Rows row{{1000, 3}, {900, 358}, {704, 350}};
   const std::vector deltas(
       2, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), reach::onlooker, {1, 2}});
   CHECK(hex(ChunkWriter().write(2, 0b1010, deltas, Codebook())) == "4d8f7dddfedc01ce");

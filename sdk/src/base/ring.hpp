@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/hints.hpp"
+
 namespace tandem {
 
 /// A queue of plain values that keep their numbers: the nth value ever pushed is ring[n] until it is dropped.
@@ -17,8 +19,8 @@ class Ring {
   std::size_t size() const { return next_ - first_; }
   bool empty() const { return first_ == next_; }
 
-  T& operator[](std::uint64_t number) { return values_[number & mask_]; }
-  const T& operator[](std::uint64_t number) const { return values_[number & mask_]; }
+  T& operator[](std::uint64_t number) { return values_[(number - origin_) & mask_]; }
+  const T& operator[](std::uint64_t number) const { return values_[(number - origin_) & mask_]; }
 
   void push(const T& value) {
     if (size() == values_.size()) reallocate(std::max(2 * size(), least_capacity));
@@ -28,6 +30,11 @@ class Ring {
   void drop_before(std::uint64_t number) {
     if (values_.size() > kept_capacity && peak_is_long_past()) reallocate(values_.size() / 2);
     first_ = number;
+    if (empty()) origin_ = number;  // The same few cache lines serve again.
+  }
+
+  void warm() const {
+    for (std::uint64_t n = first_; n < std::min(next_, first_ + 32); n += std::max<std::size_t>(cache_line / sizeof(T), 1)) prefetch(&(*this)[n]);
   }
 
  private:
@@ -42,7 +49,7 @@ class Ring {
 
   void reallocate(std::size_t capacity) {
     std::vector<T> values(capacity);
-    for (std::uint64_t n = first_; n < next_; ++n) values[n & (capacity - 1)] = (*this)[n];
+    for (std::uint64_t n = first_; n < next_; ++n) values[(n - origin_) & (capacity - 1)] = (*this)[n];
     values_ = std::move(values);
     mask_ = capacity - 1;
     busy_at_ = next_;
@@ -50,6 +57,7 @@ class Ring {
 
   std::vector<T> values_;
   std::uint64_t mask_ = 0;
+  std::uint64_t origin_ = 0;
   std::uint64_t first_ = 0;
   std::uint64_t next_ = 0;
   std::uint64_t busy_at_ = 0;

@@ -17,6 +17,17 @@ constexpr std::size_t most_farewells = 4096;
 
 std::string name_of(ClientId client) { return "client " + std::to_string(client.value()); }
 
+/// Calls `visit` on each of `items`, a few turns after it began to prefetch `session_of(item)`.
+template <class Items, class SessionOf, class Visit>
+void for_each_warm(const Items& items, SessionOf session_of, Visit visit) {
+  constexpr std::size_t lead = 2;
+  for (std::size_t i = 0; i < items.size() + 2 * lead; ++i) {
+    if (i < items.size()) session_of(items[i]).warm_object();
+    if (i - lead < items.size()) session_of(items[i - lead]).warm_tables();
+    if (i >= 2 * lead) visit(items[i - 2 * lead]);
+  }
+}
+
 }  // namespace
 
 void add_counts(ClientStats& sum, const ClientStats& more) {
@@ -52,6 +63,7 @@ void Lobby::poll() {
   if (transport_) {
     now_ = transport_->now();
     transport_->poll(*this);
+    read_inbox();
     if (now_ >= next_deadline_) enforce_deadlines();
   }
   if (!news_.empty()) notify();
@@ -62,17 +74,15 @@ void Lobby::tick() {
   if (transport_) now_ = transport_->now();
   const std::size_t own_spawns = std::max(own_spawns_per_tick / std::max<std::size_t>(hungry_, 1), least_own_spawns);
   hungry_ = 0;
-  for (Member* member : admitted_) {
-    if (member->stage == Stage::gone) continue;
+  for_each_warm(admitted_, std::mem_fn(&Member::session), [&](Member* member) {
+    if (member->stage == Stage::gone) return;
     Session& session = member->session;
-    if (member->stage == Stage::playing && session.has_lost_count())
-      drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
+    if (member->stage == Stage::playing && session.has_lost_count()) drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
     session.tick(now_, own_spawns);
     hungry_ += session.wants_more_spawns() ? 1 : 0;
-    if (session.queued_bytes() <= options_.max_queued_bytes) continue;
-    end(*member,
-        {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});
-  }
+    if (session.queued_bytes() <= options_.max_queued_bytes) return;
+    end(*member, {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});
+  });
   if (transport_) transport_->flush();
 }
 
@@ -83,23 +93,50 @@ void Lobby::on_opened(transport::Peer peer) {
 }
 
 void Lobby::on_datagram(transport::Peer peer, transport::Bytes bytes) {
+  constexpr std::size_t most_letters = 256;
   Member* const member = connections_[peer].member;
+  if (!is_greeting(as_text(bytes)) && member != nullptr) {
+    inbox_.push_back({member, inbox_bytes_.size(), bytes.size()});
+    inbox_bytes_.append(as_text(bytes));
+    if (inbox_.size() == most_letters) read_inbox();
+    return;
+  }
   try {
-    if (is_greeting(as_text(bytes))) return greet(peer, Hello::read(as_text(bytes)));
-    wire::require(member != nullptr && member->stage == Stage::playing, "a packet came before the greeting");
-    member->session.receive(as_text(bytes), now_);
+    wire::require(is_greeting(as_text(bytes)), "a packet came before the greeting");
+    greet(peer, Hello::read(as_text(bytes)));
   } catch (const wire::Malformed& error) {
-    const Reason reason = reason_for(error);
-    if (member == nullptr) return hang_up(peer, reason);
-    logger_.write(LogLevel::warning, name_of(member->applicant.client) + " is dropped: " + reason.text);
-    end(*member, reason);
+    member != nullptr ? expel(*member, error) : hang_up(peer, reason_for(error));
   }
 }
 
+void Lobby::read_inbox() {
+  const auto session_of = [](const Letter& letter) -> const Session& { return letter.member->session; };
+  for_each_warm(inbox_, session_of, [&](const Letter& letter) {
+    Member& member = *letter.member;
+    if (member.stage == Stage::gone) return;
+    try {
+      wire::require(member.stage == Stage::playing, "a packet came before the welcome");
+      member.session.receive({&inbox_bytes_[letter.start], letter.size}, now_);
+    } catch (const wire::Malformed& error) {
+      expel(member, error);
+    }
+  });
+  inbox_.clear();
+  inbox_bytes_.clear();
+}
+
+void Lobby::expel(Member& member, const wire::Malformed& error) {
+  const Reason reason = reason_for(error);
+  logger_.write(LogLevel::warning, name_of(member.applicant.client) + " is dropped: " + reason.text);
+  end(member, reason);
+}
+
 void Lobby::on_closed(transport::Peer peer, const Reason& reason) {
-  Member* const member = std::exchange(connections_[peer], {}).member;
+  Member* const member = connections_[peer].member;
+  if (member != nullptr) member->peer.reset();
+  read_inbox();
+  connections_[peer] = {};
   if (member == nullptr) return;
-  member->peer.reset();
   if (reason.code == ReasonCode::timed_out && member->stage == Stage::playing) {
     drop(*member, reason);
   } else {

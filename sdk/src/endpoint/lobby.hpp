@@ -72,10 +72,18 @@ class Lobby final : public Admission, transport::Listener {
     Time until;
   };
 
+  /// A packet that waits to be read with others, so that their sessions can be prefetched.
+  struct Letter {
+    Member* member;
+    std::size_t start, size;
+  };
+
   void on_opened(transport::Peer peer) override;
   void on_datagram(transport::Peer peer, transport::Bytes bytes) override;
   void on_closed(transport::Peer peer, const Reason& reason) override;
 
+  void read_inbox();
+  void expel(Member& member, const wire::Malformed& error);
   void greet(transport::Peer peer, const Hello& hello);
   bool resume(transport::Peer peer, const Hello& hello);
   void apply(transport::Peer peer, const Hello& hello);
@@ -96,6 +104,8 @@ class Lobby final : public Admission, transport::Listener {
   std::unique_ptr<transport::Transport> transport_;
   std::function<void(const Applicant&)> hook_;
   std::vector<Connection> connections_;  // By peer.
+  std::vector<Letter> inbox_;
+  std::string inbox_bytes_;
   std::map<ClientId, Member> members_;
   std::vector<Member*> admitted_;
   std::deque<std::pair<ClientId, Stage>> news_;  // Stages reached, for notify().

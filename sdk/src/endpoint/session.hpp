@@ -26,6 +26,14 @@ class Session {
   /// Follows the journal's tick, and if attached sends what fits.
   void tick(Time now, std::size_t own_spawns);
 
+  /// A session's memory is cold when its turn comes. These prefetch it: first the object, then what that points to.
+  void warm_object() const { prefetch(this, reinterpret_cast<const char*>(&channel_.incoming()) - reinterpret_cast<const char*>(this)); }
+  void warm_tables() const {
+    prefetch(&view_, 2 * cache_line);
+    channel_.warm();
+    courier_.warm();
+  }
+
   void set_budget(std::uint32_t bytes_per_second);
   bool settled() const;
   bool wants_more_spawns() const { return transport_ != nullptr && courier_.wants_more_spawns(); }

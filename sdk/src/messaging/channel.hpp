@@ -43,9 +43,12 @@ class Channel {
   /// Gives up on all packets in flight, and on what was learned about the link.
   void reconnect(wire::Fates& fates);
 
+  void warm() const { sent_.warm(); }
+
   StreamWriter& outgoing() { return outgoing_; }
   const StreamWriter& outgoing() const { return outgoing_; }
   StreamReader& incoming() { return incoming_; }
+  const StreamReader& incoming() const { return incoming_; }
   const Congestion& congestion() const { return congestion_; }
 
  private:

@@ -32,6 +32,10 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
     const Ledger& ledger = viewer_.ledger(side);
     for (std::size_t page = 0; page < ledger.pages(); ++page) {
       const Ledger::Page& masks = ledger.page(page);
+      if ((masks.due & ~masks.bound) == 0) {
+        deltas += count_of(masks.due);
+        continue;
+      }
       absent += count_of(masks.due & masks.absent);
       deltas += count_of(masks.due & masks.bound);
       records += count_of(masks.due & ~masks.bound & ~masks.absent);

@@ -32,6 +32,12 @@ class Courier final : public wire::Fates {
   /// The viewer has started afresh.
   void forget_everything();
 
+  /// Prefetches what delivered() and the next tick will read.
+  void warm() const {
+    items_.warm();
+    viewer_.warm(age_);
+  }
+
   /// Whether `own_spawns` held the last send() back.
   bool wants_more_spawns() const { return wants_more_spawns_; }
   std::uint64_t updates_sent() const { return updates_sent_; }

@@ -44,7 +44,7 @@ std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::si
     seats |= cohort.seats;
   }
 
-  const History& history = journal_.history();
+  History& history = journal_.history();
   const Tick now = history.newest();
   std::array<wire::Delta, page_seats> rows;  // NOLINT(*-member-init): filled up to `count`
   std::size_t count = 0;

@@ -6,6 +6,7 @@ namespace tandem::replication {
 namespace {
 
 void fit(std::vector<Word>& frame, std::size_t width) {
+  width += wire::row_slack;
   if (frame.capacity() > 4 * width + 1024)
     frame = std::vector<Word>(frame.data(), frame.data() + std::min(width, frame.size()));
   if (frame.capacity() < width) frame.reserve(width + width / 8);

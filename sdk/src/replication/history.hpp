@@ -34,7 +34,7 @@ class History {
   const Word* frame(Tick tick) const { return frames_[tick % history_ticks].data(); }
   /// The row `age` ticks before `tick`; or zeros if `age` is 0, for absolute values.
   const Word* baseline(Tick tick, unsigned age, std::uint32_t row) const {
-    static constexpr std::array<Word, wire::max_row_words> zeros{};
+    static constexpr std::array<Word, wire::max_row_words + wire::row_slack> zeros{};
     return age == 0 ? zeros.data() : frame(tick - age) + row;
   }
 

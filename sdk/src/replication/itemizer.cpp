@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "model/access.hpp"
+#include "wire/forecast.hpp"
 
 namespace tandem::replication {
 namespace {
@@ -31,11 +32,11 @@ void Itemizer::add(const Entity& entity, const wire::Delta& delta, const wire::C
        property_of_word_.size() < catalog_.words(); ++property) {
     property_of_word_.insert(property_of_word_.end(), wire::words_in(catalog_[property].type.kind), property);
   }
-  delta.for_each_change(
-      wire::Predictor(delta.baseline), [&](const wire::Column& column, wire::Motion motion, wire::Word change) {
-        const wire::Code& code = *book.codes(column.word)[motion.context];
-        const wire::Token token = wire::token_for(change, motion.travel & code.motion_mask());
-        add(entity, property_of_word_[column.word], wire::Code::cost_in_bits(code.weights(), token.symbol) / 8);
+  wire::Forecast forecast(book);
+  forecast.for_each_word(delta, [&](const wire::Column& column, std::size_t i) {
+    const wire::Code& code = *book.codes()[forecast.codes[i]];
+    const wire::Token token = wire::Token::of(forecast.changes[i], forecast.expected[i]);
+    add(entity, property_of_word_[column.word], wire::Code::cost_in_bits(code.weights(), token.symbol) / 8);
       });
 }
 

@@ -4,6 +4,7 @@
 #include <tandem/stats.hpp>
 
 #include "wire/catalog.hpp"
+#include "wire/codebook.hpp"
 
 namespace tandem::replication {
 

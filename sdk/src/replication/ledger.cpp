@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/hints.hpp"
+
 namespace tandem::replication {
 
 using wire::Baseline;
@@ -74,12 +76,11 @@ void Ledger::unbind(std::size_t page, Seats seats) {
 void Ledger::advance(Tick now, const SeatLog& changes) {
   now_ = now;
   Seats* const known = known_[now];  // Still holds the tick that now leaves the log.
-  const Seats* const next_oldest = known_[now + 1];
   const Seats* const before = known_[now - 1];
   const Seats* const changed = changes[now];
   for (std::size_t page = 0; page < pages_.size(); ++page) {
-    Seats forgotten = known[page] & ~next_oldest[page];
-    for (Tick later = now + 2; forgotten != 0 && later < now + history_ticks; ++later)
+    Seats forgotten = known[page] & ~before[page];
+    for (Tick later = now + 1; forgotten != 0 && later < now + history_ticks; ++later)
       forgotten &= ~known_[later][page];
     if (forgotten != 0) set_since(page, forgotten, now - history_ticks);
     known[page] = before[page] & ~changed[page];
@@ -87,7 +88,7 @@ void Ledger::advance(Tick now, const SeatLog& changes) {
   }
 }
 
-std::size_t Ledger::choose_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const {
+std::size_t Ledger::search_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const {
   std::size_t count = 0;
   const auto at_age = [&](unsigned back) {
     Seats rest = seats & known_[now_ - back][page];
@@ -155,6 +156,15 @@ void Ledger::redact(std::size_t page, Seats& seats, Seats& rows) const {
 void Ledger::forget_redactions() {
   for (Details& details : details_) details.released = details.unbound = 0;
   redacting_ = false;
+}
+
+void Ledger::warm(unsigned age) const {
+  const std::size_t count = std::min<std::size_t>(pages(), 32);
+  if (count == 0) return;
+  prefetch(pages_.data(), count * sizeof(Page));
+  for (const Tick tick : {now_ + 1, now_, now_ + 1 - age, now_ + 1 - age - Baseline::usual_gap(age)}) {
+    prefetch(known_[tick], count * sizeof(Seats));
+  }
 }
 
 bool Ledger::settled() const {

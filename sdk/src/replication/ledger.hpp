@@ -59,7 +59,14 @@ class Ledger {
   void start_at(Tick now) { now_ = now; }
 
   /// Splits bound seats by their best baselines, at `age` if it can. Gives the number of cohorts.
-  std::size_t choose_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const;
+  std::size_t choose_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const {
+    const unsigned gap = wire::Baseline::usual_gap(age);
+    if (age + gap >= wire::history_ticks || (seats & ~(known_[now_ - age][page] & known_[now_ - age - gap][page])) != 0) {
+      return search_baselines(page, seats, age, cohorts);
+    }
+    cohorts[0] = {seats, {static_cast<std::uint8_t>(age), static_cast<std::uint8_t>(gap)}};
+    return 1;
+  }
   /// Removes from `seats` some that share the newest tick at which the client has them, and gives both. The tick
   /// of absent ones is 0.
   std::pair<Seats, Tick> take_cohort(std::size_t page, Seats& seats) const;
@@ -84,6 +91,9 @@ class Ledger {
   void redact(std::size_t page, Seats& seats, Seats& rows) const;
   void forget_redactions();
 
+  /// Prefetches what the next tick will read, for a client whose baselines have this age.
+  void warm(unsigned age) const;
+
   bool settled() const;
   bool lacks_first_view() const;
 
@@ -104,6 +114,7 @@ class Ledger {
     std::unique_ptr<Urgency> urgency;
   };
 
+  std::size_t search_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const;
   void set_since(std::size_t page, Seats seats, Tick tick);
 
   std::vector<Page> pages_;

@@ -22,7 +22,7 @@ constexpr Seats bit_of(std::uint32_t seat) { return Seats{1} << seat % page_seat
 
 // std::popcount is a library call unless the build targets a newer processor.
 constexpr std::size_t count_of(Seats seats) {
-  if (seats == 0) return 0;
+  if (seats + 1 <= 1) return seats & page_seats;
   seats -= seats >> 1 & 0x5555555555555555;
   seats = (seats & 0x3333333333333333) + (seats >> 2 & 0x3333333333333333);
   return ((seats + (seats >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
@@ -44,7 +44,7 @@ class SeatLog {
   void resize(std::size_t pages) {
     if (pages <= capacity_ && 3 * pages >= capacity_) return;
     SeatLog resized;
-    resized.capacity_ = pages + pages / 4;
+    resized.capacity_ = pages < 32 ? pages : pages + pages / 4;
     resized.masks_.resize(resized.capacity_ * wire::history_ticks);
     for (Tick tick = 0; tick < wire::history_ticks; ++tick) {
       std::copy_n((*this)[tick], std::min(pages, capacity_), resized[tick]);

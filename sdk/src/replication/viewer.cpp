@@ -208,12 +208,24 @@ void Viewer::close_ranks() {
   });
 }
 
+void Viewer::warm(unsigned age) const {
+  shared_.warm(age);
+  if (pages_.empty()) return;
+  own_.warm(age);
+  prefetch(pages_.data());
+  prefetch(own_changes_[journal_->now()], 2 * sizeof(Seats));
+  prefetch(seats_.data(), std::min<std::size_t>(seats_taken_ + 4, page_seats) * sizeof(OwnSeat));
+}
+
 void Viewer::trim() {
   if (!open_) shared_.resize(0);
+  // An open view seldom needs own seats. Any other soon needs a page again.
+  const std::size_t kept = open_ ? 0 : 1;
   std::size_t pages = pages_.size();
-  while (pages > 1 && own_.page(pages - 1).members == 0) --pages;
+  while (pages > kept && own_.page(pages - 1).members == 0) --pages;
   if (pages == pages_.size()) return;
   pages_.resize(pages);
+  first_free_page_ = std::min(first_free_page_, static_cast<std::uint32_t>(pages));
   own_.resize(pages);
   own_changes_.resize(pages);
   seats_.resize(pages * page_seats);

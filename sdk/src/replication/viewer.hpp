@@ -26,6 +26,9 @@ class Viewer {
   /// Drops own pages that have emptied. Nothing in flight may name them.
   void trim();
 
+  /// Prefetches what the next update will read.
+  void warm(unsigned age) const;
+
   Reach reach(std::uint32_t slot) const;
   std::size_t size() const;
   /// The next visible slot, going round, or `none`.

@@ -1,5 +1,7 @@
 #include "wire/chunk.hpp"
 
+#include "wire/forecast.hpp"
+
 namespace tandem::wire {
 namespace {
 
@@ -63,61 +65,130 @@ Seats get_seats(BitReader& in) {
   return seats;
 }
 
+Baseline get_baseline(BitReader& in) {
+  const std::uint32_t age = in.get_gamma();
+  if (age == history_ticks) return {};
+  const std::uint64_t gap = in.get(1) != 0 ? in.get(gap_bits) : Baseline::usual_gap(age);
+  require(age + gap < history_ticks, "a baseline is older than the history");
+  return {static_cast<std::uint8_t>(age), static_cast<std::uint8_t>(gap)};
+}
+
+// Either one baseline for all, or for each later row a bit that says whether a new one follows.
+void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
+  const bool mixed = std::ranges::any_of(deltas, [&](const Delta& d) { return d.baseline != deltas[0].baseline; });
+  for (std::size_t i = deltas.size() - 1; mixed && i > 0; --i) {
+    const bool differs = deltas[i].baseline != deltas[i - 1].baseline;
+    if (differs) put_baseline(out, deltas[i].baseline);
+    out.put(differs ? 1 : 0, 1);
+  }
+  if (deltas.size() > 1) out.put(mixed ? 1 : 0, 1);
+  put_baseline(out, deltas[0].baseline);
+}
+
+// Two ANS states take turns, so that one symbol need not wait for the last. A short chunk is not worth the extra byte.
+bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 16; }
+
+// NOLINTBEGIN(*-member-init): the arrays are filled up to forecast.size
+TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book) {
+  BitWriter out = writer;  // A copy, which can stay in registers.
+  const bool takes_turns = has_two_states(deltas);
+  const auto* const codes = book.codes();
+  unsigned state = Code::states;
+  unsigned other = Code::states;
+  Forecast forecast(book);
+  std::array<std::uint32_t, Forecast::capacity> symbols;
+  std::array<std::uint32_t, Forecast::capacity> magnitudes;
+  while (!deltas.empty()) {
+    std::size_t count = 0;
+    for (std::size_t words = 0; count < deltas.size() && Forecast::has_room(words); ++count) {
+      words += deltas[deltas.size() - 1 - count].columns->size();
+    }
+    forecast.size = 0;
+    for (const Delta& delta : deltas.last(count)) forecast.add<Forecast::writing>(delta);
+    deltas = deltas.first(deltas.size() - count);
+
+    const std::size_t size = forecast.size;
+    for (std::size_t i = 0; i < size; ++i) {
+      const Token token = Token::of(forecast.changes[i], forecast.expected[i]);
+      symbols[i] = token.symbol;
+      magnitudes[i] = token.magnitude;
+    }
+    for (std::size_t i = size; i-- > 0;) {
+      if (takes_turns) std::swap(state, other);
+      codes[forecast.codes[i]]->write(out, state, {symbols[i], magnitudes[i]});
+    }
+  }
+  if (takes_turns) out.put(other - Code::states, Code::state_bits);
+  out.put(state - Code::states, Code::state_bits);
+  writer = out;
+}
+
+TANDEM_WIDE bool get_rows(BitReader& reader, std::span<const Delta> deltas, const Codebook& book, bool warms_up) {
+  BitReader in = reader;
+  const bool takes_turns = has_two_states(deltas);
+  const auto* const codes = book.codes();
+  auto state = static_cast<unsigned>(in.get(Code::state_bits));
+  auto other = static_cast<unsigned>(takes_turns ? in.get(Code::state_bits) : 0);
+  Forecast forecast(book);
+  std::array<std::uint32_t, Forecast::capacity> symbols;
+  std::array<std::uint32_t, Forecast::capacity> magnitudes;
+  while (!deltas.empty()) {
+    std::size_t count = 0;
+    for (forecast.size = 0; count < deltas.size() && Forecast::has_room(forecast.size); ++count) {
+      forecast.add<Forecast::reading>(deltas[count]);
+    }
+    const std::size_t size = forecast.size;
+    for (std::size_t i = 0; warms_up && i < size; ++i) codes[forecast.codes[i]]->prefetch_for_reading(i / 8);
+    for (std::size_t i = 0; i < size; ++i) {
+      const Token token = codes[forecast.codes[i]]->read(in, state);
+      if (takes_turns) std::swap(state, other);
+      symbols[i] = token.symbol;
+      magnitudes[i] = token.magnitude;
+    }
+    for (std::size_t i = 0; i < size; ++i) {
+      forecast.changes[i] = mirror(Token{symbols[i], magnitudes[i]}.change(forecast.expected[i]), forecast.signs[i]);
+    }
+
+    const Word* change = forecast.changes.data();
+    for (const Delta& delta : deltas.first(count)) {
+      for (std::size_t i = 0, words = delta.columns->size(); i < words; ++i) delta.now[i] = delta.newer[i] + *change++;
+    }
+    deltas = deltas.subspan(count);
+  }
+  reader = in;
+  return state == 0 && other == 0;
+}
+// NOLINTEND(*-member-init)
+
 }  // namespace
 
 ChunkWriter::ChunkWriter() : buffer_(page_seats * (max_row_words * 6 + 4) + 64, '\0') {}
 
-std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<const Delta> deltas,
-                                    const Codebook& book) {
-  const bool mixed = std::ranges::any_of(deltas, [&](const Delta& d) { return d.baseline != deltas[0].baseline; });
+std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<const Delta> deltas, const Codebook& book) {
   char* const end = buffer_.data() + buffer_.size() - BitWriter::spare_bytes;
   BitWriter out(end);
-  unsigned state = 0;
-  Predictor predictor(deltas.back().baseline);
-  for (std::size_t i = deltas.size(); i-- > 0;) {
-    const Delta delta = deltas[i];
-    delta.for_each_change(predictor, [&](const Column& column, Motion motion, Word change) {
-      const Code& code = *book.codes(column.word)[motion.context];
-      code.write(out, state, token_for(change, motion.travel & code.motion_mask()));
-    });
-    if (!mixed) continue;
-    const Baseline before = i == 0 ? Baseline{} : deltas[i - 1].baseline;
-    if (before != delta.baseline) {
-      put_baseline(out, delta.baseline);
-      predictor = Predictor(before);
-    }
-    out.put(before != delta.baseline ? 1 : 0, 1);
-  }
-  if (!mixed) put_baseline(out, deltas[0].baseline);
-  out.put(state << 1 | (mixed ? 1 : 0), Code::state_bits + 1);
+  put_rows(out, deltas, book);
+  put_baselines(out, deltas);
   put_seats(out, seats);
   out.put_gamma(page + 1);
   out.put(1, 1);
   return out.finish(end);
 }
 
-ChunkReader::ChunkReader(std::string_view bytes, const Codebook& book) : in_(bytes), book_(book) {
+// NOLINTNEXTLINE(*-member-init): it fills the baselines
+ChunkReader::ChunkReader(std::string_view bytes) : in_(bytes) {
   in_.skip(1);
   page_ = in_.get_gamma() - 1;
   seats_ = get_seats(in_);
-  mixed_ = in_.get(1) != 0;
-  state_ = static_cast<unsigned>(in_.get(Code::state_bits));
-  if (!mixed_) read_baseline();
+  baselines_.fill(get_baseline(in_));
+  if (std::has_single_bit(seats_) || in_.get(1) == 0) return;
+  for (int i = 1, count = std::popcount(seats_); i < count; ++i) baselines_[i] = in_.get(1) != 0 ? get_baseline(in_) : baselines_[i - 1];
 }
 
-void ChunkReader::read_baseline() {
-  const std::uint32_t age = in_.get_gamma();
-  baseline_ = {};
-  if (age != history_ticks) {
-    const std::uint64_t gap = in_.get(1) != 0 ? in_.get(gap_bits) : Baseline::usual_gap(age);
-    require(age + gap < history_ticks, "a baseline is older than the history");
-    baseline_ = {static_cast<std::uint8_t>(age), static_cast<std::uint8_t>(gap)};
-  }
-  predictor_ = Predictor(baseline_);
-}
-
-std::size_t ChunkReader::finish() const {
-  require(state_ == 0 && !in_.overran(), "a run of deltas does not end where it should");
+std::size_t ChunkReader::read_rows(std::span<const Delta> deltas, const Codebook& book) {
+  // Between two frames the tables leave the cache, and waiting for them one by one takes longer than decoding.
+  const bool warms_up = page_ < 4;
+  require(get_rows(in_, deltas, book, warms_up) && !in_.overran(), "a run of deltas does not end where it should");
   return in_.bytes_read();
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "wire/codebook.hpp"
 #include "wire/row.hpp"
 
 namespace tandem::wire {
@@ -29,49 +30,24 @@ class ChunkWriter {
   std::string buffer_;
 };
 
-/// Call next_baseline() and then read_row() for each of seats(), lowest first, and finish() at the end.
 class ChunkReader {
  public:
-  ChunkReader(std::string_view bytes, const Codebook& book);
+  /// Reads the header.
+  explicit ChunkReader(std::string_view bytes);
 
   std::uint32_t page() const { return page_; }
   Seats seats() const { return seats_; }
+  /// Of the nth of seats().
+  Baseline baseline(std::size_t n) const { return baselines_[n]; }
 
-  Baseline next_baseline() {
-    if (mixed_ && in_.get(1) != 0) read_baseline();
-    return baseline_;
-  }
-
-  void read_row(std::span<const Column> columns, const Word* newer, const Word* older, Word* now) {
-    // Copies, which the compiler can keep in registers while it stores words.
-    BitReader in = in_;
-    unsigned state = state_;
-    const Predictor predictor = predictor_;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const Motion motion = predictor.motion(columns[i], newer[i], older[i]);
-      const Code& code = *book_.codes(columns[i].word)[motion.context];
-      Word changed = 0;
-      const Word residual = code.read(in, state, changed);
-      now[i] = newer[i] + (motion.mirror(residual + (motion.travel & code.motion_mask())) & changed);
-    }
-    in_ = in;
-    state_ = state;
-  }
-
-  /// Gives the size of the chunk.
-  std::size_t finish() const;
+  /// Fills in the `now` of one delta for each of seats(), and gives the size of the chunk.
+  std::size_t read_rows(std::span<const Delta> deltas, const Codebook& book);
 
  private:
-  void read_baseline();
-
   BitReader in_;
-  const Codebook& book_;
   std::uint32_t page_;
   Seats seats_;
-  bool mixed_;
-  unsigned state_;
-  Baseline baseline_;
-  Predictor predictor_{{}};
+  std::array<Baseline, page_seats> baselines_;
 };
 
 }  // namespace tandem::wire

@@ -5,7 +5,7 @@
 
 namespace tandem::wire {
 
-Code::Code(const Weights& weights, bool extrapolates) : motion_mask_(extrapolates ? ~0U : 0), weights_(weights) {
+Code::Code(const Weights& weights, bool extrapolates) : weights_(weights), extrapolates_(extrapolates) {
   require(std::accumulate(weights.begin(), weights.end(), 0U) == states && weights[Token::escape] > 0,
           "a code table does not add up");
   constexpr unsigned stride = 163;  // Odd, so it visits every state, and scatters each symbol's states evenly.
@@ -16,8 +16,8 @@ Code::Code(const Weights& weights, bool extrapolates) : motion_mask_(extrapolate
     Encoding& encoding = encodings_[symbol];
     encoding.raw_bits = static_cast<std::uint8_t>(Token::raw_bits(symbol));
     if (weight == 0) continue;
-    encoding.most_bits = static_cast<std::uint8_t>(state_bits + 1 - width_of(weight));
-    encoding.threshold = static_cast<std::uint16_t>(weight << encoding.most_bits);
+    const unsigned most_bits = state_bits + 1 - width_of(weight);
+    encoding.shed = (most_bits << 16) - (weight << most_bits);
     encoding.first = static_cast<std::int16_t>(first - static_cast<int>(weight));
     first += static_cast<int>(weight);
     for (unsigned i = 0; i < weight; ++i, state = (state + stride) % states) {
@@ -31,7 +31,7 @@ Code::Code(const Weights& weights, bool extrapolates) : motion_mask_(extrapolate
     decoding.raw_bits = encodings_[decoding.symbol].raw_bits;
     decoding.state_bits = static_cast<std::uint8_t>(state_bits + 1 - width_of(rank));
     decoding.base = static_cast<std::uint8_t>((rank << decoding.state_bits) - states);
-    next_states_[rank + encodings_[decoding.symbol].first] = static_cast<std::uint8_t>(state);
+    next_states_[rank + encodings_[decoding.symbol].first] = static_cast<std::uint16_t>(states + state);
   }
 }
 

@@ -4,10 +4,18 @@
 #include <bit>
 #include <cstdint>
 
+#include "base/hints.hpp"
 #include "wire/bits.hpp"
 #include "wire/malformed.hpp"
 
 namespace tandem::wire {
+
+// Arithmetic with no branches, which keeps the loops that use it vectorisable.
+constexpr std::uint32_t mask_if(bool condition) { return -static_cast<std::uint32_t>(condition); }
+constexpr std::uint32_t sign_of(std::uint32_t word) { return static_cast<std::uint32_t>(static_cast<std::int32_t>(word) >> 31); }
+/// Negates `word` if `sign` is all ones.
+constexpr std::uint32_t mirror(std::uint32_t word, std::uint32_t sign) { return (word ^ sign) - sign; }
+constexpr std::uint32_t float_bits(std::uint32_t word) { return std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(word))); }
 
 /// A number as an entropy-coded symbol and raw bits. Symbol 0 is "as in the baseline"; the others give the sign of
 /// a residual and its magnitude, exactly up to 3 and then to half an octave.
@@ -19,13 +27,17 @@ struct Token {
   unsigned symbol;
   std::uint32_t magnitude;
 
-  static Token of(std::uint32_t residual) {
-    const auto value = static_cast<std::int32_t>(residual);
-    const std::uint32_t magnitude = value < 0 ? -residual : residual;
-    // A double's exponent and first fraction bit are the half octave, and cost less than a bit scan.
-    const auto half_octave = static_cast<unsigned>(std::bit_cast<std::uint64_t>(double(magnitude)) >> 51) - 2046;
-    return {2 * (magnitude < 2 ? magnitude : half_octave) + static_cast<unsigned>(value <= 0), magnitude};
+  static Token of(std::uint32_t change, std::uint32_t expected) {
+    const std::uint32_t residual = change - expected;
+    const std::uint32_t magnitude = mirror(residual, sign_of(residual));
+    // A float's exponent and first fraction bit are the half octave. Clearing a lower bit keeps it from rounding up.
+    const unsigned half_octave = (float_bits(magnitude & ~(magnitude >> 8)) >> 22 & 511) - 254;
+    const unsigned size = (half_octave & mask_if(magnitude != 0)) - mask_if(magnitude == 1);
+    return {(2 * size - mask_if(static_cast<std::int32_t>(residual) <= 0)) & mask_if(change != 0), magnitude};
   }
+
+  /// Undoes of().
+  std::uint32_t change(std::uint32_t expected) const { return (mirror(magnitude, -(symbol & 1)) + expected) & mask_if(symbol != unchanged); }
 
   static constexpr unsigned raw_bits(unsigned symbol) { return symbol < 8 ? 0 : symbol / 4 - 1; }
   static constexpr std::uint32_t least_magnitude(unsigned symbol) {
@@ -49,26 +61,28 @@ class Code {
   static float cost_in_bits(const Weights& weights, unsigned symbol);
 
   const Weights& weights() const { return weights_; }
-  /// All ones when the number is expected to keep moving, zero when it is expected to hold still.
-  std::uint32_t motion_mask() const { return motion_mask_; }
+  /// Whether the number is expected to keep moving, rather than to hold still.
+  bool extrapolates() const { return extrapolates_; }
 
+  /// Loads one line of the table, picked by `turn`. A code that is used often is soon loaded whole.
+  void prefetch_for_reading(std::size_t turn) const { prefetch(&decodings_[turn * cache_line / sizeof(Decoding) % states]); }
+
+  /// A writer's state runs from `states` up, a reader's from 0.
   void write(BitWriter& out, unsigned& state, Token token) const {
     const Encoding* encoding = &encodings_[token.symbol];
     std::uint64_t raw = token.magnitude & low_bits(encoding->raw_bits);
     unsigned raw_bits = encoding->raw_bits;
-    if (encoding->threshold == 0) [[unlikely]] {
+    if (encoding->shed == 0) [[unlikely]] {
       raw = raw << escaped_bits | token.symbol;
       raw_bits += escaped_bits;
       encoding = &encodings_[Token::escape];
     }
-    const unsigned wide = state + states;
-    const unsigned shed = encoding->most_bits - static_cast<unsigned>(wide < encoding->threshold);
-    out.put(raw << shed | (wide & low_bits(shed)), raw_bits + shed);
-    state = next_states_[(wide >> shed) + encoding->first];
+    const unsigned shed = (state + encoding->shed) >> 16;
+    out.put(raw << shed | (state & low_bits(shed)), raw_bits + shed);
+    state = next_states_[std::ptrdiff_t{state >> shed} + encoding->first];
   }
 
-  /// Gives the residual, and sets `changed` to all ones unless the symbol was Token::unchanged.
-  std::uint32_t read(BitReader& in, unsigned& state, std::uint32_t& changed) const {
+  Token read(BitReader& in, unsigned& state) const {
     const Decoding decoding = decodings_[state];
     std::uint64_t bits = in.peek();
     state = decoding.base + static_cast<unsigned>(bits & low_bits(decoding.state_bits));
@@ -84,9 +98,7 @@ class Code {
     }
     in.skip(decoding.state_bits + raw_bits);
     const std::uint32_t magnitude = least_magnitudes[symbol] + static_cast<std::uint32_t>(bits & low_bits(raw_bits));
-    const std::uint32_t negative = -(symbol & 1);
-    changed = -static_cast<std::uint32_t>(symbol != Token::unchanged);
-    return (magnitude ^ negative) - negative;
+    return {symbol, magnitude};
   }
 
  private:
@@ -98,20 +110,19 @@ class Code {
   }();
 
   struct Encoding {
-    std::uint16_t threshold;  ///< States below it shed one bit fewer. Zero when the symbol must be escaped.
+    std::uint32_t shed;  ///< Added to a state, its high half is the bits to shed. Zero if the symbol must be escaped.
     std::int16_t first;
-    std::uint8_t most_bits;
     std::uint8_t raw_bits;
   };
   struct Decoding {
     std::uint8_t symbol, raw_bits, state_bits, base;
   };
 
-  std::array<Decoding, states> decodings_{};
-  std::uint32_t motion_mask_;
+  alignas(cache_line) std::array<Decoding, states> decodings_{};
+  std::array<std::uint16_t, states> next_states_{};
   std::array<Encoding, Token::symbols> encodings_{};
-  std::array<std::uint8_t, states> next_states_{};
   Weights weights_;
+  bool extrapolates_;
 };
 
 }  // namespace tandem::wire

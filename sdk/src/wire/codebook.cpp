@@ -18,7 +18,7 @@ void save_code(OutputArchive& out, const Code& code) {
   const unsigned count = listed_symbols(code.weights());
   BitWriter bits(end);
   for (unsigned symbol = count; symbol-- > 0;) bits.put_gamma(code.weights()[symbol] + 1U);
-  bits.put(count << 1 | (code.motion_mask() & 1), 8);
+  bits.put(count << 1 | (code.extrapolates() ? 1 : 0), 8);
   const std::string_view bytes = bits.finish(end);
   out.write(bytes.data(), bytes.size());
 }
@@ -42,24 +42,33 @@ Code load_code(InputArchive& in) {
 
 }  // namespace
 
-Codebook::Codebook() : unlearned_(std::make_shared<Codes>()) {
-  unlearned_->fill(std::make_shared<const Code>(Code::initial()));
+Codebook::Codebook() : codes_(1, std::make_shared<const Code>(Code::initial())) { add_word(); }
+
+void Codebook::add_word() {
+  extrapolations_.resize(extrapolations_.size() + age_classes, ~0U);
+  codes_.resize(extrapolations_.size() * step_classes, codes_[0]);
 }
 
 void Codebook::replace(std::uint32_t word, unsigned context, std::shared_ptr<const Code> code) {
-  if (word >= words_.size()) words_.resize(word + 1, unlearned_);
-  if (words_[word].use_count() > 1) words_[word] = std::make_shared<Codes>(*words_[word]);
-  std::shared_ptr<const Code>& place = (*words_[word])[context];
-  if (place == (*unlearned_)[context]) require(++learned_ <= max_learned, "there are too many code tables");
-  place = std::move(code);
+  if (first_code(word) == 0) {
+    require(codes_.size() <= max_words * contexts_per_word, "too many properties have code tables");
+    first_codes_.resize(std::max<std::size_t>(first_codes_.size(), word + 1));
+    first_codes_[word] = static_cast<std::uint32_t>(codes_.size());
+    add_word();
+  }
+  const std::uint32_t number = first_code(word) + context;
+  if (codes_[number] == codes_[0]) require(++learned_ <= max_codes, "there are too many code tables");
+  const std::uint32_t bit = 1U << number % step_classes;
+  extrapolations_[number / step_classes] = (extrapolations_[number / step_classes] & ~bit) | (code->extrapolates() ? bit : 0);
+  codes_[number] = std::move(code);
 }
 
 void Codebook::save_changes(OutputArchive& out, const Codebook& older) const {
   std::uint64_t next = 0;
-  for (std::uint32_t word = 0; word < words_.size(); ++word) {
-    const Codes& mine = codes(word);
-    const Codes& theirs = older.codes(word);
-    for (unsigned context = 0; &mine != &theirs && context < contexts_per_word; ++context) {
+  for (std::uint32_t word = 0; word < first_codes_.size(); ++word) {
+    const auto* mine = codes() + first_code(word);
+    const auto* theirs = older.codes() + older.first_code(word);
+    for (unsigned context = 0; first_code(word) != 0 && context < contexts_per_word; ++context) {
       if (mine[context] == theirs[context]) continue;
       const std::uint64_t after = std::uint64_t{word} * contexts_per_word + context + 1;
       out(after - std::exchange(next, after));

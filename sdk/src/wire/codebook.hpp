@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <vector>
 
@@ -16,13 +15,18 @@ constexpr unsigned contexts_per_word = age_classes * step_classes;
 /// The codes of one epoch. A copy shares the codes that it does not replace.
 class Codebook {
  public:
-  using Codes = std::array<std::shared_ptr<const Code>, contexts_per_word>;
-  /// The most codes that are learned. It bounds what a server can make a client hold.
-  static constexpr std::size_t max_learned = 8192;
+  /// The most words, and the most codes, that are learned. They bound what a server can make a client hold.
+  static constexpr std::size_t max_words = 1024;
+  static constexpr std::size_t max_codes = 8192;
 
   Codebook();
 
-  const Codes& codes(std::uint32_t word) const { return word < words_.size() ? *words_[word] : *unlearned_; }
+  /// The number of the word's first code. Add a context to it. Words with nothing learned share theirs.
+  std::uint32_t first_code(std::uint32_t word) const { return word < first_codes_.size() ? first_codes_[word] : 0; }
+  const std::shared_ptr<const Code>* codes() const { return codes_.data(); }
+  /// For the `step_classes` codes from `first` on, a bit each: whether it expects the word to keep moving.
+  std::uint32_t extrapolations(std::uint32_t first) const { return extrapolations_[first / step_classes]; }
+
   void replace(std::uint32_t word, unsigned context, std::shared_ptr<const Code> code);
 
   /// Writes the codes that differ from `older`; load_changes() on a copy of that book then gives this one.
@@ -33,8 +37,11 @@ class Codebook {
   static unsigned cost_in_bits(const Code::Weights& weights);
 
  private:
-  std::shared_ptr<Codes> unlearned_;
-  std::vector<std::shared_ptr<Codes>> words_;
+  void add_word();
+
+  std::vector<std::uint32_t> first_codes_;
+  std::vector<std::shared_ptr<const Code>> codes_;
+  std::vector<std::uint32_t> extrapolations_;
   std::size_t learned_ = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "wire/forecast.hpp"
+
 namespace tandem::wire {
 namespace {
 
@@ -53,13 +55,14 @@ Code::Weights fit(const Counts& counts) {
 
 void Learner::sample(std::span<const Delta> deltas) {
   credit_ -= 1;
+  Forecast forecast(*book_);
   for (const Delta& delta : deltas) {
-    delta.for_each_change(Predictor(delta.baseline), [&](const Column& column, Motion motion, Word change) {
+    forecast.for_each_word(delta, [&](const Column& column, std::size_t i) {
       if (column.audience != reach::everyone) return;
-      Tally* seen = tally(column.word, motion.context);
+      Tally* seen = tally(column.word, forecast.codes[i] - book_->first_code(column.word));
       if (seen == nullptr) return;
-      seen->holding[token_for(change, 0).symbol] += 1;
-      seen->moving[token_for(change, motion.travel).symbol] += 1;
+      seen->holding[Token::of(forecast.changes[i], 0).symbol] += 1;
+      seen->moving[Token::of(forecast.changes[i], forecast.travels[i]).symbol] += 1;
       if (++seen->fresh == seen->due) due_.push_back(seen);
     });
   }
@@ -67,9 +70,13 @@ void Learner::sample(std::span<const Delta> deltas) {
 
 Learner::Tally* Learner::tally(std::uint32_t word, unsigned context) {
   if (word >= tallies_.size()) tallies_.resize(word + 1);
-  tallies_[word].resize(contexts_per_word);
+  if (tallies_[word].empty()) {
+    if (word_count_ == Codebook::max_words) return nullptr;
+    tallies_[word].resize(contexts_per_word);
+    ++word_count_;
+  }
   std::unique_ptr<Tally>& found = tallies_[word][context];
-  if (!found && tally_count_ < Codebook::max_learned) {
+  if (!found && tally_count_ < Codebook::max_codes) {
     found = std::make_unique<Tally>(Tally{word, context});
     ++tally_count_;
   }
@@ -77,8 +84,8 @@ Learner::Tally* Learner::tally(std::uint32_t word, unsigned context) {
 }
 
 std::shared_ptr<const Code> Learner::review(Tally& tally) const {
-  const Code& current = *book_->codes(tally.word)[tally.context];
-  const float now = bits_for(current.motion_mask() != 0 ? tally.moving : tally.holding, current.weights());
+  const Code& current = *book_->codes()[book_->first_code(tally.word) + tally.context];
+  const float now = bits_for(current.extrapolates() ? tally.moving : tally.holding, current.weights());
   const Code::Weights holding = fit(tally.holding);
   const Code::Weights moving = fit(tally.moving);
   const float holding_bits = bits_for(tally.holding, holding);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "wire/codebook.hpp"
 #include "wire/row.hpp"
 
 namespace tandem::wire {
@@ -43,6 +44,7 @@ class Learner {
 
   std::shared_ptr<const Codebook> book_ = std::make_shared<Codebook>();
   std::vector<std::vector<std::unique_ptr<Tally>>> tallies_;  // By word, then context.
+  std::size_t word_count_ = 0;
   std::size_t tally_count_ = 0;
   std::vector<Tally*> due_;
   std::size_t offered_ = 0;  // Rows, this tick.

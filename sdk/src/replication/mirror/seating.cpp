@@ -59,7 +59,7 @@ void Seating::unbind(const Entity& entity) {
 }
 
 // A frame holds each seat's latest row at or before its tick, so a late row is copied on until a later one's frame.
-void Seating::mark_received(Seat& seat, Tick tick) {
+inline void Seating::mark_received(Seat& seat, Tick tick) {
   if (tick > seat.newest) {
     seat.received = tick - seat.newest < history_ticks ? seat.received << (tick - seat.newest) : 0;
     seat.newest = tick;
@@ -72,28 +72,41 @@ void Seating::mark_received(Seat& seat, Tick tick) {
 }
 
 std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wire::Codebook& book, Tick tick) {
-  wire::ChunkReader chunk(bytes, book);
+  wire::ChunkReader chunk(bytes);
   const auto page = pages_.find(chunk.page());
   if (page == pages_.end()) return {};
-  for (Seats seats = chunk.seats(); seats != 0; seats &= seats - 1) {
-    Seat& seat = page->second.seats[std::countr_zero(seats)];
-    const wire::Baseline baseline = chunk.next_baseline();
+  // NOLINTBEGIN(*-member-init): filled up to `count`
+  std::array<Seat*, page_seats> seats;
+  std::array<wire::Delta, page_seats> deltas;
+  // NOLINTEND(*-member-init)
+  std::size_t count = 0;
+  for (Seats rest = chunk.seats(); rest != 0; rest &= rest - 1, ++count) {
+    Seat& seat = *(seats[count] = &page->second.seats[std::countr_zero(rest)]);
+    const wire::Baseline baseline = chunk.baseline(count);
     const unsigned span = baseline.age + baseline.gap;
     if (seat.entity == nullptr || tick < std::max(seat.bound_at, history_.oldest()) + span) return {};
+    deltas[count] = {&seat.shape->second.columns, history_.frame(tick) + seat.row, history_.baseline(tick, baseline.age, seat.row),
+                     history_.baseline(tick, span, seat.row), ~Reach{0}, baseline};
+    prefetch(seat.entity);
+    prefetch(deltas[count].older);
+  }
+  for (const Seat* seat : std::span(seats).first(count)) {
+    prefetch(Access::values(*seat->entity));
+    prefetch(&replicas_[Access::slot(*seat->entity)]);
+  }
 
-    Word* const row = history_.frame(tick) + seat.row;
-    chunk.read_row(seat.shape->second.columns, history_.baseline(tick, baseline.age, seat.row),
-                   history_.baseline(tick, span, seat.row), row);
-    mark_received(seat, tick);
-    Replica& replica = replicas_[Access::slot(*seat.entity)];
+  const std::size_t size = chunk.read_rows({deltas.data(), count}, book);
+  for (std::size_t i = 0; i < count; ++i) {
+    mark_received(*seats[i], tick);
+    Replica& replica = replicas_[Access::slot(*seats[i]->entity)];
     if (tick <= replica.as_of) continue;
     replica.as_of = tick;
-    show(seat, row);
+    show(*seats[i], deltas[i].now);
   }
-  return chunk.finish();
+  return size;
 }
 
-void Seating::show(const Seat& seat, const Word* row) {
+inline void Seating::show(const Seat& seat, const Word* row) {
   for (const Shape::Field& field : seat.shape->second.fields) {
     visit_fixed(field.kind, [&]<class Stored>(Stored) {
       Access::write(*seat.entity, field.local, field.format->dequantize<Stored>(row + field.first_word));

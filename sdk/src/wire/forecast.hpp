@@ -1,0 +1,118 @@
+#pragma once
+
+#include <array>
+
+#include "wire/codebook.hpp"
+#include "wire/row.hpp"
+
+namespace tandem::wire {
+
+/// What the baselines of a batch of rows predict, word by word: the integer arithmetic that writer and reader must do
+/// alike. It works on eight words at a time, in loops that compilers vectorise.
+class Forecast {
+ public:
+  static constexpr std::size_t capacity = 640;
+  enum Use { reading, writing };
+
+  explicit Forecast(const Codebook& book) : book_(book) {}  // NOLINT(*-member-init): the arrays are filled by add()
+
+  /// Whether any row can be added to this many words.
+  static constexpr bool has_room(std::size_t words) { return words + max_row_words + row_slack <= capacity; }
+
+  template <Use use>
+  void add(const Delta& delta) {
+    if (delta.columns != columns_ || delta.reach != reach_ || delta.baseline != baseline_) adopt(delta);
+    if (use == reading || count_ == columns_->size()) return add_words<use>(delta.now, delta.newer, delta.older);
+    std::array<Lanes, 3> visible{};
+    for (std::size_t i = 0; i < count_; ++i) {
+      visible[0][i] = delta.now[places_[i]];
+      visible[1][i] = delta.newer[places_[i]];
+      visible[2][i] = delta.older[places_[i]];
+    }
+    add_words<use>(visible[0].data(), visible[1].data(), visible[2].data());
+  }
+
+  /// Forecasts one row to write, and calls `visit(column, its place in the arrays)`.
+  template <class Visit>
+  void for_each_word(const Delta& delta, Visit visit) {
+    size = 0;
+    add<writing>(delta);
+    for (std::size_t i = 0; i < size; ++i) visit((*columns_)[places_[i]], i);
+  }
+
+  std::size_t size = 0;
+  std::array<std::uint32_t, capacity> codes;  ///< Their numbers in the book.
+  /// All ones if the word was falling. Changes are mirrored by it, so that both directions share a code.
+  std::array<Word, capacity> signs;
+  std::array<Word, capacity> travels;   ///< How far it goes from the newer row if it keeps its speed.
+  std::array<Word, capacity> expected;  ///< That, or 0 if its code expects it to hold still.
+  std::array<Word, capacity> changes;   ///< How far it did go. Only when writing.
+
+ private:
+  using Lanes = std::array<Word, max_row_words + row_slack>;
+  static constexpr unsigned fraction_bits = 12;
+
+  void adopt(const Delta& delta) {
+    const unsigned age = delta.baseline.age;
+    const unsigned gap = delta.baseline.gap;
+    baseline_ = delta.baseline;
+    ratio_ = gap == 0 ? 0 : (age << fraction_bits) / gap;
+    const unsigned ages = age == 0 ? 0 : std::min(width_of(age - 1) + 1, age_classes - 1);
+    const unsigned first_step = gap == 0 ? step_classes - 1 : 0;
+    columns_ = delta.columns;
+    reach_ = delta.reach;
+    count_ = 0;
+    for (const Column& column : *columns_) {
+      if ((column.audience & reach_) == 0) continue;
+      const std::uint32_t first = book_.first_code(column.word) + ages * step_classes;
+      places_[count_] = static_cast<std::uint8_t>(&column - columns_->data());
+      periods_[count_] = column.period;
+      extrapolations_[count_] = book_.extrapolations(first) >> first_step;
+      first_codes_[count_++] = first + first_step;
+    }
+    for (Lanes* lanes : {&periods_, &extrapolations_, &first_codes_}) std::fill_n(&(*lanes)[count_], row_slack, 0);
+  }
+
+  template <Use use>
+  void add_words(const Word* now, const Word* newer, const Word* older) {
+    const std::size_t first = size;
+    const std::size_t count = count_;
+    const Word ratio = ratio_;
+    for (std::size_t at = 0; at < count; at += row_slack) {
+      TANDEM_VECTOR_LOOP
+      for (std::size_t lane = 0; lane < row_slack; ++lane) {
+        const std::size_t i = at + lane;
+        const Word period = periods_[i];
+        const Word straight = newer[i] - older[i];
+        const Word is_far = mask_if(static_cast<std::int32_t>(mirror(straight, sign_of(straight))) > static_cast<std::int32_t>(period >> 1));
+        const Word step = straight - (mirror(period, sign_of(straight)) & is_far);
+        const Word sign = sign_of(step);
+        const Word speed = mirror(step, sign);
+        const Word fine = speed & ((1 << fraction_bits) - 1);
+        const Word travel = (speed >> fraction_bits) * ratio + ((fine * ratio + (1 << (fraction_bits - 1))) >> fraction_bits);
+        // The exponent of 2n + 1 is the width of n, and without its fraction it is the bit of that class of step.
+        const Word real = float_bits(((speed | mask_if(speed >> 16 != 0)) & 0x1ffff) * 2 + 1);
+        const auto step_bit = static_cast<std::int32_t>(std::bit_cast<float>(real & 0x7f800000));
+        codes[first + i] = first_codes_[i] + (real >> 23) - 127;
+        expected[first + i] = travel & mask_if((extrapolations_[i] & static_cast<Word>(step_bit)) != 0);
+        if (use == writing) travels[first + i] = travel;
+        if (use == writing) changes[first + i] = mirror(now[i] - newer[i], sign);
+        if (use == reading) signs[first + i] = sign;
+      }
+    }
+    size = first + count;
+  }
+
+  const Codebook& book_;
+
+  // Of the last row, which the next is usually like.
+  const std::vector<Column>* columns_ = nullptr;
+  Reach reach_ = 0;
+  Baseline baseline_{};
+  Word ratio_ = 0;  // age / gap
+  std::size_t count_ = 0;  // Of the columns within reach.
+  std::array<std::uint8_t, max_row_words> places_;
+  Lanes periods_, extrapolations_, first_codes_;
+};
+
+}  // namespace tandem::wire
