@@ -45,7 +45,8 @@ class Run {
     workload_.advance();
     step(Check::none);
     figures_.sync_ticks = 1 + settle();
-    figures_.sync_bytes = total().bytes_sent;
+    last_total_ = total();
+    figures_.sync_bytes = last_total_.bytes_sent;
 
     // In real time a mirror can be caught a moment behind, however good the link.
     const Check check = plan_.internet || plan_.real_time() ? Check::recent : Check::current;
@@ -85,7 +86,6 @@ class Run {
 
   /// Takes the workload's newest tick to the clients.
   void step(Check check) {
-    const tandem::ClientStats before = total();
     const std::uint64_t allocations = server_heap().allocations;
     const auto started = std::chrono::steady_clock::now();
 
@@ -96,6 +96,9 @@ class Run {
     const double tick_ms = on_server([&] { server_->tick(); });
 
     const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - started;
+    // Read now, because just before the timed calls it would warm the sessions for them.
+    const tandem::ClientStats after = total();
+    const tandem::ClientStats before = std::exchange(last_total_, after);
     if (plan_.lockstep()) {
       link_->deliver(Check::none);
       poll_ms += on_server([&] { server_->poll(); });
@@ -113,7 +116,6 @@ class Run {
     figures_.wall_ms.add(wall.count());
     figures_.allocations.add(static_cast<double>(server_heap().allocations - allocations));
     figures_.late_ticks += !on_time;
-    const tandem::ClientStats after = total();
     figures_.exchanges.push_back(
         {{after.packets_sent - before.packets_sent, after.bytes_sent - before.bytes_sent},
          {after.packets_received - before.packets_received, after.bytes_received - before.bytes_received}});
@@ -138,6 +140,7 @@ class Run {
   std::unique_ptr<Link> link_;
   std::optional<tandem::Server> server_;
   std::size_t joined_ = 0;
+  tandem::ClientStats last_total_;
   Figures figures_;
 };
 
