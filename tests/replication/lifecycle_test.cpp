@@ -254,7 +254,7 @@ TEST_CASE_FIXTURE(Stage, "a large value arrives whole and stalls nothing else, e
   const Entity& copy = player.copy_of(book);
   const auto write = [&](char letter) {
     book.set(name, std::string(size, letter));
-    book.set(health, letter);
+    book.set(health, static_cast<unsigned char>(letter));
   };
   player.entities().on_changed(
       name, [&](Entity&) { CHECK((copy.get(name) == std::string(size, static_cast<char>(copy.get(health))))); });

@@ -276,8 +276,8 @@ TEST_CASE("in a crowd the budget is held, a client's own entity updates every ti
   for (int i = 0; i < crowd_clients; ++i) crowd.connect();
   crowd.settle();
 
-  std::vector<std::uint64_t> before;
-  for (const Player& player : crowd.players) before.push_back(crowd.on_the_wire(player));
+  std::vector<std::uint64_t> before(crowd_clients);
+  for (const Player& player : crowd.players) before[player.link] = crowd.on_the_wire(player);
   int stalest = 0;
   int stalest_own = 0;
   for (int tick = 0; tick < seconds * second; ++tick) {
