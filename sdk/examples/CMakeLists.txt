@@ -18,3 +18,17 @@ tandem_example(collections)
 tandem_example(structs)
 tandem_example(references)
 tandem_example(changing_schemas)
+tandem_example(readme)
+tandem_example(visibility)
+
+# Holds the code on a page of the manual to the example that it quotes.
+function(tandem_quotes page example)
+  add_test(NAME examples/${page}
+           COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/${page} -DSOURCE=${example}.cpp -P check_quotes.cmake
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(examples/${page} PROPERTIES LABELS examples)
+endfunction()
+
+tandem_quotes(README.md readme)
+tandem_quotes(docs/replication.md visibility)
+tandem_quotes(docs/visibility.md visibility)
