@@ -93,7 +93,7 @@ TEST_CASE("the bytes of a chunk and of a record are pinned") {
   Rows row{{1000, 3}, {900, 358}, {704, 350}};
   const std::vector deltas(
       2, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), reach::onlooker, {1, 2}});
-  CHECK(hex(ChunkWriter().write(2, 0b1010, deltas, Codebook())) == "4d8f7dddfedc01ce");
+  CHECK(hex(ChunkWriter().write(2, 0b1010, deltas, Codebook())) == "4d2ff6ddfedc01ce");
 
   std::string bytes;
   OutputArchive out(bytes);

@@ -57,10 +57,13 @@ enum class Kind : std::uint8_t {
   map,
 };
 
+namespace detail {
+inline constexpr std::uint8_t fixed_sizes[] = {0, 1, 4, 4, 8, 8, 4, 8, 8, 12, 16, 8};
+}
+
 /// The bytes that a value takes, or 0 if its size varies.
 constexpr std::size_t fixed_size(Kind kind) {
-  constexpr std::uint8_t sizes[] = {0, 1, 4, 4, 8, 8, 4, 8, 8, 12, 16, 8};
-  return kind <= Kind::entity ? sizes[static_cast<std::size_t>(kind)] : 0;
+  return kind <= Kind::entity ? detail::fixed_sizes[static_cast<std::size_t>(kind)] : 0;
 }
 constexpr bool is_fixed(Kind kind) { return kind >= Kind::boolean && kind <= Kind::entity; }
 constexpr bool is_integer(Kind kind) { return kind >= Kind::int32 && kind <= Kind::uint64; }

@@ -26,6 +26,7 @@ constexpr std::size_t cache_line = 64;
 inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
   __builtin_prefetch(address);
+  __asm__ volatile("");  // Or GCC drops a function that does nothing else.
 #endif
 }
 

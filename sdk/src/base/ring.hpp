@@ -22,8 +22,8 @@ class Ring {
   T& operator[](std::uint64_t number) { return values_[(number - origin_) & mask_]; }
   const T& operator[](std::uint64_t number) const { return values_[(number - origin_) & mask_]; }
 
-  void push(const T& value) {
-    if (size() == values_.size()) reallocate(std::max(2 * size(), least_capacity));
+  void push(const T value) {
+    if (size() >= mask_) [[unlikely]] make_room();
     (*this)[next_++] = value;
   }
 
@@ -45,6 +45,10 @@ class Ring {
   bool peak_is_long_past() {
     if (size() > values_.size() / 4) busy_at_ = next_;
     return next_ - busy_at_ > 2 * values_.size();
+  }
+
+  [[gnu::noinline]] void make_room() {
+    if (size() == values_.size()) reallocate(std::max(2 * size(), least_capacity));
   }
 
   void reallocate(std::size_t capacity) {

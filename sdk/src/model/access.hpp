@@ -67,12 +67,16 @@ struct Access {
   /// Null if the ID is zero, local or in use, or the type, a property or a value does not fit the schema.
   static Entity* create_replica(EntityManager& manager, EntityId id, std::uint32_t type,
                                 std::span<const PropertyValue> values, ClientId owner = {});
-  /// `Stored` must be the very type that stores the property's fixed-size kind. Adds the property when absent.
+  /// For a live replica. `Stored` must be the very type that stores the property's fixed-size kind. Adds the property when absent.
   template <class Stored>
     requires(is_fixed(ValueTraits<Stored>::type.kind))
   static void write(Entity& entity, PropertyId id, const Stored value) {
     const Cell& cell = entity.layout_->cell(id);
-    if (cell.read_stamp != stamp_of(id) || !cell.quiet || !entity.store(cell, value)) assign(entity, id, value);
+    if (cell.read_stamp == stamp_of(id) && cell.quiet) [[likely]] {
+      *reinterpret_cast<Stored*>(entity.values_ + cell.offset) = value;
+    } else {
+      write_aloud(entity, id, value);
+    }
   }
   /// Any kind. A whole collection is compared with the old one for the element callbacks.
   static bool assign(Entity& entity, PropertyId id, const Property& value);
@@ -90,6 +94,14 @@ struct Access {
   static Stage stage(const Entity& entity) { return entity.stage_; }
   static void set_stage(Entity& entity, Stage stage) { entity.stage_ = stage; }
   static std::uint64_t& dirty(Entity& entity) { return entity.dirty_; }
+
+ private:
+  template <class Stored>
+  [[gnu::noinline]] static void write_aloud(Entity& entity, PropertyId id, const Stored value) {
+    const Column* column = entity.layout_->find(id);
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): floats are compared by their bits on purpose.
+    if (column == nullptr || std::memcmp(entity.values_ + column->offset, &value, sizeof value) != 0) assign(entity, id, value);
+  }
 };
 
 /// A copy of a destroyed entity that needs no manager.

@@ -32,6 +32,7 @@ class BasicQuantizer {
     steps_per_unit_ = is_fraction ? whole : 1 / precision;
     numerator_ = is_fraction ? 1 : precision;
     denominator_ = is_fraction ? whole : 1;
+    step_ = numerator_ / denominator_;
     limit_bits_ = std::bit_cast<Bits>(scale(linear_steps));
   }
 
@@ -50,10 +51,10 @@ class BasicQuantizer {
   /// Takes any number, also one that quantize() never gives.
   Real dequantize(Steps steps) const {
     if (limit_bits_ == 0) return std::bit_cast<Real>(steps);
-    const Bits magnitude = steps < 0 ? Bits{0} - static_cast<Bits>(steps) : static_cast<Bits>(steps);
-    if (magnitude < linear_steps) [[likely]] {
+    if (static_cast<Bits>(steps) + (linear_steps - 1) < 2 * linear_steps - 1) [[likely]] {
       return scale(static_cast<double>(steps));
     }
+    const Bits magnitude = steps < 0 ? Bits{0} - static_cast<Bits>(steps) : static_cast<Bits>(steps);
     const Bits bits = std::min<Bits>(magnitude - linear_steps + limit_bits_, ~sign_bit);
     return std::bit_cast<Real>(steps < 0 ? bits | sign_bit : bits);
   }
@@ -66,10 +67,12 @@ class BasicQuantizer {
   static constexpr Bits linear_steps = Bits{1} << (sizeof(Real) == 4 ? 23 : 50);
   static constexpr double just_under_half = 0.49999999999999994;  // Adding 0.5 would round this very number up.
 
-  Real scale(double steps) const { return static_cast<Real>(steps * numerator_ / denominator_); }
+  // A float has too few bits to show the error of multiplying instead.
+  Real scale(double steps) const { return static_cast<Real>(sizeof(Real) == 4 ? steps * step_ : steps * numerator_ / denominator_); }
 
   double steps_per_unit_ = 0;
   Bits limit_bits_ = 0;  ///< Of the first value that travels exactly; 0 with no precision.
+  double step_ = 1;
   double numerator_ = 1;
   double denominator_ = 1;
 };

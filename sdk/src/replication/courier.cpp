@@ -236,7 +236,7 @@ void Courier::send_unbooked(wire::Outbox& outbox, std::string_view item) {
   items_.push({});
 }
 
-void Courier::delivered(const wire::Receipt& receipt) {
+[[gnu::flatten]] void Courier::delivered(const wire::Receipt& receipt) {
   if (receipt.first == receipt.end) return;
   age_ = static_cast<unsigned>(std::min<Tick>(now_ - receipt.tick + 1, history_ticks));
   for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
@@ -259,7 +259,7 @@ void Courier::book(Side side, std::size_t page, Seats seats, Seats rows, Tick ti
   });
 }
 
-void Courier::book_piece(const Item& item) {
+[[gnu::noinline]] void Courier::book_piece(const Item& item) {
   const auto found = transfers_.find(item.page_or_transfer);
   if (found == transfers_.end()) return;
   Transfer& transfer = found->second;

@@ -24,11 +24,16 @@ struct Format {
   /// Visits the words of a stored value of the fixed-size kind `as`: this property's, its elements' or its keys'.
   template <class Visit>
   void for_each_word(Kind as, const void* stored, Visit visit) const {
+    const auto part = [&](int index) { visit(static_cast<Word>(quantizer.quantize(static_cast<const float*>(stored)[index]))); };
     if (as == Kind::int32 || as == Kind::uint32) {
       visit(*static_cast<const Word*>(stored));
-    } else if (is_real(as) && as != Kind::float64) {
-      const auto* parts = static_cast<const float*>(stored);
-      for (unsigned i = 0, count = words_in(as); i < count; ++i) visit(static_cast<Word>(quantizer.quantize(parts[i])));
+    } else if (as == Kind::float32) {
+      part(0);
+    } else if (as >= Kind::vec2 && as <= Kind::quat) {
+      part(0);
+      part(1);
+      if (as != Kind::vec2) part(2);
+      if (as == Kind::quat) part(3);
     } else if (as == Kind::boolean) {
       visit(*static_cast<const bool*>(stored) ? 1 : 0);
     } else {
@@ -50,10 +55,9 @@ struct Format {
     if constexpr (std::same_as<Stored, bool>) {
       return words[0] != 0;
     } else if constexpr (is_real(ValueTraits<Stored>::type.kind) && !std::same_as<Stored, double>) {
-      std::array<float, sizeof(Stored) / sizeof(float)> parts{};
-      for (std::size_t i = 0; i < parts.size(); ++i)
-        parts[i] = quantizer.dequantize(static_cast<std::int32_t>(words[i]));
-      return std::bit_cast<Stored>(parts);
+      return [&]<std::size_t... part>(std::index_sequence<part...>) {
+        return Stored{quantizer.dequantize(static_cast<std::int32_t>(words[part]))...};
+      }(std::make_index_sequence<sizeof(Stored) / sizeof(float)>());
     } else if constexpr (sizeof(Stored) == sizeof(Word)) {
       return static_cast<Stored>(words[0]);
     } else {
