@@ -12,6 +12,8 @@ tandem_configure(tandem)
 target_include_directories(tandem PUBLIC include PRIVATE src)
 target_link_libraries(tandem PUBLIC cereal::cereal
                              PRIVATE spdlog::spdlog PkgConfig::ENet PkgConfig::Sodium Threads::Threads)
+# A fused multiply-add could round one value in two ways.
+target_compile_options(tandem PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-ffp-contract=off>)
 
 # Each folder compiles as one unit. That halves the build, and lets the compiler inline along a tick's path.
 set_target_properties(tandem PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

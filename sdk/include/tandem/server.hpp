@@ -31,7 +31,7 @@ struct ServerOptions {
   /// The most that one client is sent, with every header. Congestion control may allow less.
   std::uint32_t bytes_per_second = 4'000'000;
   /// How many entities of each client's mirror are compared with the world each second. 0 turns that off.
-  std::uint32_t checks_per_second = 4;
+  std::uint32_t checks_per_second = 2;
 
   std::optional<ServerSecretKey> key;         ///< Generated when absent, so clients cannot pin it across restarts.
   std::optional<TicketPublicKey> ticket_key;  ///< When set, only clients with a ticket signed by it may join.

@@ -3,6 +3,7 @@
 // Hints for the processor. None of them changes a result.
 
 #include <cstddef>
+#include <utility>
 
 // Builds a function of integer arithmetic twice, and picks the AVX2 and BMI2 build at start-up where it can run.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__x86_64__) && defined(__linux__) && __GNUC__ >= 12
@@ -30,10 +31,19 @@ inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+/// It may leave out the last line of an unaligned run, which the processor tends to fetch by itself.
 inline void prefetch(const void* start, std::size_t bytes) {
   const auto* first = static_cast<const char*>(start);
-  for (std::size_t at = 0; at < bytes; at += cache_line) prefetch(first + at);
-  if (bytes != 0) prefetch(first + bytes - 1);
+  prefetch(first);
+  for (std::size_t at = cache_line; at < bytes; at += cache_line) prefetch(first + at);
+}
+
+/// The same for a size that is known, with no loop.
+template <std::size_t bytes>
+void prefetch_all(const void* start) {
+  [start]<std::size_t... line>(std::index_sequence<line...>) {
+    (prefetch(static_cast<const char*>(start) + line * cache_line), ...);
+  }(std::make_index_sequence<bytes / cache_line + 1>());
 }
 
 }  // namespace tandem

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t own_spawns_per_tick = 32'768;
 constexpr std::size_t least_own_spawns = 16;
 constexpr std::size_t most_farewells = 4096;
+// So few are still in the cache from the poll.
+constexpr std::size_t sessions_in_cache = 128;
 
 std::string name_of(ClientId client) { return "client " + std::to_string(client.value()); }
 
@@ -74,7 +76,7 @@ void Lobby::tick() {
   if (transport_) now_ = transport_->now();
   const std::size_t own_spawns = std::max(own_spawns_per_tick / std::max<std::size_t>(hungry_, 1), least_own_spawns);
   hungry_ = 0;
-  for_each_warm(admitted_, std::mem_fn(&Member::session), [&](Member* member) {
+  const auto tick_one = [&](Member* member) {
     if (member->stage == Stage::gone) return;
     Session& session = member->session;
     if (member->stage == Stage::playing && session.has_lost_count()) drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
@@ -82,7 +84,12 @@ void Lobby::tick() {
     hungry_ += session.wants_more_spawns() ? 1 : 0;
     if (session.queued_bytes() <= options_.max_queued_bytes) return;
     end(*member, {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});
-  });
+  };
+  if (admitted_.size() <= sessions_in_cache) {
+    std::ranges::for_each(admitted_, tick_one);
+  } else {
+    for_each_warm(admitted_, std::mem_fn(&Member::session), tick_one);
+  }
   if (transport_) transport_->flush();
 }
 

@@ -8,9 +8,9 @@ Session::Session(ClientId id, Replicator& replicator, const ServerOptions& optio
       view_(replicator.views.add_client(id, viewer_)),
       id_(id),
       book_(replicator.first_book),
+      logger_(logger),
       viewer_(replicator.journal),
-      courier_(viewer_, replicator.encoder),
-      logger_(logger) {
+      courier_(viewer_, replicator.encoder) {
   set_budget(options.bytes_per_second);
 }
 

@@ -27,7 +27,7 @@ class Session {
   void tick(Time now, std::size_t own_spawns);
 
   /// A session's memory is cold when its turn comes. These prefetch it: first the object, then what that points to.
-  void warm_object() const { prefetch(this, reinterpret_cast<const char*>(&channel_.incoming()) - reinterpret_cast<const char*>(this)); }
+  void warm_object() const { prefetch_all<sizeof(Session) - messaging::Channel::receiving_bytes>(this); }
   void warm_tables() const {
     prefetch(&view_, 2 * cache_line);
     channel_.warm();
@@ -47,7 +47,6 @@ class Session {
   void announce();
   void send(Time now, std::size_t own_spawns);
 
-  // What every tick touches comes first.
   Replicator& replicator_;
   const ServerOptions& options_;
   replication::Views::Client& view_;
@@ -65,15 +64,14 @@ class Session {
   std::uint64_t first_catalog_mark_ = 0;
   std::shared_ptr<const wire::Codebook> book_;
   std::shared_ptr<const wire::Codebook> next_book_;  // On its way.
-  LinkStats counts_;
-  replication::Viewer viewer_;
-  replication::Courier courier_;
-  messaging::Channel channel_;
-
   std::uint64_t next_book_mark_ = 0;
   std::uint64_t synced_mark_ = 0;
   Tick syncing_since_ = 0;
   const Logger& logger_;
+  LinkStats counts_;
+  replication::Viewer viewer_;
+  replication::Courier courier_;
+  messaging::Channel channel_;
 };
 
 }  // namespace tandem::endpoint

@@ -14,7 +14,7 @@ constexpr std::size_t least_useful_segment = 256;  // A smaller one is mostly he
 static_assert(longest_header + wire::max_item_size <= max_packet_size);
 
 // Headers are fixed-width and read by hand: an archive costs more to construct than a whole packet does to book.
-std::string_view take(std::string_view& bytes, std::size_t size) {
+inline std::string_view take(std::string_view& bytes, std::size_t size) {
   wire::require(size <= bytes.size(), "a packet ends in its header");
   const std::string_view taken = bytes.substr(0, size);
   bytes.remove_prefix(size);
@@ -192,12 +192,11 @@ void Packer::add_heartbeat() {
       static_cast<char>(packet_[0] | flag::items | terms_.epoch % wire::epochs_told_apart << flag::epoch_shift);
 }
 
-void Packer::add(std::string_view item) {
-  if (item.size() > room()) ship();
+void Packer::add(std::string_view bytes, std::size_t count) {
+  if (bytes.size() > room()) ship();
   add_heartbeat();
-  std::memcpy(end_, item.data(), item.size());
-  end_ += item.size();
-  ++channel_.items_sent_;
+  end_ += bytes.copy(end_, bytes.size());
+  channel_.items_sent_ += count;
 }
 
 void Packer::ship() {

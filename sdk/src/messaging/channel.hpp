@@ -43,12 +43,13 @@ class Channel {
   /// Gives up on all packets in flight, and on what was learned about the link.
   void reconnect(wire::Fates& fates);
 
+  /// At least this much of the object's end is needed only for numbered packets, which a server seldom gets.
+  static constexpr std::size_t receiving_bytes = 400;
   void warm() const { sent_.warm(); }
 
   StreamWriter& outgoing() { return outgoing_; }
   const StreamWriter& outgoing() const { return outgoing_; }
   StreamReader& incoming() { return incoming_; }
-  const StreamReader& incoming() const { return incoming_; }
   const Congestion& congestion() const { return congestion_; }
 
  private:
@@ -107,7 +108,7 @@ class Packer final : public wire::Outbox {
 
   std::ptrdiff_t allowance() const override { return allowed_ - spent_ - (end_ - packet_.data()); }
   std::size_t room() const override;
-  void add(std::string_view item) override;
+  void add(std::string_view bytes, std::size_t count) override;
 
  private:
   bool has(unsigned part) const { return end_ != packet_.data() && (packet_[0] & part) != 0; }

@@ -45,7 +45,13 @@ class ChangeRecorder {
     Access::dirty(entity) = entered;
     const std::byte* from = Access::values(entity);
     std::byte* to = open_.old_values_.data() + offset;
-    for (std::size_t i = 0; i < bytes; i += 8) std::memcpy(to + i, from + i, 8);
+    // Most are this small, and two copies that may overlap cover them with no loop.
+    if (bytes >= 16 && bytes <= 32) {
+      std::memcpy(to, from, 16);
+      std::memcpy(to + bytes - 16, from + bytes - 16, 16);
+    } else {
+      std::copy_n(from, bytes, to);
+    }
   }
 
   // Each of these does nothing for an entity that is not tracked. All but the first come before the change.

@@ -19,54 +19,64 @@ Seats lowest(Seats seats, std::size_t count) {
 
 }  // namespace
 
-void Courier::Estimate::end_tick() {
-  if (count != 0) bytes_each += (static_cast<float>(bytes) / static_cast<float>(count) - bytes_each) / 2;
-  count = bytes = 0;
+std::size_t Courier::Estimate::end_tick() {
+  if (count == 0) return 0;
+  bytes_each += (static_cast<float>(std::exchange(bytes, 0)) / static_cast<float>(count) - bytes_each) / 2;
+  return std::exchange(count, 0);
+}
+
+Courier::Debts Courier::count_debts() const {
+  Debts debts;
+  for (const Side side : sides) {
+    for (const Ledger::Page& masks : viewer_.ledger(side).all_pages()) {
+      debts.deltas += count_of(masks.due & masks.bound);
+      if ((masks.due & ~masks.bound) == 0) continue;
+      debts.absent += count_of(masks.due & masks.absent);
+      debts.records += count_of(masks.due & ~masks.bound & ~masks.absent);
+    }
+  }
+  return debts;
 }
 
 void Courier::send(wire::Outbox& outbox, const Terms& terms) {
-  std::size_t absent = 0;
-  std::size_t deltas = 0;
-  std::size_t records = 0;
-  for (const Side side : sides) {
-    const Ledger& ledger = viewer_.ledger(side);
-    for (std::size_t page = 0; page < ledger.pages(); ++page) {
-      const Ledger::Page& masks = ledger.page(page);
-      if ((masks.due & ~masks.bound) == 0) {
-        deltas += count_of(masks.due);
-        continue;
-      }
-      absent += count_of(masks.due & masks.absent);
-      deltas += count_of(masks.due & masks.bound);
-      records += count_of(masks.due & ~masks.bound & ~masks.absent);
-    }
-  }
-  const bool lacks_some = absent != 0;
+  const Debts debts = count_debts();
   const bool has_bulk = viewer_.has_waiting() || !transfers_.empty();
   const std::ptrdiff_t allowance = outbox.allowance();
-  const float room = static_cast<float>(allowance) * (lacks_some || has_bulk ? 0.75F : 1.0F);
-  const float wanted =
-      static_cast<float>(deltas) * delta_.bytes_each + static_cast<float>(records) * record_.bytes_each;
   wants_more_spawns_ = false;
   if (allowance <= 0) {
-    updates_deferred_ += deltas + records;
+    updates_deferred_ += debts.deltas + debts.records;
     return;
   }
+  send_changes(outbox, terms, debts, debts.absent != 0 || has_bulk ? allowance - allowance / 4 : allowance);
+  updates_sent_ += delta_.end_tick() + record_.end_tick();
+  if (debts.absent == 0 && !has_bulk && transfers_.empty()) return;
 
+  spawns_left_ = terms.own_spawns;
+  if (debts.absent != 0) send_absent(outbox, terms, has_bulk ? outbox.allowance() / 4 : 0);
+  if (!transfers_.empty()) send_pieces(outbox, terms.now, viewer_.has_waiting() ? outbox.allowance() / 2 : 0);
+  if (viewer_.has_waiting()) send_waiting(outbox);
+  wants_more_spawns_ = spawns_left_ == 0;
+  updates_sent_ += spawn_.end_tick();
+}
+
+void Courier::send_changes(wire::Outbox& outbox, const Terms& terms, const Debts& debts, std::ptrdiff_t room) {
   // What fits is a guess, so a very wrong one is cut short.
-  const std::ptrdiff_t overdraft = -std::max<std::ptrdiff_t>(allowance / 4, wire::max_item_size);
-  const bool spawns_may_not_fit = wanted + static_cast<float>(absent) * spawn_.bytes_each > room;
-  const bool chooses = wanted > room || (lacks_some && spawns_may_not_fit) || terms.scheduler.has_intervals();
+  const std::ptrdiff_t overdraft = -std::max<std::ptrdiff_t>(room / 4, wire::max_item_size);
+  const float wanted = delta_.bytes_for(debts.deltas) + record_.bytes_for(debts.records);
+  const std::size_t changes = debts.deltas + debts.records;
+  const bool chooses = wanted + spawn_.bytes_for(debts.absent) > static_cast<float>(room) || terms.scheduler.has_intervals();
   if (chooses) {
-    const std::size_t fits = wanted > room
-                                 ? static_cast<std::size_t>(static_cast<float>(deltas + records) * room / wanted)
-                                 : deltas + records;
-    updates_deferred_ += terms.scheduler.choose(viewer_, terms.client, std::max<std::size_t>(fits, 1), terms.now);
+    const float share = std::min(1.0F, static_cast<float>(room) / std::max(wanted, 1.0F));
+    const auto fits = static_cast<std::size_t>(static_cast<float>(changes) * share);
+    updates_deferred_ += terms.scheduler.choose(viewer_, terms.client, share < 1 ? std::max<std::size_t>(fits, 1) : SIZE_MAX, terms.now);
+  } else if (viewer_.ledger(Side::shared).pages() != 0) {
+    send_from_sheet(outbox, terms, overdraft);
+    if (delta_.count == changes) return;
   }
   for (const Side side : sides) {
-    for (std::size_t page = 0, pages = viewer_.ledger(side).pages(); page < pages; ++page) {
-      const Seats seats = chooses ? terms.scheduler.chosen(side, page)
-                                  : viewer_.due(side, page) & ~viewer_.ledger(side).page(page).absent;
+    const Ledger& ledger = viewer_.ledger(side);
+    for (std::size_t page = 0, pages = ledger.pages(); page < pages; ++page) {
+      const Seats seats = chooses ? terms.scheduler.chosen(side, page) : viewer_.due(side, page) & ~ledger.page(page).absent;
       if (seats == 0) continue;
       if (outbox.allowance() > overdraft) {
         send_page(outbox, terms, side, page, seats);
@@ -75,16 +85,43 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
       }
     }
   }
+}
 
-  spawns_left_ = terms.own_spawns;
-  if (lacks_some) send_absent(outbox, terms, has_bulk ? outbox.allowance() / 4 : 0);
-  if (!transfers_.empty()) send_pieces(outbox, terms.now, viewer_.has_waiting() ? outbox.allowance() / 2 : 0);
-  if (viewer_.has_waiting()) send_waiting(outbox);
-  wants_more_spawns_ = spawns_left_ == 0;
-  for (Estimate* estimate : {&delta_, &record_, &spawn_}) {
-    updates_sent_ += estimate->count;
-    estimate->end_tick();
+// The short way for most of the shared pages. Whatever it leaves due goes the long way.
+void Courier::send_from_sheet(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t overdraft) {
+  Encoder::Sheet* sheet = encoder_.sheet(age_, terms.book);
+  if (sheet == nullptr) return;
+  Ledger& ledger = viewer_.ledger(Side::shared);
+  const unsigned gap = wire::Baseline::usual_gap(age_);
+  const Seats* const newer = ledger.known(age_);
+  const Seats* const older = ledger.known(age_ + gap);
+  struct {
+    std::size_t start = 0, end = 0, limit = 0, chunks = 0;
+  } run;
+  const auto flush = [&] {
+    if (run.chunks != 0) outbox.add({sheet->bytes.data() + run.start, run.end - run.start}, run.chunks);
+    delta_.add(0, run.end - run.start);
+  };
+  std::size_t rows = 0;
+  for (std::uint32_t page = 0, pages = static_cast<std::uint32_t>(ledger.pages()); page < pages; ++page) {
+    const Encoder::Sheet::Chunk& chunk = sheet->chunks[page];
+    const Seats seats = ledger.page(page).due & ledger.page(page).bound;
+    if (seats == 0 || (seats & ~(newer[page] & older[page])) != 0) continue;
+    if (chunk.seats == 0) encoder_.add_to_sheet(*sheet, viewer_, page, {seats, {std::uint8_t(age_), std::uint8_t(gap)}});
+    if (chunk.seats != seats) continue;
+    if (chunk.start != run.end || run.end + chunk.size > run.limit) {
+      flush();
+      run = {chunk.start, chunk.start, chunk.start + (chunk.size <= outbox.room() ? std::min(outbox.room(), wire::max_item_size) : wire::max_item_size)};
+      if (outbox.allowance() <= overdraft) break;
+    }
+    run.end += chunk.size;
+    ++run.chunks;
+    rows += chunk.rows;
+    items_.push({.seats = seats, .rows = seats, .page_or_transfer = page, .side = Side::shared});
+    ledger.sent(page, seats);
   }
+  flush();
+  delta_.add(rows, 0);
 }
 
 void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats) {
@@ -110,11 +147,10 @@ void Courier::send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, s
     for (Seats part = 0; seats != 0; seats &= ~part) send_deltas(outbox, terms, side, page, part = lowest(seats, each));
     return;
   }
-  outbox.add(chunk);
+  outbox.add(chunk, 1);
   items_.push({.seats = seats, .rows = seats, .page_or_transfer = static_cast<std::uint32_t>(page), .side = side});
   ledger.sent(page, seats);
-  delta_.count += count_of(seats);
-  delta_.bytes += chunk.size();
+  delta_.add(count_of(seats), chunk.size());
 }
 
 void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Seats seats, Tick since) {
@@ -126,7 +162,7 @@ void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Se
     const std::size_t room = *next - start <= outbox.room() ? outbox.room() : wire::max_item_size;
     const auto last = std::upper_bound(next, records.ends.end(), start + room);
     const Seats part = last == records.ends.end() ? rest : lowest(rest, last - next);
-    outbox.add({records.bytes + start, last[-1] - start});
+    outbox.add({records.bytes + start, last[-1] - start}, 1);
     items_.push({.seats = part,
                  .rows = part & records.with_rows,
                  .page_or_transfer = static_cast<std::uint32_t>(page),
@@ -135,9 +171,7 @@ void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Se
     start = last[-1];
     next = last;
   }
-  Estimate& estimate = since == 0 ? spawn_ : record_;
-  estimate.count += records.ends.size();
-  estimate.bytes += start;
+  (since == 0 ? spawn_ : record_).add(records.ends.size(), start);
 
   if (records.oversized == 0) return;
   for_each_seat(page, records.oversized, [&](std::uint32_t number) {
@@ -224,7 +258,7 @@ void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve
     wire::Piece{transfer.id, now - transfer.tick, transfer.record->size(), segment.offset,
                 std::string_view(*transfer.record).substr(segment.offset, segment.size)}
         .write(archive);
-    outbox.add(piece);
+    outbox.add(piece, 1);
     items_.push({.piece_offset = segment.offset,
                  .page_or_transfer = next->first,
                  .piece_size = static_cast<std::uint16_t>(segment.size)});
@@ -232,7 +266,7 @@ void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve
 }
 
 void Courier::send_unbooked(wire::Outbox& outbox, std::string_view item) {
-  outbox.add(item);
+  outbox.add(item, 1);
   items_.push({});
 }
 

@@ -70,11 +70,25 @@ class Courier final : public wire::Fates {
   /// The sizes of what was last sent, to guess how much will fit.
   struct Estimate {
     float bytes_each;
-    std::size_t count = 0;
-    std::size_t bytes = 0;
-    void end_tick();
+    std::uint32_t count = 0;
+    std::uint32_t bytes = 0;
+
+    float bytes_for(std::uint32_t updates) const { return static_cast<float>(updates) * bytes_each; }
+    /// Gives the tick's count.
+    std::size_t end_tick();
+    void add(std::size_t updates, std::size_t size) {
+      count += static_cast<std::uint32_t>(updates);
+      bytes += static_cast<std::uint32_t>(size);
+    }
+  };
+  /// How many seats are due, by what they need.
+  struct Debts {
+    std::uint32_t deltas = 0, records = 0, absent = 0;
   };
 
+  Debts count_debts() const;
+  void send_changes(wire::Outbox& outbox, const Terms& terms, const Debts& debts, std::ptrdiff_t room);
+  void send_from_sheet(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t overdraft);
   void send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
   void send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
   void send_records(wire::Outbox& outbox, Side side, std::size_t page, Seats seats, Tick since);

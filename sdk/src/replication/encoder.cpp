@@ -30,34 +30,67 @@ wire::Baseline Encoder::within_history(wire::Baseline baseline) {
   return baseline.age <= kept ? wire::Baseline{baseline.age, 0} : wire::Baseline{};
 }
 
+Encoder::Sheet* Encoder::sheet(unsigned age, const wire::Codebook& book) {
+  if (age + wire::Baseline::usual_gap(age) >= history_ticks || itemizer_.is_on()) return nullptr;
+  Sheet& sheet = sheets_[age];
+  if (std::exchange(sheet.tick, journal_.now()) != journal_.now()) {
+    sheet.book = &book;
+    sheet.chunks.assign(journal_.pages(), {});
+    sheet.bytes.clear();
+  }
+  return sheet.book == &book ? &sheet : nullptr;
+}
+
+void Encoder::add_to_sheet(Sheet& sheet, const Viewer& viewer, std::size_t page, Cohort cohort) {
+  const std::string_view chunk = deltas(viewer, Side::shared, page, {&cohort, 1}, *sheet.book);
+  if (chunk.size() > wire::max_item_size) return;
+  sheet.chunks[page] = {cohort.seats, static_cast<std::uint32_t>(sheet.bytes.size()), static_cast<std::uint16_t>(chunk.size()),
+                        static_cast<std::uint16_t>(count_of(cohort.seats))};
+  sheet.bytes.append(chunk);
+}
+
+std::string_view Encoder::deltas(const Viewer& viewer, Side side, std::size_t page, std::span<const Cohort> cohorts,
+                                 const wire::Codebook& book) {
+  PageMemos* memos = memos_for(side, page);
+  if (memos == nullptr) return encode_deltas(viewer, side, page, cohorts, book);
+  for (const DeltaMemo& memo : memos->deltas) {
+    if (memo.first == cohorts[0] && memo.book == &book && memo.cohorts == cohorts.size() &&
+        std::equal(cohorts.begin() + 1, cohorts.end(), cohorts_.begin() + memo.later_cohorts)) {
+      return {bytes_.data() + memo.start, memo.size};
+    }
+  }
+  const std::string_view chunk = encode_deltas(viewer, side, page, cohorts, book);
+  if (memos->deltas.size() < most_memos) {
+    memos->deltas.push_back({cohorts[0], &book, static_cast<std::uint32_t>(cohorts.size()),
+                             static_cast<std::uint32_t>(cohorts_.size()), static_cast<std::uint32_t>(kept_bytes_),
+                             static_cast<std::uint32_t>(chunk.size())});
+    cohorts_.insert(cohorts_.end(), cohorts.begin() + 1, cohorts.end());
+    bytes_.resize(kept_bytes_);
+    kept_bytes_ = bytes_.append(chunk).size();
+  }
+  return chunk;
+}
+
 std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::size_t page,
                                         std::span<const Cohort> cohorts, const wire::Codebook& book) {
-  std::array<wire::Baseline, page_seats> baselines;
   Seats seats = 0;
-  for (const Cohort& cohort : cohorts) {
-    const wire::Baseline baseline = within_history(cohort.baseline);
-    if (seats == 0) {
-      baselines.fill(baseline);
-    } else {
-      for_each_seat(0, cohort.seats, [&](std::uint32_t seat) { baselines[seat] = baseline; });
-    }
-    seats |= cohort.seats;
-  }
-
+  for (const Cohort& cohort : cohorts) seats |= cohort.seats;
   History& history = journal_.history();
   const Tick now = history.newest();
   std::array<wire::Delta, page_seats> rows;  // NOLINT(*-member-init): filled up to `count`
   std::size_t count = 0;
-  for_each_seat(page, seats, [&](std::uint32_t seat) {
-    const Track& track = journal_.track(side == Side::shared ? seat : viewer.own_seat(seat).track);
-    const wire::Baseline baseline = baselines[seat % page_seats];
-    rows[count++] = {&track.plan->columns,
-                     history.frame(now) + track.row,
-                     history.baseline(now, baseline.age, track.row),
-                     history.baseline(now, baseline.age + baseline.gap, track.row),
-                     side == Side::shared ? reach::onlooker : viewer.own_seat(seat).reach,
-                     baseline};
-  });
+  for (const Cohort& cohort : cohorts) {
+    const wire::Baseline baseline = within_history(cohort.baseline);
+    const History::Frames frames = history.frames(now, baseline);
+    for_each_seat(page, cohort.seats, [&](std::uint32_t seat) {
+      const Viewer::OwnSeat place = side == Side::shared ? Viewer::OwnSeat{none, seat, reach::onlooker} : viewer.own_seat(seat);
+      const Track& track = journal_.track(place.track);
+      const std::size_t index = cohorts.size() == 1 ? count : count_of(seats & (bit_of(seat) - 1));
+      rows[index] = frames.delta(track.plan->columns, track.row, place.reach);
+      if (side == Side::own) rows[index].warm();
+      ++count;
+    });
+  }
   const std::span<const wire::Delta> deltas(rows.data(), count);
   const std::string_view chunk = chunks_.write(wire_page(side, page), seats, deltas, book);
   learner_.offer(deltas);
@@ -68,14 +101,6 @@ std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::si
     });
   }
 
-  if (PageMemos* memos = memos_for(side, page); memos != nullptr && memos->deltas.size() < most_memos) {
-    memos->deltas.push_back({cohorts[0], &book, static_cast<std::uint32_t>(cohorts.size()),
-                             static_cast<std::uint32_t>(cohorts_.size()), static_cast<std::uint32_t>(kept_bytes_),
-                             static_cast<std::uint32_t>(chunk.size())});
-    cohorts_.insert(cohorts_.end(), cohorts.begin() + 1, cohorts.end());
-    bytes_.resize(kept_bytes_);
-    kept_bytes_ = bytes_.append(chunk).size();
-  }
   return chunk;
 }
 

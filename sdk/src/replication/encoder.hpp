@@ -22,17 +22,26 @@ class Encoder {
 
   /// One chunk for bound seats. It may be too large for a packet.
   std::string_view deltas(const Viewer& viewer, Side side, std::size_t page, std::span<const Cohort> cohorts,
-                          const wire::Codebook& book) {
-    if (side == Side::shared && page < memos_.size()) {
-      for (const DeltaMemo& memo : memos_[page].deltas) {
-        if (memo.first == cohorts[0] && memo.book == &book && memo.cohorts == cohorts.size() &&
-            std::equal(cohorts.begin() + 1, cohorts.end(), cohorts_.begin() + memo.later_cohorts)) {
-          return {bytes_.data() + memo.start, memo.size};
-        }
-      }
-    }
-    return encode_deltas(viewer, side, page, cohorts, book);
-  }
+                          const wire::Codebook& book);
+
+  /// This tick's chunks of the shared pages for clients that have missed nothing, and whose baselines have one age.
+  /// They lie end to end, so such a client takes a packet's worth in one copy.
+  struct Sheet {
+    struct Chunk {
+      Seats seats = 0;  ///< None until the first client asks.
+      std::uint32_t start = 0;
+      std::uint16_t size = 0;
+      std::uint16_t rows = 0;
+    };
+    const wire::Codebook* book = nullptr;
+    Tick tick = 0;
+    std::vector<Chunk> chunks;  ///< By page.
+    std::string bytes;
+  };
+  /// Null if there can be none for such a client this tick. It lasts for the tick.
+  Sheet* sheet(unsigned age, const wire::Codebook& book);
+  /// Leaves the page's chunk empty if it is too large for a packet.
+  void add_to_sheet(Sheet& sheet, const Viewer& viewer, std::size_t page, Cohort cohort);
 
   /// Records of some seats, end to end.
   struct Records {
@@ -70,6 +79,7 @@ class Encoder {
   PageMemos* memos_for(Side side, std::size_t page);
 
   Journal& journal_;
+  std::array<Sheet, history_ticks> sheets_;  // By age.
   std::vector<PageMemos> memos_;
   std::string bytes_;
   std::vector<Cohort> cohorts_;

@@ -32,10 +32,23 @@ class History {
 
   Word* frame(Tick tick) { return frames_[tick % history_ticks].data(); }
   const Word* frame(Tick tick) const { return frames_[tick % history_ticks].data(); }
-  /// The row `age` ticks before `tick`; or zeros if `age` is 0, for absolute values.
-  const Word* baseline(Tick tick, unsigned age, std::uint32_t row) const {
+
+  /// A tick's frame, with those of a baseline.
+  struct Frames {
+    Word* now;
+    const Word* newer;
+    const Word* older;
+    std::uint32_t row_mask;  // Absolute values are told against one row of zeros.
+    wire::Baseline baseline;
+
+    wire::Delta delta(const std::vector<wire::Column>& columns, std::uint32_t row, Reach reach) const {
+      return {&columns, now + row, newer + (row & row_mask), older + (row & row_mask), reach, baseline};
+    }
+  };
+  Frames frames(Tick tick, wire::Baseline baseline) {
     static constexpr std::array<Word, wire::max_row_words + wire::row_slack> zeros{};
-    return age == 0 ? zeros.data() : frame(tick - age) + row;
+    if (baseline.age == 0) return {frame(tick), zeros.data(), zeros.data(), 0, baseline};
+    return {frame(tick), frame(tick - baseline.age), frame(tick - baseline.age - baseline.gap), ~0U, baseline};
   }
 
  private:

@@ -37,7 +37,7 @@ void Journal::commit(const ChangeSet& changes) {
     const RowPlan* plan = number != none ? tracks_[number].plan.get() : nullptr;
     const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
     if (plan != nullptr && only_values && (change.dirty() & ~plan->dirty) == 0) {
-      announce(number, refill_row(tracks_[number], change.entity()), 0);
+      announce(number, refill_row(tracks_[number], change.entity(), change.dirty()), 0);
     } else {
       commit_any(changes, change);
     }
@@ -94,7 +94,7 @@ void Journal::commit_any(const ChangeSet& changes, const Change& change) {
   Track& track = tracks_[number];
   Reach unbound_for = news.audiences;
   if (track.plan || (was_tracked && news.numbers_changed)) unbound_for |= replan(track);
-  const Reach changed_for = unbound_for | (track.plan ? refill_row(track, change.entity()) : 0);
+  const Reach changed_for = unbound_for | (track.plan ? refill_row(track, change.entity(), ~std::uint64_t{0}) : 0);
   announce(number, changed_for, was_tracked ? unbound_for : 0);
 }
 
@@ -149,17 +149,19 @@ Reach Journal::replan(Track& track) {
 }
 
 // Gives the audiences of the words that changed.
-Reach Journal::refill_row(const Track& track, const Entity& entity) {
+[[gnu::flatten]] inline Reach Journal::refill_row(const Track& track, const Entity& entity, std::uint64_t dirty) {
   const std::byte* const values = Access::values(entity);
-  Word* row = history_.frame(now()) + track.row;
+  Word* const row = history_.frame(now()) + track.row;
   Reach changed_for = 0;
   for (const RowPlan::Field& field : track.plan->fields) {
+    if ((field.dirty & dirty) == 0) continue;
+    Word* word = row + field.first_word;
     Word differences = 0;
-    field.format->for_each_word(field.kind, values + field.offset, [&](Word word) {
-      differences |= *row ^ word;
-      *row++ = word;
+    field.format->for_each_word(field.kind, values + field.offset, [&](Word value) {
+      differences |= *word ^ value;
+      *word++ = value;
     });
-    changed_for |= differences != 0 ? field.audience : 0;
+    changed_for |= field.audience & wire::mask_if(differences != 0);
   }
   return changed_for;
 }
@@ -177,16 +179,16 @@ std::shared_ptr<const RowPlan> Journal::plan_for(const detail::Layout& layout) {
   RowPlan plan{.lively = lively_.size()};
   for (const detail::Column& column : layout.columns) {
     const wire::Format& format = catalog_[column.index];
+    const std::uint32_t number = layout.number_of(column);
+    const std::uint64_t dirty = std::uint64_t{1} << std::min(number, detail::first_wide_column);
     const bool in_row =
         lively_.contains(column.index) && plan.columns.size() + wire::max_value_words <= wire::max_row_words;
     if (in_row) {
-      plan.fields.push_back({&format, column.offset, format.audience, column.kind});
+      plan.fields.push_back({&format, dirty, static_cast<std::uint32_t>(plan.columns.size()), column.offset, format.audience, column.kind});
       plan.properties.push_back(column.index);
       format.append_columns(plan.columns);
     }
-    const std::uint32_t number = layout.number_of(column);
-    if ((in_row || format.audience == 0) && number < detail::first_wide_column)
-      plan.dirty |= std::uint64_t{1} << number;
+    if ((in_row || format.audience == 0) && number < detail::first_wide_column) plan.dirty |= dirty;
   }
   return known = std::make_shared<const RowPlan>(std::move(plan));
 }
@@ -223,7 +225,7 @@ std::uint32_t Journal::open_track(const Change& change) {
   return number;
 }
 
-void Journal::announce(std::uint32_t number, Reach changed_for, Reach unbound_for) {
+inline void Journal::announce(std::uint32_t number, Reach changed_for, Reach unbound_for) {
   TrackPage& page = pages_[page_of(number)];
   page.touched |= bit_of(number);
   if (changed_for == 0) return;

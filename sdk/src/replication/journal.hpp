@@ -95,7 +95,7 @@ class Journal {
   void commit_any(const ChangeSet& changes, const Change& change);
   News stamp(const ChangeSet& changes, const Change& change, const RowPlan* plan);
   Reach replan(Track& track);
-  Reach refill_row(const Track& track, const Entity& entity);
+  Reach refill_row(const Track& track, const Entity& entity, std::uint64_t dirty);
   void drop_row(Track& track, Tick stamp);
   std::shared_ptr<const RowPlan> plan_for(const detail::Layout& layout);
   void bury(std::uint32_t number, const Change& change);

@@ -78,17 +78,20 @@ void Ledger::advance(Tick now, const SeatLog& changes) {
   Seats* const known = known_[now];  // Still holds the tick that now leaves the log.
   const Seats* const before = known_[now - 1];
   const Seats* const changed = changes[now];
-  for (std::size_t page = 0; page < pages_.size(); ++page) {
-    Seats forgotten = known[page] & ~before[page];
-    for (Tick later = now + 1; forgotten != 0 && later < now + history_ticks; ++later)
-      forgotten &= ~known_[later][page];
-    if (forgotten != 0) set_since(page, forgotten, now - history_ticks);
+  for (std::size_t page = 0; Page & masks : pages_) {
+    if (const Seats fading = known[page] & ~before[page]) [[unlikely]] remember_since(page, fading);
     known[page] = before[page] & ~changed[page];
-    pages_[page].due |= changed[page] & pages_[page].members;
+    masks.due |= changed[page++] & masks.members;
   }
 }
 
-std::size_t Ledger::search_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const {
+// The seats were known at the tick that is leaving the log. That must be noted, unless they are known at a later one.
+void Ledger::remember_since(std::size_t page, Seats seats) {
+  for (unsigned back = 2; seats != 0 && back < history_ticks; ++back) seats &= ~known_[now_ - back][page];
+  if (seats != 0) set_since(page, seats, now_ - history_ticks);
+}
+
+std::size_t Ledger::choose_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const {
   std::size_t count = 0;
   const auto at_age = [&](unsigned back) {
     Seats rest = seats & known_[now_ - back][page];
@@ -127,6 +130,11 @@ std::pair<Seats, Tick> Ledger::take_cohort(std::size_t page, Seats& seats) const
 
 void Ledger::delivered(std::size_t page, Seats seats, Seats rows, Tick tick, const SeatLog& changes) {
   Page& masks = pages_[page];
+  if (tick == now_ && (seats & ~(rows & masks.bound)) == 0) {
+    known_[tick][page] |= seats;
+    masks.due &= ~seats;
+    return;
+  }
   // A bound seat may be known only at ticks for which the client has its row.
   seats &= ~masks.bound | rows;
   if (const Seats newly_bound = rows & ~masks.bound) {
@@ -162,9 +170,11 @@ void Ledger::warm(unsigned age) const {
   const std::size_t count = std::min<std::size_t>(pages(), 32);
   if (count == 0) return;
   prefetch(pages_.data(), count * sizeof(Page));
-  for (const Tick tick : {now_ + 1, now_, now_ + 1 - age, now_ + 1 - age - Baseline::usual_gap(age)}) {
-    prefetch(known_[tick], count * sizeof(Seats));
-  }
+  const std::size_t bytes = count * sizeof(Seats);
+  prefetch(known_[now_ + 1], bytes);
+  prefetch(known_[now_], bytes);
+  if (age > 1) prefetch(known_[now_ + 1 - age], bytes);
+  prefetch(known_[now_ + 1 - age - Baseline::usual_gap(age)], bytes);
 }
 
 bool Ledger::settled() const {

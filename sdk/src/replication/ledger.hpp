@@ -40,6 +40,7 @@ class Ledger {
 
   std::size_t pages() const { return pages_.size(); }
   const Page& page(std::size_t page) const { return pages_[page]; }
+  const std::vector<Page>& all_pages() const { return pages_; }
   Seats current(std::size_t page) const { return known_[now_][page]; }
   bool has(std::uint32_t seat) const {
     return page_of(seat) < pages() && (page(page_of(seat)).members & bit_of(seat)) != 0;
@@ -59,14 +60,9 @@ class Ledger {
   void start_at(Tick now) { now_ = now; }
 
   /// Splits bound seats by their best baselines, at `age` if it can. Gives the number of cohorts.
-  std::size_t choose_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const {
-    const unsigned gap = wire::Baseline::usual_gap(age);
-    if (age + gap >= wire::history_ticks || (seats & ~(known_[now_ - age][page] & known_[now_ - age - gap][page])) != 0) {
-      return search_baselines(page, seats, age, cohorts);
-    }
-    cohorts[0] = {seats, {static_cast<std::uint8_t>(age), static_cast<std::uint8_t>(gap)}};
-    return 1;
-  }
+  std::size_t choose_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const;
+  /// By page, the seats that the client had `age` ticks ago.
+  const Seats* known(unsigned age) const { return known_[now_ - age]; }
   /// Removes from `seats` some that share the newest tick at which the client has them, and gives both. The tick
   /// of absent ones is 0.
   std::pair<Seats, Tick> take_cohort(std::size_t page, Seats& seats) const;
@@ -114,7 +110,7 @@ class Ledger {
     std::unique_ptr<Urgency> urgency;
   };
 
-  std::size_t search_baselines(std::size_t page, Seats seats, unsigned age, Cohort* cohorts) const;
+  void remember_since(std::size_t page, Seats seats);
   void set_since(std::size_t page, Seats seats, Tick tick);
 
   std::vector<Page> pages_;

@@ -21,11 +21,11 @@ constexpr std::uint32_t page_of(std::uint32_t seat) { return seat / page_seats; 
 constexpr Seats bit_of(std::uint32_t seat) { return Seats{1} << seat % page_seats; }
 
 // std::popcount is a library call unless the build targets a newer processor.
-constexpr std::size_t count_of(Seats seats) {
+constexpr std::uint32_t count_of(Seats seats) {
   if (seats + 1 <= 1) return seats & page_seats;
   seats -= seats >> 1 & 0x5555555555555555;
   seats = (seats & 0x3333333333333333) + (seats >> 2 & 0x3333333333333333);
-  return ((seats + (seats >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+  return static_cast<std::uint32_t>(((seats + (seats >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
 /// Calls `visit` with the number of each of the page's seats that is in `seats`, lowest first.

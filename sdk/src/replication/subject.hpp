@@ -55,6 +55,8 @@ class Stamps {
 struct RowPlan {
   struct Field {
     const wire::Format* format;
+    std::uint64_t dirty;  ///< Its bit in Change::dirty().
+    std::uint32_t first_word;
     std::uint32_t offset;  ///< In the entity's values.
     Reach audience;
     Kind kind;

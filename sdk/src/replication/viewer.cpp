@@ -302,7 +302,7 @@ std::uint32_t Viewer::occupy(OwnSeat seat, Standing standing) {
 void Viewer::vacate(std::size_t page, Seats seats) {
   pages_[page].tracked &= ~seats;
   pages_[page].pinned &= ~seats;
-  seats_taken_ -= static_cast<std::uint32_t>(count_of(seats));
+  seats_taken_ -= count_of(seats);
   first_free_page_ = std::min(first_free_page_, static_cast<std::uint32_t>(page));
   if (!departures_.empty()) for_each_seat(page, seats, [&](std::uint32_t number) { departures_.erase(number); });
 }

@@ -8,14 +8,15 @@
 namespace tandem::wire {
 namespace {
 
-// Sampling is eager for a while after the codes have changed, and then only keeps watch.
+// Sampling is eager for a while after a code was found to be far off, and then only keeps watch.
 constexpr float eager_rows_per_tick = 256;
-constexpr float watchful_rows_per_tick = 24;
+constexpr float watchful_rows_per_tick = 16;
 constexpr unsigned eager_ticks = 16;
 constexpr unsigned longest_review_interval = 2048;  // samples
 constexpr unsigned longest_book_interval = 64;      // ticks
 // A code must also save this share of its bits, or noise alone would keep replacing it.
 constexpr float least_gain = 0.03F;
+constexpr float surprising_gain = 0.15F;
 
 using Counts = std::array<float, Token::symbols>;
 
@@ -53,7 +54,7 @@ Code::Weights fit(const Counts& counts) {
 
 }  // namespace
 
-void Learner::sample(std::span<const Delta> deltas) {
+[[gnu::flatten]] void Learner::sample(std::span<const Delta> deltas) {
   credit_ -= 1;
   Forecast forecast(*book_);
   for (const Delta& delta : deltas) {
@@ -83,7 +84,7 @@ Learner::Tally* Learner::tally(std::uint32_t word, unsigned context) {
   return found.get();
 }
 
-std::shared_ptr<const Code> Learner::review(Tally& tally) const {
+std::shared_ptr<const Code> Learner::review(Tally& tally) {
   const Code& current = *book_->codes()[book_->first_code(tally.word) + tally.context];
   const float now = bits_for(current.extrapolates() ? tally.moving : tally.holding, current.weights());
   const Code::Weights holding = fit(tally.holding);
@@ -102,16 +103,17 @@ std::shared_ptr<const Code> Learner::review(Tally& tally) const {
     }
   }
   const bool pays = gain > least_gain * now && gain > static_cast<float>(Codebook::cost_in_bits(best));
+  if (pays && gain > surprising_gain * now) ticks_since_surprise_ = 0;
   return pays ? std::make_shared<const Code>(best, extrapolates) : nullptr;
 }
 
 void Learner::end_tick() {
   if (offered_ == 0) return;
-  const float rows = ++ticks_since_book_ <= eager_ticks ? eager_rows_per_tick : watchful_rows_per_tick;
+  const float rows = ++ticks_since_surprise_ <= eager_ticks ? eager_rows_per_tick : watchful_rows_per_tick;
   share_ = std::min(1.0F, rows / static_cast<float>(offered_));
   offered_ = 0;
   // Clients on different books cannot share bytes, so books grow rarer.
-  if (ticks_since_book_ < std::min(1 + books_ * books_ / 2, longest_book_interval)) return;
+  if (++ticks_since_book_ < std::min(1 + books_ * books_ / 2, longest_book_interval)) return;
 
   std::shared_ptr<Codebook> next;
   for (Tally* tally : due_) {

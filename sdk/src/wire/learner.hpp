@@ -40,7 +40,7 @@ class Learner {
 
   void sample(std::span<const Delta> deltas);
   Tally* tally(std::uint32_t word, unsigned context);
-  std::shared_ptr<const Code> review(Tally& tally) const;
+  std::shared_ptr<const Code> review(Tally& tally);
 
   std::shared_ptr<const Codebook> book_ = std::make_shared<Codebook>();
   std::vector<std::vector<std::unique_ptr<Tally>>> tallies_;  // By word, then context.
@@ -50,7 +50,8 @@ class Learner {
   std::size_t offered_ = 0;  // Rows, this tick.
   float share_ = 1;          // Of the chunks, to sample.
   float credit_ = 0;
-  unsigned ticks_since_book_ = 0;
+  std::uint64_t ticks_since_surprise_ = 0;
+  std::uint64_t ticks_since_book_ = 0;
   unsigned books_ = 0;
 };
 

@@ -24,7 +24,8 @@ class Outbox {
   /// How large an item fits in the packet being filled. A larger one starts the next.
   virtual std::size_t room() const = 0;
   /// Items are numbered from 0 in the order added, and their fate is reported under that number.
-  virtual void add(std::string_view item) = 0;
+  /// `bytes` may hold a run of `count` of them, which then share a packet.
+  virtual void add(std::string_view bytes, std::size_t count) = 0;
 };
 
 /// The items that travelled in one packet.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/hints.hpp"
 #include "model/reach.hpp"
 
 namespace tandem::wire {
@@ -43,6 +44,12 @@ struct Delta {
   const Word* older;  ///< With no gap, it equals `newer`.
   Reach reach;        ///< The reader's. Columns outside it are left out.
   Baseline baseline;
+
+  void warm() const {
+    prefetch(now);
+    prefetch(newer);
+    prefetch(older);
+  }
 };
 
 }  // namespace tandem::wire

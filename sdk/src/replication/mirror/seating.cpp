@@ -75,18 +75,19 @@ std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wir
   wire::ChunkReader chunk(bytes);
   const auto page = pages_.find(chunk.page());
   if (page == pages_.end()) return {};
+  prefetch(page->second.seats.data(), wire::width_of(chunk.seats()) * sizeof(Seat));
   // NOLINTBEGIN(*-member-init): filled up to `count`
   std::array<Seat*, page_seats> seats;
   std::array<wire::Delta, page_seats> deltas;
   // NOLINTEND(*-member-init)
   std::size_t count = 0;
+  History::Frames frames = history_.frames(tick, {});
   for (Seats rest = chunk.seats(); rest != 0; rest &= rest - 1, ++count) {
     Seat& seat = *(seats[count] = &page->second.seats[std::countr_zero(rest)]);
     const wire::Baseline baseline = chunk.baseline(count);
-    const unsigned span = baseline.age + baseline.gap;
-    if (seat.entity == nullptr || tick < std::max(seat.bound_at, history_.oldest()) + span) return {};
-    deltas[count] = {&seat.shape->second.columns, history_.frame(tick) + seat.row, history_.baseline(tick, baseline.age, seat.row),
-                     history_.baseline(tick, span, seat.row), ~Reach{0}, baseline};
+    if (baseline != frames.baseline) frames = history_.frames(tick, baseline);
+    if (seat.entity == nullptr || tick < std::max(seat.bound_at, history_.oldest()) + baseline.age + baseline.gap) return {};
+    deltas[count] = frames.delta(seat.shape->second.columns, seat.row, ~Reach{0});
     prefetch(seat.entity);
     prefetch(deltas[count].older);
   }
