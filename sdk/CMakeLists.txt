@@ -22,6 +22,10 @@ foreach(source ${sources})
   get_filename_component(folder ${folder} NAME)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+# These run for each client on each tick, in many short calls.
+set_source_files_properties(
+  src/endpoint/session.cpp src/messaging/channel.cpp src/messaging/congestion.cpp src/replication/courier.cpp
+  src/replication/ledger.cpp src/replication/viewer.cpp PROPERTIES UNITY_GROUP each_client)
 
 if(TANDEM_PROGRAMS)
   add_subdirectory(data)

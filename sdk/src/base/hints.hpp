@@ -12,6 +12,15 @@
 #define TANDEM_WIDE
 #endif
 
+// A function that is built as one piece with all it calls, except for those that are seldom needed.
+#ifdef __GNUC__
+#define TANDEM_WHOLE __attribute__((flatten))
+#define TANDEM_SELDOM __attribute__((noinline))
+#else
+#define TANDEM_WHOLE
+#define TANDEM_SELDOM
+#endif
+
 // Says that a short loop's turns are independent, and keeps it from being unrolled before it can be vectorised.
 #if defined(__GNUC__) && !defined(__clang__)
 #define TANDEM_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")

@@ -47,7 +47,7 @@ class Ring {
     return next_ - busy_at_ > 2 * values_.size();
   }
 
-  [[gnu::noinline]] void make_room() {
+  TANDEM_SELDOM void make_room() {
     if (size() == values_.size()) reallocate(std::max(2 * size(), least_capacity));
   }
 

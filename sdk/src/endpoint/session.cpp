@@ -7,6 +7,7 @@ Session::Session(ClientId id, Replicator& replicator, const ServerOptions& optio
       options_(options),
       view_(replicator.views.add_client(id, viewer_)),
       id_(id),
+      tick_length_(1'000'000 / options.tick_rate),
       book_(replicator.first_book),
       logger_(logger),
       viewer_(replicator.journal),
@@ -26,9 +27,15 @@ void Session::attach(transport::Transport& transport, transport::Peer peer) {
   next_heartbeat_ = heard_at_ + 1 + id_.value() % options_.tick_rate;
 }
 
+TANDEM_WHOLE void Session::warm_tables() const {
+  prefetch(&view_);
+  channel_.warm();
+  courier_.warm();
+}
+
 void Session::detach() { transport_ = nullptr; }
 
-void Session::receive(std::string_view packet, Time now) {
+TANDEM_WHOLE void Session::receive(std::string_view packet, Time now) {
   ++counts_.packets_received;
   counts_.bytes_received += packet.size();
   heard_at_ = replicator_.journal.now();
@@ -37,7 +44,7 @@ void Session::receive(std::string_view packet, Time now) {
   while (const auto message = channel_.incoming().read(options_.max_message_bytes)) read_message(*message);
 }
 
-void Session::read_message(std::string_view message) {
+TANDEM_SELDOM void Session::read_message(std::string_view message) {
   InputArchive in(message);
   wire::require(read_topic(in) == Topic::desync, "a message is of no known kind");
   wire::require(synced_ && !resyncs_, "a client reported a desync while it was being synced");
@@ -47,24 +54,27 @@ void Session::read_message(std::string_view message) {
                                        " reports a desync and is synced afresh: " + printable(in.rest()));
 }
 
-void Session::tick(Time now, std::size_t own_spawns) {
+TANDEM_SELDOM void Session::start_afresh() {
+  viewer_ = replication::Viewer(replicator_.journal);
+  courier_.forget_everything();
+  view_.start_afresh();
+  syncing_since_ = replicator_.journal.now();
+  resyncs_ = synced_ = false;
+}
+
+TANDEM_WHOLE void Session::tick(Time now, std::size_t own_spawns) {
   const Tick tick = replicator_.journal.now();
-  if (resyncs_) {
-    viewer_ = replication::Viewer(replicator_.journal);
-    courier_.forget_everything();
-    view_.start_afresh();
-    syncing_since_ = tick;
-    resyncs_ = synced_ = false;
-  }
+  if (resyncs_) start_afresh();
   viewer_.update(replicator_.views.look(view_));
   courier_.reconcile(tick);
   if (transport_ == nullptr) return;
   channel_.expire(now, courier_);
-  announce();
+  const bool is_told_all = synced_ && book_ == replicator_.encoder.book() && catalog_ == replicator_.journal.catalog().size();
+  if (!is_told_all) announce();
   send(now, own_spawns);
 }
 
-void Session::announce() {
+TANDEM_SELDOM void Session::announce() {
   messaging::StreamWriter& stream = channel_.outgoing();
   const wire::Catalog& catalog = replicator_.journal.catalog();
   if (catalog.size() != catalog_) {
@@ -100,7 +110,7 @@ void Session::send(Time now, std::size_t own_spawns) {
   // A small debt is paid back over several ticks, because a blank tick would hold up what the client owns.
   const bool owes_little = credit_ > -bytes_per_tick_ * options_.tick_rate / 4;
   const std::ptrdiff_t budget = owes_little ? std::max(credit_, bytes_per_tick_ / 4) : credit_;
-  messaging::Packer packer(channel_, {now, Time(1'000'000 / options_.tick_rate), budget, tick, epoch_}, transmit);
+  messaging::Packer packer(channel_, {now, tick_length_, budget, tick, epoch_}, transmit);
   const messaging::StreamWriter& stream = channel_.outgoing();
   const bool has_room = packer.allowance() > 0;
 

@@ -28,11 +28,7 @@ class Session {
 
   /// A session's memory is cold when its turn comes. These prefetch it: first the object, then what that points to.
   void warm_object() const { prefetch_all<sizeof(Session) - messaging::Channel::receiving_bytes>(this); }
-  void warm_tables() const {
-    prefetch(&view_, 2 * cache_line);
-    channel_.warm();
-    courier_.warm();
-  }
+  void warm_tables() const;
 
   void set_budget(std::uint32_t bytes_per_second);
   bool settled() const;
@@ -44,6 +40,7 @@ class Session {
 
  private:
   void read_message(std::string_view message);
+  void start_afresh();
   void announce();
   void send(Time now, std::size_t own_spawns);
 
@@ -53,6 +50,7 @@ class Session {
   transport::Transport* transport_ = nullptr;
   transport::Peer peer_ = 0;
   ClientId id_;
+  Time tick_length_;
   bool synced_ = false;
   bool resyncs_ = false;
   unsigned epoch_ = 0;

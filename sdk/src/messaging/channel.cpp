@@ -79,7 +79,7 @@ void Channel::accept(std::uint64_t sequence) {
   owes_acks_ = true;
 }
 
-char* Channel::write_acks(char* out) {
+TANDEM_SELDOM char* Channel::write_acks(char* out) {
   const std::uint64_t newest = after_newest_received_ - 1;
   const std::uint64_t count = std::min<std::uint64_t>(newest - std::ranges::min(repeat_from_), 8 * 255);
   const std::size_t size = (count + 7) / 8;
@@ -110,7 +110,7 @@ void Channel::book_acks(std::uint16_t newest_bits, std::string_view earlier, Tim
   }
 }
 
-void Channel::write_off(Sent& packet, wire::Fates& fates) {
+TANDEM_SELDOM void Channel::write_off(Sent& packet, wire::Fates& fates) {
   congestion_.lost(packet.size);
   packet.fate = Sent::Fate::lost;
   if (packet.segment_size != 0) outgoing_.lost({packet.segment_offset, packet.segment_size});
@@ -166,7 +166,7 @@ void Packer::open_numbered() {
   end_ = put_number<2>(end_, channel_.sent_.next());
 }
 
-void Packer::add_stream(std::ptrdiff_t reserve) {
+TANDEM_SELDOM void Packer::add_stream(std::ptrdiff_t reserve) {
   while (channel_.outgoing_.due() && allowance() > reserve) {
     if (has(flag::segment | flag::items)) ship();
     open_numbered();

@@ -54,7 +54,7 @@ void Congestion::measure(Time trip) {
 
 Time Congestion::tolerated_queue() const { return 100ms + 2 * jitter_; }
 
-void Congestion::end_round(Time now) {
+TANDEM_SELDOM void Congestion::end_round(Time now) {
   const Time queue = round_.least_trip - empty_trip_;
   const unsigned packets = round_.delivered + round_.lost;
   if (queue > tolerated_queue() && cuts_ < 2) {

@@ -124,7 +124,7 @@ void Courier::send_from_sheet(wire::Outbox& outbox, const Terms& terms, std::ptr
   delta_.add(rows, 0);
 }
 
-void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats) {
+TANDEM_SELDOM void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats) {
   const Ledger& ledger = viewer_.ledger(side);
   if (const Seats bound = seats & ledger.page(page).bound) {
     seats &= ~bound;
@@ -182,7 +182,7 @@ void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Se
 }
 
 // Goes round the pages, so that an entity whose spawn is still in flight does not keep the turn by changing.
-void Courier::send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t reserve) {
+TANDEM_SELDOM void Courier::send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t reserve) {
   const std::size_t own_pages = viewer_.ledger(Side::own).pages();
   const std::size_t seats_in_all = (own_pages + viewer_.ledger(Side::shared).pages()) * page_seats;
   const std::size_t end = absent_cursor_ + seats_in_all;
@@ -206,7 +206,7 @@ void Courier::send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff
   absent_cursor_ = cursor < end ? cursor % seats_in_all : 0;
 }
 
-void Courier::send_waiting(wire::Outbox& outbox) {
+TANDEM_SELDOM void Courier::send_waiting(wire::Outbox& outbox) {
   while (viewer_.has_waiting() && outbox.allowance() > 0 && spawns_left_ > 0) {
     const auto fits = static_cast<std::size_t>(static_cast<float>(outbox.allowance()) / spawn_.bytes_each) + 1;
     const auto [page, seats] = viewer_.seat_waiting(std::min(fits, spawns_left_));
@@ -236,7 +236,7 @@ void Courier::start_transfers(Tick now) {
 }
 
 // Transfers take turns piece by piece, so a large one does not hold up a small one.
-void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve) {
+TANDEM_SELDOM void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve) {
   constexpr std::size_t least_piece = 128;
   start_transfers(now);
   std::string piece;
@@ -270,7 +270,7 @@ void Courier::send_unbooked(wire::Outbox& outbox, std::string_view item) {
   items_.push({});
 }
 
-[[gnu::flatten]] void Courier::delivered(const wire::Receipt& receipt) {
+TANDEM_WHOLE void Courier::delivered(const wire::Receipt& receipt) {
   if (receipt.first == receipt.end) return;
   age_ = static_cast<unsigned>(std::min<Tick>(now_ - receipt.tick + 1, history_ticks));
   for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
@@ -293,7 +293,7 @@ void Courier::book(Side side, std::size_t page, Seats seats, Seats rows, Tick ti
   });
 }
 
-[[gnu::noinline]] void Courier::book_piece(const Item& item) {
+TANDEM_SELDOM void Courier::book_piece(const Item& item) {
   const auto found = transfers_.find(item.page_or_transfer);
   if (found == transfers_.end()) return;
   Transfer& transfer = found->second;
@@ -304,7 +304,7 @@ void Courier::book(Side side, std::size_t page, Seats seats, Seats rows, Tick ti
   transfers_.erase(found);
 }
 
-void Courier::lost(const wire::Receipt& receipt) {
+TANDEM_SELDOM void Courier::lost(const wire::Receipt& receipt) {
   for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
     const Item& item = items_[number];
     if (item.seats != 0) viewer_.ledger(item.side).lost(item.page_or_transfer, item.seats);
@@ -316,11 +316,11 @@ void Courier::lost(const wire::Receipt& receipt) {
 
 void Courier::reconcile(Tick now) {
   now_ = now;
-  redact();
+  if (viewer_.ledger(Side::own).has_redactions() || viewer_.ledger(Side::shared).has_redactions()) redact();
   viewer_.trim();
 }
 
-void Courier::redact() {
+TANDEM_SELDOM void Courier::redact() {
   for (const Side side : sides) {
     Ledger& ledger = viewer_.ledger(side);
     if (!ledger.has_redactions()) continue;

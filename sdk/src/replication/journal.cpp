@@ -149,7 +149,7 @@ Reach Journal::replan(Track& track) {
 }
 
 // Gives the audiences of the words that changed.
-[[gnu::flatten]] inline Reach Journal::refill_row(const Track& track, const Entity& entity, std::uint64_t dirty) {
+TANDEM_WHOLE inline Reach Journal::refill_row(const Track& track, const Entity& entity, std::uint64_t dirty) {
   const std::byte* const values = Access::values(entity);
   Word* const row = history_.frame(now()) + track.row;
   Reach changed_for = 0;

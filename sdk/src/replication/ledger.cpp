@@ -9,8 +9,7 @@ namespace tandem::replication {
 using wire::Baseline;
 using wire::history_ticks;
 
-void Ledger::resize(std::size_t pages) {
-  if (pages == pages_.size()) return;
+TANDEM_SELDOM void Ledger::reallocate(std::size_t pages) {
   pages_.resize(pages);
   details_.resize(pages);
   known_.resize(pages);
@@ -19,7 +18,7 @@ void Ledger::resize(std::size_t pages) {
   details_.shrink_to_fit();
 }
 
-void Ledger::set_since(std::size_t page, Seats seats, Tick tick) {
+TANDEM_SELDOM void Ledger::set_since(std::size_t page, Seats seats, Tick tick) {
   auto& since = details_[page].since;
   if (!since) since = std::make_unique<std::array<Tick, page_seats>>();
   for_each_seat(0, seats, [&](std::uint32_t seat) { (*since)[seat] = std::max((*since)[seat], tick); });
@@ -52,7 +51,7 @@ Standing Ledger::take(std::uint32_t seat) {
   return standing;
 }
 
-void Ledger::release(std::size_t page, Seats seats) {
+TANDEM_SELDOM void Ledger::release(std::size_t page, Seats seats) {
   if (seats == 0) return;
   Page& masks = pages_[page];
   Details& details = details_[page];
@@ -86,7 +85,7 @@ void Ledger::advance(Tick now, const SeatLog& changes) {
 }
 
 // The seats were known at the tick that is leaving the log. That must be noted, unless they are known at a later one.
-void Ledger::remember_since(std::size_t page, Seats seats) {
+TANDEM_SELDOM void Ledger::remember_since(std::size_t page, Seats seats) {
   for (unsigned back = 2; seats != 0 && back < history_ticks; ++back) seats &= ~known_[now_ - back][page];
   if (seats != 0) set_since(page, seats, now_ - history_ticks);
 }

@@ -48,7 +48,9 @@ class Ledger {
   /// Seats that the client lacks and has never been told of.
   Seats unheard_of(std::size_t page) const { return pages_[page].absent & ~details_[page].offered; }
 
-  void resize(std::size_t pages);
+  void resize(std::size_t pages) {
+    if (pages != pages_.size()) reallocate(pages);
+  }
   void put(std::size_t page, Seats seats, Standing standing);
   Standing take(std::uint32_t seat);
   void release(std::size_t page, Seats seats);
@@ -110,6 +112,7 @@ class Ledger {
     std::unique_ptr<Urgency> urgency;
   };
 
+  void reallocate(std::size_t pages);
   void remember_since(std::size_t page, Seats seats);
   void set_since(std::size_t page, Seats seats, Tick tick);
 

@@ -56,7 +56,7 @@ void Viewer::free_finished_seats() {
   }
 }
 
-void Viewer::seat_opened_tracks() {
+TANDEM_SELDOM void Viewer::seat_opened_tracks() {
   if (open_) {
     for (std::size_t page = 0; page < journal_->pages(); ++page) {
       const TrackPage& masks = journal_->page(page);
@@ -107,7 +107,7 @@ void Viewer::advance() {
   own_.advance(now, own_changes_);
 }
 
-void Viewer::replace(const ViewUpdate& view) {
+TANDEM_SELDOM void Viewer::replace(const ViewUpdate& view) {
   const bool opens = view.open && !open_;
   if (opens) open_up();
   if (!view.open && open_) close_up();
@@ -148,7 +148,7 @@ void Viewer::close_up() {
   }
 }
 
-void Viewer::see(std::uint32_t slot, Reach reach) {
+TANDEM_SELDOM void Viewer::see(std::uint32_t slot, Reach reach) {
   const Reach old = this->reach(slot);
   if (reach == old) return;
   const bool same_values = old != 0 && reach != 0 && (journal_->audiences(slot) & (old ^ reach)) == 0;
@@ -161,7 +161,7 @@ void Viewer::see(std::uint32_t slot, Reach reach) {
   place(slot, reach, standing);
 }
 
-void Viewer::bury_destroyed() {
+TANDEM_SELDOM void Viewer::bury_destroyed() {
   for (std::size_t page = 0; open_ && page < journal_->pages(); ++page) {
     const Seats destroyed = journal_->page(page).destroyed;
     if (destroyed != 0) shared_.release(page, destroyed & shared_.unheard_of(page));
@@ -180,7 +180,7 @@ void Viewer::bury_destroyed() {
   });
 }
 
-void Viewer::leave_closing_tracks() {
+TANDEM_SELDOM void Viewer::leave_closing_tracks() {
   for (std::size_t page = 0; open_ && page < journal_->pages(); ++page) {
     const Seats closing = journal_->page(page).closing & shared_.page(page).members;
     if (closing == 0) continue;
@@ -199,7 +199,7 @@ void Viewer::leave_closing_tracks() {
 }
 
 // Seats left scattered by a larger view would cost bytes and memory for as long as their entities keep changing.
-void Viewer::close_ranks() {
+TANDEM_SELDOM void Viewer::close_ranks() {
   const std::size_t last = pages_.size() - 1;
   if (last * page_seats < 2 * std::size_t{seats_taken_}) return;
   for_each_seat(last, pages_[last].tracked & ~pages_[last].pinned, [&](std::uint32_t number) {
@@ -299,7 +299,7 @@ std::uint32_t Viewer::occupy(OwnSeat seat, Standing standing) {
   return number;
 }
 
-void Viewer::vacate(std::size_t page, Seats seats) {
+TANDEM_SELDOM void Viewer::vacate(std::size_t page, Seats seats) {
   pages_[page].tracked &= ~seats;
   pages_[page].pinned &= ~seats;
   seats_taken_ -= count_of(seats);

@@ -15,7 +15,7 @@ class Catalog {
     bool operator==(const Size&) const = default;
   };
 
-  Size size() const { return {formats_.size(), types_.size()}; }
+  Size size() const { return {by_index_.size(), types_.size()}; }
   const Format& operator[](std::size_t property) const { return *by_index_[property]; }
   const std::string& type_name(std::size_t type) const { return types_[type]; }
   std::uint32_t words() const { return words_; }

@@ -54,7 +54,7 @@ Code::Weights fit(const Counts& counts) {
 
 }  // namespace
 
-[[gnu::flatten]] void Learner::sample(std::span<const Delta> deltas) {
+TANDEM_WHOLE void Learner::sample(std::span<const Delta> deltas) {
   credit_ -= 1;
   Forecast forecast(*book_);
   for (const Delta& delta : deltas) {

@@ -52,9 +52,13 @@ void Grid::set_anchor(std::uint32_t slot, const Point& anchor) {
   slots.push_back(slot);
 }
 
-void Grid::set_centre(Watcher& watcher, const Point& centre) {
+bool Grid::keeps_cells(const Watcher& watcher, const Point& centre) const {
   const auto same_cell = [&](double offset) { return cell_of(watcher.centre, offset) == cell_of(centre, offset); };
-  if (is_somewhere(watcher.centre) && is_somewhere(centre) && same_cell(-watcher.range) && same_cell(watcher.range)) {
+  return is_somewhere(watcher.centre) && is_somewhere(centre) && same_cell(-watcher.range) && same_cell(watcher.range);
+}
+
+void Grid::set_centre(Watcher& watcher, const Point& centre) {
+  if (keeps_cells(watcher, centre)) {
     watcher.centre = centre;
     return;
   }

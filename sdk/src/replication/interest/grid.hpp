@@ -60,14 +60,16 @@ class Grid {
     for (const Watcher* watcher : cell->second.watchers) visit(*watcher);
   }
 
+  /// Calls `visit(slot, anchor)` for at least the entities that the watcher covers.
   template <class Visit>
-  void for_slots_covered_by(const Watcher& watcher, Visit visit) const {
+  void for_slots_around(const Watcher& watcher, Visit visit) const {
     for_keys_around(watcher, [&](std::uint64_t key) {
-      for (const std::uint32_t slot : cells_.at(key).slots) {
-        if (watcher.covers(places_[slot].anchor)) visit(slot);
-      }
+      for (const std::uint32_t slot : cells_.at(key).slots) visit(slot, places_[slot].anchor);
     });
   }
+
+  /// Whether moving the watcher there would leave it in the same cells.
+  bool keeps_cells(const Watcher& watcher, const Point& centre) const;
 
  private:
   using Coordinates = std::array<std::int64_t, 3>;

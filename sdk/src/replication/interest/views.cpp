@@ -158,7 +158,11 @@ void Views::mark_all_of(Client& client) {
     }
   }
   std::ranges::for_each(client.owned_, mark);
-  for (const Watches::Watch* watch : client.watches_) watch->grid->for_slots_covered_by(*watch, mark);
+  for (const Watches::Watch* watch : client.watches_) {
+    watch->grid->for_slots_around(*watch, [&](std::uint32_t slot, const Point& anchor) {
+      if (watch->covers(anchor)) mark(slot);
+    });
+  }
 }
 
 const ViewUpdate& Views::look(Client& client) {

@@ -124,13 +124,13 @@ void Watches::move_watch(Watch& watch, bool every_move, const Crossing& crossing
   }
   const Watcher old = watch;
   const Watcher moved{watch.client, flatten(watch.target), watch.range};
-  grid.for_slots_covered_by(old, [&](std::uint32_t slot) {
-    if (!moved.covers(grid.anchor(slot))) crossing(watch.client, slot);
-  });
+  const auto compare = [&](std::uint32_t slot, const Point& anchor) {
+    const bool covered = moved.covers(anchor);
+    if (covered != old.covers(anchor) || (every_move && covered)) crossing(watch.client, slot);
+  };
+  if (!grid.keeps_cells(watch, moved.centre)) grid.for_slots_around(old, compare);
   grid.set_centre(watch, moved.centre);
-  grid.for_slots_covered_by(watch, [&](std::uint32_t slot) {
-    if (every_move || !old.covers(grid.anchor(slot))) crossing(watch.client, slot);
-  });
+  grid.for_slots_around(watch, compare);
 }
 
 void Watches::forget_destroyed() {

@@ -107,7 +107,7 @@ std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wir
   return size;
 }
 
-[[gnu::flatten]] inline void Seating::show(const Seat& seat, const Word* row) {
+TANDEM_WHOLE inline void Seating::show(const Seat& seat, const Word* row) {
   for (const Shape::Field& field : seat.shape->second.fields) {
     visit_fixed(field.kind, [&]<class Stored>(Stored) {
       Access::write(*seat.entity, field.local, field.format->dequantize<Stored>(row + field.first_word));
