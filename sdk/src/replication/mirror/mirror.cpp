@@ -59,7 +59,8 @@ bool Mirror::apply_item(InputArchive& in, Tick tick) {
       check(wire::Check::read(in), tick);
       return true;
     default:
-      return apply_record(in, tick);
+      read_record(in);
+      return apply_record(tick);
   }
 }
 
@@ -69,8 +70,7 @@ Tick Mirror::latest_news(EntityId id) const {
   return grave != graves_.end() ? grave->second : 0;
 }
 
-bool Mirror::apply_record(InputArchive& in, Tick tick) {
-  read_record(in);
+bool Mirror::apply_record(Tick tick) {
   const EntityId id = header_.id;
   const Tick as_of = latest_news(id);
   Entity* entity = entities_.find(id);
@@ -204,10 +204,11 @@ bool Mirror::apply_piece(const wire::Piece& piece, Tick tick) {
   assembly.flow.store(piece.offset, piece.bytes);
   if (assembly.flow.ready().size() < assembly.total) return true;
 
-  // Applying the record drops its assembly, but only after it has been read.
   InputArchive in(assembly.flow.ready());
-  require(!in.rest().empty() && in.rest().size() == assembly.total, "a record is empty");
-  return apply_record(in, made_at);
+  read_record(in);
+  // Only its own entity's record drops the assembly. A seat needs a tick within the history, which this need not be.
+  require(header_.id == piece.id && !header_.seat && in.rest().empty(), "a record does not match its pieces");
+  return apply_record(made_at);
 }
 
 void Mirror::drop_assembly(EntityId id, Tick until) {

@@ -49,8 +49,8 @@ class Mirror {
   };
 
   bool apply_item(InputArchive& in, Tick tick);
-  bool apply_record(InputArchive& in, Tick tick);
   void read_record(InputArchive& in);
+  bool apply_record(Tick tick);
   Entity& create();
   void update(Entity& entity, Tick as_of, Tick tick);
   void remove_unlisted(Entity& entity);

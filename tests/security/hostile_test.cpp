@@ -1,0 +1,102 @@
+// Well-formed bytes that no correct peer sends, and with which a few would cost the other side a great deal.
+
+#include "endpoint/protocol.hpp"
+#include "support/endpoint.hpp"
+#include "support/stage.hpp"
+#include "wire/catalog.hpp"
+#include "wire/record.hpp"
+#include "wire/value.hpp"
+
+namespace tandem::test {
+namespace {
+
+using endpoint::compose;
+using endpoint::Topic;
+using wire::ItemKind;
+
+template <class Item>
+std::string written(const Item& item) {
+  std::string bytes;
+  OutputArchive out(bytes);
+  item.write(out);
+  return bytes;
+}
+
+/// One side of a session that sends whatever it is told to, and acknowledges nothing.
+class Forger {
+ public:
+  std::string packet_of_items(Tick tick, const std::string& items) {
+    return header(messaging::flag::items) + number(tick, 2) + items;
+  }
+
+  std::string packet_of_messages(const Texts& messages) {
+    for (const std::string& message : messages) stream_.write(message);
+    const wire::Segment segment = stream_.take(1000);
+    const std::string bytes(stream_.bytes(segment));
+    stream_.delivered(segment);
+    return header(messaging::flag::segment) + number(segment.offset, 6) + number(segment.size, 2) + bytes;
+  }
+
+ private:
+  static std::string number(std::uint64_t value, std::size_t size) {
+    return {reinterpret_cast<const char*>(&value), size};
+  }
+  std::string header(unsigned flags) { return number(flags, 1) + number(sequence_++, 2); }
+
+  std::uint64_t sequence_ = 0;
+  messaging::StreamWriter stream_;
+};
+
+/// A real client of a forged server.
+struct Victim : Game {
+  static constexpr Tick start = 1'000'000;
+  static constexpr EntityId id{7};
+
+  Victim() {
+    REQUIRE(player.connect(Stage::address));
+    welcome(schema);
+  }
+
+  /// Begins a new session.
+  void welcome(const Schema& told) {
+    for (int i = 0; i < 3; ++i) send({});
+    forger = {};
+    send(endpoint::Welcome{ClientId(1), endpoint::random_token(), start, 30}.write());
+    wire::Catalog catalog;
+    catalog.follow(told);
+    tell({compose(Topic::catalog, [&](auto& out) { catalog.save_additions(out, {}); })});
+  }
+
+  void send(const std::string& datagram) {
+    if (!datagram.empty()) server.send(server.opened.back(), datagram);
+    network.advance(datagram.empty() ? 300ms : 1ms);
+    player.poll();
+    server.poll();
+  }
+  void show(Tick tick, const std::string& items) { send(forger.packet_of_items(tick, items)); }
+  void tell(const Texts& messages) { send(forger.packet_of_messages(messages)); }
+
+  MemoryNetwork network;
+  Endpoint server{transport::listen(Stage::address, {.network = &network})};
+  Player player{std::nullopt, {.network = &network, .max_properties = 20}};
+  Forger forger;
+  const std::string synced = compose(Topic::synced, [](auto& out) { out(0U); });
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Victim, "a record in pieces is of the entity that they name, is all of them, and takes no seat") {
+  wire::RecordHeader header{.kind = ItemKind::spawn, .id = id};
+  std::string tail;
+  bool is_sound = false;
+  SUBCASE("a sound one") { is_sound = true; }
+  SUBCASE("another entity's would be kept, and read again for each piece") { header.id = EntityId(8); }
+  SUBCASE("a seat would need rows for every tick of its age") { header.seat = 0; }
+  SUBCASE("bytes are left over") { tail = "?"; }
+  const std::string record = written(header) + tail;
+  show(start, written(wire::Piece{id, start - 1, record.size(), 0, record}));
+  CHECK(player.ended_as(ReasonCode::malformed) == !is_sound);
+  CHECK(player.entities().size() == (is_sound ? 1 : 0));
+}
+
+}  // namespace tandem::test
