@@ -99,4 +99,20 @@ TEST_CASE_FIXTURE(Victim, "a record in pieces is of the entity that they name, i
   CHECK(player.entities().size() == (is_sound ? 1 : 0));
 }
 
+TEST_CASE_FIXTURE(Victim, "new sessions cannot grow a client's schema past max_properties") {
+  bool grows_types = false;
+  SUBCASE("properties") {}
+  SUBCASE("types") { grows_types = true; }
+  for (int session = 0; session < 30 && player.endings.empty(); ++session) {
+    Schema other;
+    const std::string fresh = std::to_string(session);
+    grows_types ? void(other.find_or_add_type(fresh)) : void(other.add<int>(fresh));
+    server.wire->close(server.opened.back(), {ReasonCode::timed_out});
+    welcome(other);
+  }
+  REQUIRE(player.ended_as(ReasonCode::limit_exceeded));
+  CHECK(mentions(player.endings[0].text, "max_properties"));
+  CHECK((grows_types ? player.schema().type_count() : player.schema().property_count()) == 20);
+}
+
 }  // namespace tandem::test

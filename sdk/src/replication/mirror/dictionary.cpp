@@ -3,22 +3,36 @@
 #include "wire/outbox.hpp"
 
 namespace tandem::replication {
+namespace {
+
+// The schema outlives a session, and a server can begin any number of those.
+void require_room(std::size_t names, std::size_t max_properties) {
+  wire::require_within(names + 1, max_properties, "the number of properties or types from all sessions",
+                       "max_properties");
+}
+
+}  // namespace
 
 void Dictionary::load_catalog(InputArchive& in, std::size_t max_properties) {
   catalog_.load_additions(in, max_properties);
-  while (properties_.size() < catalog_.size().properties) properties_.push_back(match(catalog_[properties_.size()]));
+  while (properties_.size() < catalog_.size().properties) {
+    properties_.push_back(match(catalog_[properties_.size()], max_properties));
+  }
   while (types_.size() < catalog_.size().types) {
-    const Result<const TypeInfo*> type = schema_.find_or_add_type(catalog_.type_name(types_.size()));
+    const std::string& name = catalog_.type_name(types_.size());
+    if (schema_.find_type(name) == nullptr) require_room(schema_.type_count(), max_properties);
+    const Result<const TypeInfo*> type = schema_.find_or_add_type(name);
     wire::require(bool(type), "a type has an impossible name");
     types_.push_back((*type)->index);
   }
 }
 
-PropertyId Dictionary::match(const wire::Format& format) {
+PropertyId Dictionary::match(const wire::Format& format, std::size_t max_properties) {
   if (format.type.kind == Kind::none) return {};
   const PropertyInfo* own = schema_.find(format.name);
   if (own == nullptr) {
     if (!adopts_) return {};
+    require_room(schema_.property_count(), max_properties);
     const Result<PropertyId> added = schema_.add(format.name, format.type, format.options);
     wire::require(bool(added), "a property has an impossible name or options");
     return *added;

@@ -26,7 +26,7 @@ class Dictionary {
   const wire::Codebook* book(unsigned epoch_bits) const;
 
  private:
-  PropertyId match(const wire::Format& format);
+  PropertyId match(const wire::Format& format, std::size_t max_properties);
 
   Schema schema_;
   bool adopts_;
