@@ -115,4 +115,16 @@ TEST_CASE_FIXTURE(Victim, "new sessions cannot grow a client's schema past max_p
   CHECK((grows_types ? player.schema().type_count() : player.schema().property_count()) == 20);
 }
 
+TEST_CASE_FIXTURE(Victim, "an edit of a collection that is absent is a desync, and copies no default") {
+  tell({synced});
+  show(start + 1, written(wire::RecordHeader{.kind = ItemKind::spawn, .id = id}));
+  std::string update = written(wire::RecordHeader{.id = id, .valued = {PropertyId(items).index}});
+  OutputArchive out(update);
+  out.write_varint(1);
+  wire::write_edit(out, {ValueTraits<List<int>>::type}, {.value = 5}, 0);
+  show(start + 2, update);
+  CHECK(player.entities().find(id)->properties().empty());
+  CHECK(player.stats().desyncs == 1);
+}
+
 }  // namespace tandem::test

@@ -148,7 +148,9 @@ void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
     if (change.edits == 0)
       require(Access::assign(entity, change.local, change.value), "a value does not fit the schema");
     for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
-      if (age >= tick - as_of || Access::apply(entity, change.local, edit) || !mismatch_.empty()) continue;
+      if (age >= tick - as_of) continue;
+      // A collection that is new to an entity comes whole. An edit would start it from a copy of the default.
+      if ((entity.has(change.local) && Access::apply(entity, change.local, edit)) || !mismatch_.empty()) continue;
       mismatch_ = describe_mismatch(entity, entities_.schema().find(change.local)->name, "does not take an edit");
     }
   }
