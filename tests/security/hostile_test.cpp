@@ -127,4 +127,13 @@ TEST_CASE_FIXTURE(Victim, "an edit of a collection that is absent is a desync, a
   CHECK(player.stats().desyncs == 1);
 }
 
+TEST_CASE_FIXTURE(Victim, "code tables, which are dear to load, come one set at a time") {
+  const std::string codes = compose(Topic::codes, [](auto& out) { out(0U); });
+  tell({codes});
+  tell({codes});
+  CHECK(player.endings.empty());
+  tell({codes, codes});
+  CHECK(player.ended_as(ReasonCode::malformed));
+}
+
 }  // namespace tandem::test

@@ -21,6 +21,7 @@ void Uplink::receive(std::string_view packet, Time now) {
   ++counts_.packets_received;
   counts_.bytes_received += packet.size();
   const auto arrival = channel_.receive(packet, now, *this);
+  has_new_codes_ = false;
   while (const auto message = channel_.incoming().read(options_.max_message_bytes)) read_message(*message);
   if (!arrival) return;
   const Tick tick = messaging::expand(arrival->tick, mirror_.newest());
@@ -36,6 +37,8 @@ void Uplink::read_message(std::string_view message) {
       mirror_.dictionary().load_catalog(in, options_.max_properties);
       break;
     case Topic::codes:
+      // Each set costs a copy of the whole book, and a server sends the next only when the last has arrived.
+      wire::require(!std::exchange(has_new_codes_, true), "two sets of code tables came at once");
       mirror_.dictionary().load_codes(in);
       break;
     case Topic::synced:

@@ -44,6 +44,7 @@ class Uplink final : wire::Fates {
   replication::Mirror mirror_;
   bool synced_ = false;
   bool just_synced_ = false;
+  bool has_new_codes_ = false;  // From the packet being read.
   LinkStats counts_;
 };
 
