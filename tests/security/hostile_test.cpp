@@ -136,4 +136,12 @@ TEST_CASE_FIXTURE(Victim, "code tables, which are dear to load, come one set at 
   CHECK(player.ended_as(ReasonCode::malformed));
 }
 
+TEST_CASE_FIXTURE(Victim, "reports of desyncs do not pile up for a server that takes none") {
+  for (int i = 0; i < 10'000 && player.endings.empty(); ++i) {
+    tell({synced});
+    show(start, written(wire::Check{.entities = 1}));
+  }
+  CHECK(player.ended_as(ReasonCode::malformed));
+}
+
 }  // namespace tandem::test

@@ -55,6 +55,7 @@ void Uplink::read_message(std::string_view message) {
 void Uplink::report_mismatch() {
   const std::string mismatch = mirror_.take_mismatch();
   if (mismatch.empty() || !synced_) return;
+  wire::require(channel_.outgoing().backlog() < wire::flow_window, "the server takes no reports of desyncs");
   synced_ = false;
   ++counts_.desyncs;
   logger_.write(LogLevel::warning,
