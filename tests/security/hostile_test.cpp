@@ -144,4 +144,33 @@ TEST_CASE_FIXTURE(Victim, "reports of desyncs do not pile up for a server that t
   CHECK(player.ended_as(ReasonCode::malformed));
 }
 
+TEST_CASE_FIXTURE(Stage, "a client that keeps reporting desyncs is synced afresh once a second") {
+  Endpoint rogue(transport::connect(address, {.network = &network}));
+  rogue.poll();
+  step();
+  rogue.poll();
+  rogue.send(0, endpoint::Hello().write());
+  struct : wire::Fates {
+    void delivered(const wire::Receipt& /*receipt*/) override {}
+    void lost(const wire::Receipt& /*receipt*/) override {}
+    void forget_before(std::uint64_t /*item*/) override {}
+  } fates;
+  messaging::Channel channel;
+  Forger forger;
+  for (int tick = 0; tick < 5 * second; ++tick) {
+    step();
+    rogue.poll();
+    for (const std::string& packet : std::exchange(rogue.received[0], {})) {
+      if (!endpoint::is_greeting(packet)) channel.receive(packet, network.now(), fates);
+    }
+    while (const auto message = channel.incoming().read(1000)) {
+      if (static_cast<Topic>(message->front()) == Topic::synced)
+        rogue.send(0, forger.packet_of_messages({compose(Topic::desync, [](auto&) {})}));
+    }
+  }
+  CHECK(rogue.closed.empty());
+  CHECK(server->stats().total().desyncs >= 5);
+  CHECK(server->stats().total().desyncs <= 6);
+}
+
 }  // namespace tandem::test

@@ -64,7 +64,8 @@ TANDEM_SELDOM void Session::start_afresh() {
 
 TANDEM_WHOLE void Session::tick(Time now, std::size_t own_spawns) {
   const Tick tick = replicator_.journal.now();
-  if (resyncs_) start_afresh();
+  // A fresh sync costs as much as a join, and any client can ask for one.
+  if (resyncs_ && (syncing_since_ == 0 || tick >= syncing_since_ + options_.tick_rate)) start_afresh();
   viewer_.update(replicator_.views.look(view_));
   courier_.reconcile(tick);
   if (transport_ == nullptr) return;
