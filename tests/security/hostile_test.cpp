@@ -173,4 +173,16 @@ TEST_CASE_FIXTURE(Stage, "a client that keeps reporting desyncs is synced afresh
   CHECK(server->stats().total().desyncs <= 6);
 }
 
+TEST_CASE_FIXTURE(Stage, "a client that acknowledges no removals is told of no more entities until it does") {
+  const std::vector<Entity*> doomed = spawn_many(17'000);
+  const Player& player = join();
+  settle();
+  for (Entity* entity : doomed) world().destroy(entity->id());
+  step_losing(Direction::to_server, 3 * second);
+  const Entity& newcomer = spawn();
+  step_losing(Direction::to_server, 10 * second);
+  CHECK_FALSE(player.has(newcomer));
+  settle();
+}
+
 }  // namespace tandem::test

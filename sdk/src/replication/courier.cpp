@@ -54,7 +54,7 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
   spawns_left_ = terms.own_spawns;
   if (debts.absent != 0) send_absent(outbox, terms, has_bulk ? outbox.allowance() / 4 : 0);
   if (!transfers_.empty()) send_pieces(outbox, terms.now, viewer_.has_waiting() ? outbox.allowance() / 2 : 0);
-  if (viewer_.has_waiting()) send_waiting(outbox);
+  if (viewer_.has_waiting() && !viewer_.is_behind_on_removals()) send_waiting(outbox);
   wants_more_spawns_ = spawns_left_ == 0;
   updates_sent_ += spawn_.end_tick();
 }
@@ -191,8 +191,8 @@ TANDEM_SELDOM void Courier::send_absent(wire::Outbox& outbox, const Terms& terms
     const std::size_t index = cursor % seats_in_all / page_seats;
     const Side side = index < own_pages ? Side::own : Side::shared;
     const std::size_t page = side == Side::own ? index : index - own_pages;
-    const Seats ahead =
-        viewer_.due(side, page) & viewer_.ledger(side).page(page).absent & ~Seats{0} << cursor % page_seats;
+    Seats ahead = viewer_.due(side, page) & viewer_.ledger(side).page(page).absent & ~Seats{0} << cursor % page_seats;
+    if (ahead != 0 && viewer_.is_behind_on_removals()) ahead &= ~viewer_.ledger(side).unheard_of(page);
     auto fits = static_cast<std::size_t>(static_cast<float>(outbox.allowance() - reserve) / spawn_.bytes_each) + 1;
     if (side == Side::own && ahead != 0) {
       if (spawns_left_ == 0) break;

@@ -58,6 +58,9 @@ class Viewer {
   };
   const OwnSeat& own_seat(std::uint32_t number) const { return seats_[number]; }
 
+  /// Each removal is kept until it is acknowledged, so such a client must not be told of more entities.
+  bool is_behind_on_removals() const { return departures_.size() > 16'384; }
+
   bool has_waiting() const { return !waiting_.empty(); }
   bool is_waiting(std::uint32_t slot) const { return waiting_.contains(slot); }
   /// Seats up to `most` waiting entities in one own page, and gives the page and their seats.
