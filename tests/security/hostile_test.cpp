@@ -73,7 +73,7 @@ struct Victim : Game {
     player.poll();
     server.poll();
   }
-  void show(Tick tick, const std::string& items) { send(forger.packet_of_items(tick, items)); }
+  void show(Tick tick, const std::string& bytes) { send(forger.packet_of_items(tick, bytes)); }
   void tell(const Texts& messages) { send(forger.packet_of_messages(messages)); }
 
   MemoryNetwork network;
