@@ -118,11 +118,11 @@ class Walkers final : public Workload {
   }
 
   void apply(tandem::EntityManager& world) override {
-    for (const Index index : spawned) {
-      writes_[index].entity = entities[index] = &world.create();
-      entities[index]->set(name_, name_of(index));
-    }
-    for (const Write& write : writes_) {
+    for (Index index = 0; Write & write : writes_) {
+      if (!spawned.empty()) {
+        write.entity = entities[index] = &world.create();
+        write.entity->set(name_, name_of(index++));
+      }
       write.entity->set(position_, write.position);
       write.entity->set(yaw_, write.yaw);
       if (!write.has_status) continue;

@@ -41,7 +41,8 @@ class Interest {
   virtual Status set_position(const std::vector<PropertyId>& properties, Axes axes = Axes::xyz) = 0;
 
   /// The client sees whatever is within `radius` of the centre, and nothing more than a tenth beyond. In between,
-  /// entities keep their visibility through small moves. A watch stays where its entity was last.
+  /// entities keep their visibility through small moves. A watch stays where its entity was last. Even one that
+  /// is refused ends Scope::automatic, since the game did not mean the client to see everything.
   virtual Result<WatchId> watch(ClientId client, EntityId centre, float radius) = 0;
   virtual Result<WatchId> watch(ClientId client, Vec3 centre, float radius) = 0;
   /// Puts the watch on a point.
@@ -59,9 +60,10 @@ class Interest {
   /// For everyone: `shown` makes an entity visible from anywhere.
   virtual Status set_visibility(EntityId entity, Visibility visibility) = 0;
 
-  /// The game's own test, such as line of sight. It runs inside Server::tick(), where the world cannot be changed.
-  /// It is asked about a pair when the other rules first admit it, again when the entity or the watch has moved by
-  /// about a fortieth of the radius, after recheck(), and possibly at other times.
+  /// The game's own test, such as line of sight. It runs inside Server::tick(), where neither the world nor these rules
+  /// can be changed. It is asked about a pair when the other rules first admit it, after recheck(), and possibly at
+  /// other times. Within a watch it is also asked when either has moved by a fortieth of the radius or less; outside
+  /// one, moves ask nothing.
   using Predicate = std::function<bool(ClientId, const Entity&)>;
   virtual void set_predicate(Predicate predicate) = 0;
   virtual Status recheck(ClientId client) = 0;

@@ -87,6 +87,7 @@ class Schema {
 
   /// A failure gives a key that names nothing and is latched in status().
   template <Value T>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
   Key<T> add(std::string_view name, const PropertyOptions& options = {}) {
     const Result<PropertyId> id = add(name, ValueTraits<T>::type, options);
     if (!id) latch(id.error());

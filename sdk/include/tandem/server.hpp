@@ -87,6 +87,7 @@ class Server {
   /// Once for each on_connected, from poll() or close(). A dropped link counts only when `resume_grace` is over.
   /// The client's entities keep it as their owner until the game says otherwise.
   Subscription on_disconnected(std::function<void(ClientId, Reason)> callback);
+  /// The client hears `timed_out` and `unreachable` as `kicked`, because those would make it reconnect.
   Status disconnect(ClientId client, const Reason& reason = {});
   /// Ends every session and stops listening. On UDP it waits up to a second for the reason to arrive.
   void close(const Reason& reason = {ReasonCode::server_closed, "the server closed"});

@@ -10,7 +10,8 @@ namespace {
 LogCallback spdlog_to_stderr() {
   auto logger = std::make_shared<spdlog::logger>("tandem", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   return [logger](LogLevel level, std::string_view line) {
-    if (level >= LogLevel::warning) logger->log(level == LogLevel::error ? spdlog::level::err : spdlog::level::warn, line);
+    if (level >= LogLevel::warning)
+      logger->log(level == LogLevel::error ? spdlog::level::err : spdlog::level::warn, line);
   };
 }
 

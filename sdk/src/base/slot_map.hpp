@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace tandem {
@@ -24,7 +25,7 @@ class SlotMap {
     if (Value* found = find(slot)) return *found;
     if (8 * (size_ + 1) > 7 * entries_.size()) rehash();
     Entry& entry = entries_[probe(slot)];
-    entry = {slot, {}};
+    entry.slot = slot;
     ++size_;
     return entry.value;
   }
@@ -36,10 +37,10 @@ class SlotMap {
     // Later entries move up into the hole unless that would put them before their home.
     for (std::size_t at = after(hole); entries_[at].slot != vacant; at = after(at)) {
       if (distance(home(entries_[at].slot), at) < distance(hole, at)) continue;
-      entries_[hole] = entries_[at];
+      entries_[hole] = std::move(entries_[at]);
       hole = at;
     }
-    entries_[hole].slot = vacant;
+    entries_[hole] = {};
     if (4 * --size_ + 32 < entries_.size()) rehash();
   }
 
@@ -51,25 +52,25 @@ class SlotMap {
     }
   }
 
-  /// The first slot at or after `cursor` in the map's own order, going round. The map must not be empty.
-  std::uint32_t next(std::size_t& cursor) const {
-    cursor %= entries_.size();
-    while (entries_[cursor].slot == vacant) cursor = after(cursor);
-    return entries_[cursor++].slot;
+  template <class Visit>
+  void for_each_slot(Visit visit) const {
+    for_each([&](std::uint32_t slot, const Value&) { visit(slot); });
   }
+
+  /// For going round the map a few at a time: the slot at a place below capacity(), or ~0.
+  std::size_t capacity() const { return entries_.size(); }
+  std::uint32_t slot_at(std::size_t place) const { return entries_[place].slot; }
 
  private:
   static constexpr std::uint32_t vacant = ~0U;
 
   struct Entry {
     std::uint32_t slot = vacant;
-    Value value{};
+    [[no_unique_address]] Value value{};
   };
 
-  // The capacity salts the hash, or filling one map in another's order would pile its entries up.
   std::size_t home(std::uint32_t slot) const {
-    const std::uint64_t mixed = (slot + entries_.size() * slot * 2) * 0x9e3779b97f4a7c15;
-    return (((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32) * entries_.size()) >> 32;
+    return static_cast<std::uint64_t>(slot * 0x9e3779b9U) * entries_.size() >> 32;
   }
   std::size_t after(std::size_t at) const { return at + 1 == entries_.size() ? 0 : at + 1; }
   std::size_t distance(std::size_t from, std::size_t to) const { return to - from + (to < from ? entries_.size() : 0); }
@@ -81,14 +82,16 @@ class SlotMap {
   }
 
   void rehash() {
-    const std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / 3 + 8));
-    for (const Entry& entry : old) {
-      if (entry.slot != vacant) entries_[probe(entry.slot)] = entry;
+    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / 3 + 4));
+    for (Entry& entry : old) {
+      if (entry.slot != vacant) entries_[probe(entry.slot)] = std::move(entry);
     }
   }
 
   std::vector<Entry> entries_;
   std::size_t size_ = 0;
 };
+
+using SlotSet = SlotMap<std::monostate>;
 
 }  // namespace tandem

@@ -6,7 +6,6 @@
 
 namespace tandem::endpoint {
 
-/// Room for one small packet a second.
 constexpr std::int64_t least_bytes_per_second = 1000;
 
 class PacingFeature final : public Pacing {

@@ -22,7 +22,7 @@ std::string name_of(ClientId client) { return "client " + std::to_string(client.
 /// Calls `visit` on each of `items`, a few turns after it began to prefetch `session_of(item)`.
 template <class Items, class SessionOf, class Visit>
 void for_each_warm(const Items& items, SessionOf session_of, Visit visit) {
-  constexpr std::size_t lead = 2;
+  constexpr std::size_t lead = 3;
   for (std::size_t i = 0; i < items.size() + 2 * lead; ++i) {
     if (i < items.size()) session_of(items[i]).warm_object();
     if (i - lead < items.size()) session_of(items[i - lead]).warm_tables();
@@ -79,11 +79,13 @@ void Lobby::tick() {
   const auto tick_one = [&](Member* member) {
     if (member->stage == Stage::gone) return;
     Session& session = member->session;
-    if (member->stage == Stage::playing && session.has_lost_count()) drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
+    if (member->stage == Stage::playing && session.has_lost_count())
+      drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
     session.tick(now_, own_spawns);
     hungry_ += session.wants_more_spawns() ? 1 : 0;
     if (session.queued_bytes() <= options_.max_queued_bytes) return;
-    end(*member, {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});
+    end(*member,
+        {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});
   };
   if (admitted_.size() <= sessions_in_cache) {
     std::ranges::for_each(admitted_, tick_one);
@@ -221,7 +223,7 @@ Status Lobby::accept(ClientId client) {
 Status Lobby::reject(ClientId client, const Reason& reason) {
   const Result<Member*> member = applicant(client);
   if (!member) return member.error();
-  end(**member, reason);
+  dismiss(**member, reason);
   return {};
 }
 
@@ -248,8 +250,7 @@ void Lobby::admit(Member& member) {
 }
 
 void Lobby::welcome(const Member& member) {
-  const Welcome welcome{member.applicant.client, member.token, replicator_.journal.now(),
-                        static_cast<std::uint32_t>(options_.tick_rate)};
+  const Welcome welcome{member.applicant.client, member.token, replicator_.journal.now()};
   transport_->send(*member.peer, as_bytes(welcome.write()));
   has_greetings_ = true;
 }
@@ -270,6 +271,14 @@ void Lobby::drop(Member& member, const Reason& reason) {
   logger_.write(LogLevel::info, name_of(member.applicant.client) + " lost its link and may resume");
 }
 
+// A client takes these two codes for a failed link, and would come back.
+void Lobby::dismiss(Member& member, const Reason& reason) {
+  const bool invites_return = reason.code == ReasonCode::timed_out || reason.code == ReasonCode::unreachable;
+  if (member.stage == Stage::gone) return;
+  end(member, invites_return ? Reason{ReasonCode::kicked, reason.text} : reason);
+  member.reason = reason;
+}
+
 void Lobby::end(Member& member, const Reason& reason) {
   if (member.stage == Stage::gone) return;
   // The client may not hear of it, and would otherwise come back as a newcomer.
@@ -282,6 +291,7 @@ void Lobby::end(Member& member, const Reason& reason) {
   if (const auto peer = std::exchange(member.peer, {})) hang_up(*peer, reason);
   member.session.detach();
   member.stage = Stage::gone;
+  add_counts(past_counts_, member.session.stats());
   member.reason = reason;
   news_.emplace_back(member.applicant.client, Stage::gone);
 }
@@ -289,7 +299,6 @@ void Lobby::end(Member& member, const Reason& reason) {
 void Lobby::remove(Member& member) {
   const ClientId client = member.applicant.client;
   const detail::ScopeExit forget([&] {
-    add_counts(past_counts_, member.session.stats());
     std::erase(admitted_, &member);
     members_.erase(client);
   });
@@ -343,13 +352,13 @@ Status Lobby::disconnect(ClientId client, const Reason& reason) {
   const auto found = members_.find(client);
   if (found == members_.end() || found->second.stage == Stage::gone)
     return logger_.fail(ErrorCode::not_found, name_of(client) + " is not connected");
-  end(found->second, reason);
+  dismiss(found->second, reason);
   return {};
 }
 
 void Lobby::close(const Reason& reason) {
   if (!transport_) return;
-  for (auto& [client, member] : members_) end(member, reason);
+  for (auto& [client, member] : members_) dismiss(member, reason);
   for (transport::Peer peer = 0; peer < connections_.size(); ++peer) {
     if (connections_[peer].greet_by) hang_up(peer, reason);
   }

@@ -35,7 +35,7 @@ class Lobby final : public Admission, transport::Listener {
       if (member->stage != Stage::gone) visit(member->applicant.client, member->session);
     }
   }
-  /// The counts of the sessions that have ended.
+  /// The counts of the sessions that have gone.
   const ClientStats& past_counts() const { return past_counts_; }
 
   void set_hook(std::function<void(const Applicant&)> hook) override { hook_ = std::move(hook); }
@@ -91,6 +91,7 @@ class Lobby final : public Admission, transport::Listener {
   void welcome(const Member& member);
   void hang_up(transport::Peer peer, const Reason& reason);
   void drop(Member& member, const Reason& reason);
+  void dismiss(Member& member, const Reason& reason);
   void end(Member& member, const Reason& reason);
   void remove(Member& member);
   void enforce_deadlines();

@@ -46,14 +46,13 @@ struct Welcome {
   ClientId client;
   Token token{};
   Tick tick = 0;
-  std::uint32_t tick_rate = 0;
 
   std::string write() const;
   static Welcome read(std::string_view datagram);
 };
 
 /// The first byte of a message in the reliable stream.
-enum class Topic : std::uint8_t { catalog, codes, synced, desync };
+enum class Topic : std::uint8_t { catalog, codes, synced, desync, resync };
 
 /// Gives a message: the topic, and then what `write(OutputArchive&)` adds.
 template <class Write>

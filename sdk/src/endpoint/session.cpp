@@ -5,13 +5,13 @@ namespace tandem::endpoint {
 Session::Session(ClientId id, Replicator& replicator, const ServerOptions& options, const Logger& logger)
     : replicator_(replicator),
       options_(options),
-      view_(replicator.views.add_client(id, viewer_)),
       id_(id),
       tick_length_(1'000'000 / options.tick_rate),
       book_(replicator.first_book),
       logger_(logger),
       viewer_(replicator.journal),
       courier_(viewer_, replicator.encoder) {
+  replicator.views.add_client(id, view_, viewer_);
   set_budget(options.bytes_per_second);
 }
 
@@ -28,7 +28,6 @@ void Session::attach(transport::Transport& transport, transport::Peer peer) {
 }
 
 TANDEM_WHOLE void Session::warm_tables() const {
-  prefetch(&view_);
   channel_.warm();
   courier_.warm();
 }
@@ -46,10 +45,12 @@ TANDEM_WHOLE void Session::receive(std::string_view packet, Time now) {
 
 TANDEM_SELDOM void Session::read_message(std::string_view message) {
   InputArchive in(message);
-  wire::require(read_topic(in) == Topic::desync, "a message is of no known kind");
-  wire::require(synced_ && !resyncs_, "a client reported a desync while it was being synced");
-  ++counts_.desyncs;
+  const Topic topic = read_topic(in);
+  wire::require(topic == Topic::desync || topic == Topic::resync, "a message is of no known kind");
+  wire::require(synced_ && !resyncs_, "a client asked to be synced while it was being synced");
   resyncs_ = true;
+  if (topic == Topic::resync) return;
+  ++counts_.desyncs;
   logger_.write(LogLevel::warning, "client " + std::to_string(id_.value()) +
                                        " reports a desync and is synced afresh: " + printable(in.rest()));
 }
@@ -70,7 +71,8 @@ TANDEM_WHOLE void Session::tick(Time now, std::size_t own_spawns) {
   courier_.reconcile(tick);
   if (transport_ == nullptr) return;
   channel_.expire(now, courier_);
-  const bool is_told_all = synced_ && book_ == replicator_.encoder.book() && catalog_ == replicator_.journal.catalog().size();
+  const bool is_told_all =
+      synced_ && book_ == replicator_.encoder.book() && catalog_ == replicator_.journal.catalog().size();
   if (!is_told_all) announce();
   send(now, own_spawns);
 }
@@ -90,7 +92,7 @@ TANDEM_SELDOM void Session::announce() {
   }
   if (!next_book_ && book_ != replicator_.encoder.book()) {
     next_book_ = replicator_.encoder.book();
-    next_book_mark_ = stream.write(compose(Topic::codes, [&](auto& out) { next_book_->save_changes(out, *book_); }));
+    next_book_mark_ = stream.write(replicator_.codes_since(book_));
   }
   if (!synced_ && viewer_.has_first_view()) {
     synced_ = true;
@@ -118,13 +120,13 @@ void Session::send(Time now, std::size_t own_spawns) {
   // Reliable data and state get half of the room each, and whatever the other leaves.
   if (stream.due()) packer.add_stream(stream.has_sent(first_catalog_mark_) ? packer.allowance() / 2 : 0);
   if (stream.has_sent(first_catalog_mark_)) {
-    courier_.send(packer, {tick, *book_, replicator_.scheduler, view_, own_spawns});
+    courier_.send(packer, {tick, *book_, replicator_.scheduler, view_, own_spawns, budget != credit_});
   }
   if (has_room && tick >= next_heartbeat_) {
     next_heartbeat_ = tick + options_.tick_rate;
     packer.add_heartbeat();
     if (synced_ && options_.checks_per_second != 0 && stream.has_delivered(synced_mark_)) {
-      replicator_.auditor.send(options_.checks_per_second, viewer_, courier_, packer);
+      replicator_.auditor.send(options_.checks_per_second, viewer_, packer);
     }
   }
   if (stream.due()) packer.add_stream(0);

@@ -44,9 +44,9 @@ class Session {
   void announce();
   void send(Time now, std::size_t own_spawns);
 
+  replication::Views::Client view_;
   Replicator& replicator_;
   const ServerOptions& options_;
-  replication::Views::Client& view_;
   transport::Transport* transport_ = nullptr;
   transport::Peer peer_ = 0;
   ClientId id_;

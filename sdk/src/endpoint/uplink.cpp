@@ -20,6 +20,10 @@ void Uplink::resume(const Welcome& welcome) {
 void Uplink::receive(std::string_view packet, Time now) {
   ++counts_.packets_received;
   counts_.bytes_received += packet.size();
+  if (synced_ && mirror_.follow_schema()) {
+    synced_ = false;
+    channel_.outgoing().write(compose(Topic::resync, [](auto&) {}));
+  }
   const auto arrival = channel_.receive(packet, now, *this);
   has_new_codes_ = false;
   while (const auto message = channel_.incoming().read(options_.max_message_bytes)) read_message(*message);
@@ -75,6 +79,10 @@ void Uplink::send(transport::Transport& transport) {
   channel_.expire(now, *this);
   messaging::Packer packer(channel_, {now, usual_frame, most_per_poll}, transmit);
   packer.add_stream(0);
+  if (now >= next_probe_) {
+    next_probe_ = now + std::chrono::seconds(1);
+    packer.add_probe();
+  }
   packer.finish();
 }
 

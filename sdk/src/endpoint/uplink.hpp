@@ -45,6 +45,7 @@ class Uplink final : wire::Fates {
   bool synced_ = false;
   bool just_synced_ = false;
   bool has_new_codes_ = false;  // From the packet being read.
+  Time next_probe_{};
   LinkStats counts_;
 };
 

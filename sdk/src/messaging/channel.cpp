@@ -81,7 +81,7 @@ void Channel::accept(std::uint64_t sequence) {
 
 TANDEM_SELDOM char* Channel::write_acks(char* out) {
   const std::uint64_t newest = after_newest_received_ - 1;
-  const std::uint64_t count = std::min<std::uint64_t>(newest - std::ranges::min(repeat_from_), 8 * 255);
+  const std::uint64_t count = std::min<std::uint64_t>(newest - std::ranges::min(repeat_from_), ack_window - 1);
   const std::size_t size = (count + 7) / 8;
   out = put_number<1>(put_number<2>(out, newest), size);
   std::memset(out, 0, size);
@@ -171,11 +171,21 @@ TANDEM_SELDOM void Packer::add_stream(std::ptrdiff_t reserve) {
     if (has(flag::segment | flag::items)) ship();
     open_numbered();
     const std::size_t wanted = std::max(static_cast<std::ptrdiff_t>(least_useful_segment), allowance() - reserve);
-    segment_ = channel_.outgoing_.take(std::min(wanted, room() - segment_header));
-    end_ = put_number<2>(put_number<6>(end_, segment_.offset), segment_.size);
-    end_ += channel_.outgoing_.bytes(segment_).copy(end_, segment_.size);
-    packet_[0] |= flag::segment;
+    add_segment(channel_.outgoing_.take(std::min(wanted, room() - segment_header)));
   }
+}
+
+void Packer::add_segment(wire::Segment segment) {
+  segment_ = segment;
+  end_ = put_number<2>(put_number<6>(end_, segment.offset), segment.size);
+  if (segment.size != 0) end_ += channel_.outgoing_.bytes(segment).copy(end_, segment.size);
+  packet_[0] |= flag::segment;
+}
+
+void Packer::add_probe() {
+  if (has(flag::segment | flag::items) || allowance() <= 0) return;
+  open_numbered();
+  add_segment({});
 }
 
 std::size_t Packer::room() const {
@@ -202,12 +212,13 @@ void Packer::add(std::string_view bytes, std::size_t count) {
 void Packer::ship() {
   const std::size_t size = end_ - packet_.data();
   if (has(flag::segment | flag::items)) {
-    channel_.sent_.push({terms_.now,
-                         {terms_.tick, first_item_, channel_.items_sent_},
-                         segment_.offset,
-                         static_cast<std::uint16_t>(segment_.size),
-                         static_cast<std::uint16_t>(size + packet_overhead),
-                         Channel::Sent::Fate::open});
+    Channel::Sent& sent = channel_.sent_.push();
+    sent.at = terms_.now;
+    sent.receipt = {terms_.tick, first_item_, channel_.items_sent_};
+    sent.segment_offset = segment_.offset;
+    sent.segment_size = static_cast<std::uint16_t>(segment_.size);
+    sent.size = static_cast<std::uint16_t>(size + packet_overhead);
+    sent.fate = Channel::Sent::Fate::open;
     channel_.congestion_.sent(size + packet_overhead);
   }
   send_({packet_.data(), size});

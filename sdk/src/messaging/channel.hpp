@@ -44,7 +44,7 @@ class Channel {
   void reconnect(wire::Fates& fates);
 
   /// At least this much of the object's end is needed only for numbered packets, which a server seldom gets.
-  static constexpr std::size_t receiving_bytes = 400;
+  static constexpr std::size_t receiving_bytes = 280;
   void warm() const { sent_.warm(); }
 
   StreamWriter& outgoing() { return outgoing_; }
@@ -54,7 +54,7 @@ class Channel {
 
  private:
   friend class Packer;
-  static constexpr std::size_t ack_window = 2048;
+  static constexpr std::size_t ack_window = 1024;
 
   struct Sent {
     enum class Fate : std::uint8_t { open, lost, delivered };
@@ -70,7 +70,7 @@ class Channel {
   void write_off(Sent& packet, wire::Fates& fates);
   char* write_acks(char* out);
 
-  Ring<Sent> sent_;
+  Ring<Sent, 2> sent_;
   std::uint64_t first_open_ = 0;
   std::uint64_t after_newest_acked_ = 0;
   std::uint64_t items_sent_ = 0;
@@ -103,6 +103,8 @@ class Packer final : public wire::Outbox {
   void add_stream(std::ptrdiff_t reserve);
   /// Sends a packet even if nothing is added, so that the peer learns the tick.
   void add_heartbeat();
+  /// Sends an empty segment, unless the packet is numbered already. Its acknowledgement measures the link.
+  void add_probe();
   /// Sends what is left. Gives the bytes spent, with their overhead.
   std::ptrdiff_t finish();
 
@@ -113,6 +115,7 @@ class Packer final : public wire::Outbox {
  private:
   bool has(unsigned part) const { return end_ != packet_.data() && (packet_[0] & part) != 0; }
   void open_numbered();
+  void add_segment(wire::Segment segment);
   void ship();
 
   Channel& channel_;

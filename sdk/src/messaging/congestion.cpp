@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr double least_window = 1200;
 constexpr double least_burst = 400;  // Less would be mostly headers.
-constexpr double largest_window = 2 << 20;
+constexpr double largest_window = 1 << 20;
 constexpr Time shortest_round = 100ms;
 constexpr double heavy_loss = 0.4;
 constexpr unsigned packets_to_judge_loss = 24;

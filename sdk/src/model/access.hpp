@@ -67,7 +67,8 @@ struct Access {
   /// Null if the ID is zero, local or in use, or the type, a property or a value does not fit the schema.
   static Entity* create_replica(EntityManager& manager, EntityId id, std::uint32_t type,
                                 std::span<const PropertyValue> values, ClientId owner = {});
-  /// For a live replica. `Stored` must be the very type that stores the property's fixed-size kind. Adds the property when absent.
+  /// For a live replica. `Stored` must be the very type that stores the property's fixed-size kind. Adds the property
+  /// when absent.
   template <class Stored>
     requires(is_fixed(ValueTraits<Stored>::type.kind))
   static void write(Entity& entity, PropertyId id, const Stored value) {
@@ -100,7 +101,8 @@ struct Access {
   [[gnu::noinline]] static void write_aloud(Entity& entity, PropertyId id, const Stored value) {
     const Column* column = entity.layout_->find(id);
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): floats are compared by their bits on purpose.
-    if (column == nullptr || std::memcmp(entity.values_ + column->offset, &value, sizeof value) != 0) assign(entity, id, value);
+    if (column == nullptr || std::memcmp(entity.values_ + column->offset, &value, sizeof value) != 0)
+      assign(entity, id, value);
   }
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/recycle.hpp"
+
 namespace tandem {
 
 using detail::first_wide_column;
@@ -23,11 +25,10 @@ bool Change::touched(PropertyId id) const {
 namespace detail {
 namespace {
 
-/// By a quarter, since doubling would be a good part of a busy server's memory.
 template <class T>
-void grow(std::vector<T>& buffer, std::size_t needed) {
+void extend(std::vector<T>& buffer, std::size_t needed) {
   if (needed <= buffer.size()) return;
-  buffer.reserve(needed + needed / 4 + 64);
+  grow(buffer, needed);
   buffer.resize(buffer.capacity());
 }
 
@@ -35,7 +36,7 @@ void grow(std::vector<T>& buffer, std::size_t needed) {
 template <class T>
 void trim(std::vector<T>& buffer, std::size_t used) {
   constexpr std::size_t always_kept = (std::size_t{32} << 10) / sizeof(T);
-  if (buffer.capacity() <= std::max(always_kept, used * 3)) return;
+  if (buffer.capacity() <= std::max(always_kept, used * 2)) return;
   buffer.resize(used);
   buffer.shrink_to_fit();
 }
@@ -72,9 +73,9 @@ void ChangeRecorder::created(Entity& entity) {
 }
 
 [[gnu::noinline]] void ChangeRecorder::grow_and_enter(Entity& entity) {
-  grow(open_.changes_, open_.size_ + 1);
-  grow(open_.old_values_, open_.old_values_used_ + Access::layout(entity).fixed_bytes);
-  grow(open_.index_of_slot_, Access::slot(entity) + std::size_t{1});
+  extend(open_.changes_, open_.size_ + 1);
+  extend(open_.old_values_, open_.old_values_used_ + Access::layout(entity).fixed_bytes);
+  extend(open_.index_of_slot_, Access::slot(entity) + std::size_t{1});
   enter(entity);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/hints.hpp"
 #include "model/access.hpp"
 #include "model/directory.hpp"
 
@@ -43,6 +44,7 @@ class ChangeRecorder {
     open_.index_of_slot_[slot] = static_cast<std::uint32_t>(index);
     open_.changes_[index] = Change(entity, *layout, offset, slot);
     Access::dirty(entity) = entered;
+    prefetch(open_.changes_.data() + std::min(index + 16, open_.changes_.size()));
     const std::byte* from = Access::values(entity);
     std::byte* to = open_.old_values_.data() + offset;
     // Most are this small, and two copies that may overlap cover them with no loop.

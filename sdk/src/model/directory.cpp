@@ -1,5 +1,7 @@
 #include "model/directory.hpp"
 
+#include "base/recycle.hpp"
+
 namespace tandem::detail {
 
 Entity* Directory::find_collided(EntityId id) const {
@@ -13,7 +15,8 @@ std::uint32_t Directory::add(Entity& entity) {
   index(entity);
   ++size_;
   if (free_slots_.empty()) {
-    slots_.push_back(&entity);
+    tandem::grow(slots_, slots_.size() + 1);
+    slots_.back() = &entity;
     return static_cast<std::uint32_t>(slots_.size() - 1);
   }
   const std::uint32_t slot = free_slots_.top();

@@ -68,7 +68,9 @@ class BasicQuantizer {
   static constexpr double just_under_half = 0.49999999999999994;  // Adding 0.5 would round this very number up.
 
   // A float has too few bits to show the error of multiplying instead.
-  Real scale(double steps) const { return static_cast<Real>(sizeof(Real) == 4 ? steps * step_ : steps * numerator_ / denominator_); }
+  Real scale(double steps) const {
+    return static_cast<Real>(sizeof(Real) == 4 ? steps * step_ : steps * numerator_ / denominator_);
+  }
 
   double steps_per_unit_ = 0;
   Bits limit_bits_ = 0;  ///< Of the first value that travels exactly; 0 with no precision.

@@ -31,13 +31,13 @@ void fingerprint(wire::Check& check, const Entity& entity, Reach reach, const Jo
 
 }  // namespace
 
-void Auditor::send(std::size_t entities, Viewer& viewer, Courier& courier, wire::Outbox& outbox) {
+void Auditor::send(std::size_t entities, Viewer& viewer, wire::Outbox& outbox) {
   wire::Check& check = check_;
   const auto send = [&] {
     bytes_.clear();
     OutputArchive out(bytes_);
     check.write(out);
-    courier.send_unbooked(outbox, bytes_);
+    outbox.add(bytes_, 0);
   };
   const std::size_t in_view = viewer.size();
   if (viewer.holds_exactly_its_view()) {

@@ -2,8 +2,9 @@
 
 // The desync check: the server sends fingerprints of a few entities at a time, and the client compares.
 
-#include "replication/courier.hpp"
 #include "replication/mirror/dictionary.hpp"
+#include "replication/viewer.hpp"
+#include "wire/outbox.hpp"
 
 namespace tandem::replication {
 
@@ -13,7 +14,7 @@ class Auditor {
   explicit Auditor(const Journal& journal) : journal_(journal) {}
 
   /// Checks the size of a synced client's view, and its next `entities`.
-  void send(std::size_t entities, Viewer& viewer, Courier& courier, wire::Outbox& outbox);
+  void send(std::size_t entities, Viewer& viewer, wire::Outbox& outbox);
 
  private:
   const Journal& journal_;

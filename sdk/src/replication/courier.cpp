@@ -6,10 +6,6 @@ namespace tandem::replication {
 namespace {
 
 constexpr std::array sides{Side::own, Side::shared};
-// Further transfers wait while this many are under way, or a few that are this large together.
-constexpr std::size_t most_transfers = 256;
-constexpr std::size_t least_transfers = 4;
-constexpr std::size_t most_transfer_bytes = 4 << 20;
 
 Seats lowest(Seats seats, std::size_t count) {
   Seats rest = seats;
@@ -47,6 +43,7 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
     updates_deferred_ += debts.deltas + debts.records;
     return;
   }
+  overdraft_ = -std::max<std::ptrdiff_t>(allowance / 4, wire::max_item_size / 2);
   send_changes(outbox, terms, debts, debts.absent != 0 || has_bulk ? allowance - allowance / 4 : allowance);
   updates_sent_ += delta_.end_tick() + record_.end_tick();
   if (debts.absent == 0 && !has_bulk && transfers_.empty()) return;
@@ -60,25 +57,26 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
 }
 
 void Courier::send_changes(wire::Outbox& outbox, const Terms& terms, const Debts& debts, std::ptrdiff_t room) {
-  // What fits is a guess, so a very wrong one is cut short.
-  const std::ptrdiff_t overdraft = -std::max<std::ptrdiff_t>(room / 4, wire::max_item_size);
   const float wanted = delta_.bytes_for(debts.deltas) + record_.bytes_for(debts.records);
   const std::size_t changes = debts.deltas + debts.records;
-  const bool chooses = wanted + spawn_.bytes_for(debts.absent) > static_cast<float>(room) || terms.scheduler.has_intervals();
+  const bool chooses =
+      wanted + spawn_.bytes_for(debts.absent) > static_cast<float>(room) || terms.scheduler.has_intervals();
   if (chooses) {
     const float share = std::min(1.0F, static_cast<float>(room) / std::max(wanted, 1.0F));
     const auto fits = static_cast<std::size_t>(static_cast<float>(changes) * share);
-    updates_deferred_ += terms.scheduler.choose(viewer_, terms.client, share < 1 ? std::max<std::size_t>(fits, 1) : SIZE_MAX, terms.now);
+    const std::size_t most = share < 1 ? std::max<std::size_t>(fits, terms.in_debt ? 0 : 1) : SIZE_MAX;
+    updates_deferred_ += terms.scheduler.choose(viewer_, terms.client, most, terms.now);
   } else if (viewer_.ledger(Side::shared).pages() != 0) {
-    send_from_sheet(outbox, terms, overdraft);
+    send_from_sheet(outbox, terms);
     if (delta_.count == changes) return;
   }
   for (const Side side : sides) {
     const Ledger& ledger = viewer_.ledger(side);
     for (std::size_t page = 0, pages = ledger.pages(); page < pages; ++page) {
-      const Seats seats = chooses ? terms.scheduler.chosen(side, page) : viewer_.due(side, page) & ~ledger.page(page).absent;
+      const Seats seats =
+          chooses ? terms.scheduler.chosen(side, page) : viewer_.due(side, page) & ~ledger.page(page).absent;
       if (seats == 0) continue;
-      if (outbox.allowance() > overdraft) {
+      if (outbox.allowance() > overdraft_) {
         send_page(outbox, terms, side, page, seats);
       } else {
         updates_deferred_ += count_of(seats);
@@ -88,10 +86,10 @@ void Courier::send_changes(wire::Outbox& outbox, const Terms& terms, const Debts
 }
 
 // The short way for most of the shared pages. Whatever it leaves due goes the long way.
-void Courier::send_from_sheet(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t overdraft) {
+void Courier::send_from_sheet(wire::Outbox& outbox, const Terms& terms) {
   Encoder::Sheet* sheet = encoder_.sheet(age_, terms.book);
   if (sheet == nullptr) return;
-  Ledger& ledger = viewer_.ledger(Side::shared);
+  const Ledger& ledger = viewer_.ledger(Side::shared);
   const unsigned gap = wire::Baseline::usual_gap(age_);
   const Seats* const newer = ledger.known(age_);
   const Seats* const older = ledger.known(age_ + gap);
@@ -107,24 +105,27 @@ void Courier::send_from_sheet(wire::Outbox& outbox, const Terms& terms, std::ptr
     const Encoder::Sheet::Chunk& chunk = sheet->chunks[page];
     const Seats seats = ledger.page(page).due & ledger.page(page).bound;
     if (seats == 0 || (seats & ~(newer[page] & older[page])) != 0) continue;
-    if (chunk.seats == 0) encoder_.add_to_sheet(*sheet, viewer_, page, {seats, {std::uint8_t(age_), std::uint8_t(gap)}});
+    if (chunk.seats == 0)
+      encoder_.add_to_sheet(*sheet, viewer_, page, {seats, {std::uint8_t(age_), std::uint8_t(gap)}});
     if (chunk.seats != seats) continue;
     if (chunk.start != run.end || run.end + chunk.size > run.limit) {
       flush();
-      run = {chunk.start, chunk.start, chunk.start + (chunk.size <= outbox.room() ? std::min(outbox.room(), wire::max_item_size) : wire::max_item_size)};
-      if (outbox.allowance() <= overdraft) break;
+      run = {chunk.start, chunk.start,
+             chunk.start +
+                 (chunk.size <= outbox.room() ? std::min(outbox.room(), wire::max_item_size) : wire::max_item_size)};
+      if (outbox.allowance() <= overdraft_) break;
     }
     run.end += chunk.size;
     ++run.chunks;
     rows += chunk.rows;
-    items_.push({.seats = seats, .rows = seats, .page_or_transfer = page, .side = Side::shared});
-    ledger.sent(page, seats);
+    note_sent(Side::shared, page, seats, seats);
   }
   flush();
   delta_.add(rows, 0);
 }
 
-TANDEM_SELDOM void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats) {
+TANDEM_SELDOM void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page,
+                                      Seats seats) {
   const Ledger& ledger = viewer_.ledger(side);
   if (const Seats bound = seats & ledger.page(page).bound) {
     seats &= ~bound;
@@ -148,36 +149,30 @@ void Courier::send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, s
     return;
   }
   outbox.add(chunk, 1);
-  items_.push({.seats = seats, .rows = seats, .page_or_transfer = static_cast<std::uint32_t>(page), .side = side});
-  ledger.sent(page, seats);
+  note_sent(side, page, seats, seats);
   delta_.add(count_of(seats), chunk.size());
 }
 
 void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Seats seats, Tick since) {
   const Encoder::Records records = encoder_.records(viewer_, side, page, seats, since);
   Seats rest = seats & ~records.oversized;
-  viewer_.ledger(side).sent(page, rest);
   std::uint32_t start = 0;
-  for (auto next = records.ends.begin(); next != records.ends.end();) {
+  auto next = records.ends.begin();
+  while (next != records.ends.end() && outbox.allowance() > overdraft_) {
     const std::size_t room = *next - start <= outbox.room() ? outbox.room() : wire::max_item_size;
     const auto last = std::upper_bound(next, records.ends.end(), start + room);
     const Seats part = last == records.ends.end() ? rest : lowest(rest, last - next);
     outbox.add({records.bytes + start, last[-1] - start}, 1);
-    items_.push({.seats = part,
-                 .rows = part & records.with_rows,
-                 .page_or_transfer = static_cast<std::uint32_t>(page),
-                 .side = side});
+    note_sent(side, page, part, part & records.with_rows);
     rest &= ~part;
     start = last[-1];
     next = last;
   }
-  (since == 0 ? spawn_ : record_).add(records.ends.size(), start);
+  (since == 0 ? spawn_ : record_).add(next - records.ends.begin(), start);
+  if (since != 0) updates_deferred_ += count_of(rest);
 
   if (records.oversized == 0) return;
-  for_each_seat(page, records.oversized, [&](std::uint32_t number) {
-    const EntityId id = viewer_.subject({side, number}).id;
-    transfers_.emplace(next_transfer_++, Transfer{viewer_.pin({side, number}), id});
-  });
+  for_each_seat(page, records.oversized, [&](std::uint32_t number) { transfers_.add(viewer_.pin({side, number})); });
   redact();
 }
 
@@ -215,59 +210,30 @@ TANDEM_SELDOM void Courier::send_waiting(wire::Outbox& outbox) {
   }
 }
 
-void Courier::start_transfers(Tick now) {
-  std::size_t count = 0;
-  std::size_t bytes = 0;
-  for (auto& [number, transfer] : transfers_) {
-    if (count == most_transfers || (count >= least_transfers && bytes > most_transfer_bytes)) break;
-    if (!transfer.record) {
-      Ledger& ledger = viewer_.ledger(Side::own);
-      Seats seat = bit_of(transfer.seat);
-      ledger.sent(page_of(transfer.seat), seat);
-      const Tick since = ledger.take_cohort(page_of(transfer.seat), seat).second;
-      transfer.record = encoder_.oversized_record(viewer_.subject({Side::own, transfer.seat}), since);
-      transfer.tick = now;
-      transfer.flow.extend(transfer.record->size());
-      ++updates_sent_;
-    }
-    ++count;
-    bytes += transfer.record->size();
-  }
-}
-
-// Transfers take turns piece by piece, so a large one does not hold up a small one.
 TANDEM_SELDOM void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve) {
-  constexpr std::size_t least_piece = 128;
-  start_transfers(now);
-  std::string piece;
-  auto next = transfers_.lower_bound(transfer_cursor_);
-  for (std::size_t idle = 0; idle <= std::min(transfers_.size(), most_transfers) && outbox.allowance() > reserve;
-       ++next) {
-    if (next == transfers_.end() || !next->second.record) next = transfers_.begin();
-    Transfer& transfer = next->second;
-    ++idle;
-    if (!transfer.flow.due()) continue;
-    idle = 0;
-    transfer_cursor_ = next->first + 1;
-    const std::size_t room = outbox.room() >= 2 * least_piece ? outbox.room() : wire::max_item_size;
-    const auto wanted = static_cast<std::size_t>(std::max<std::ptrdiff_t>(outbox.allowance() - reserve, least_piece));
-    const wire::Segment segment =
-        transfer.flow.take(std::min(wanted, std::min(room, wire::max_item_size) - wire::Piece::most_overhead));
-    piece.clear();
-    OutputArchive archive(piece);
-    wire::Piece{transfer.id, now - transfer.tick, transfer.record->size(), segment.offset,
-                std::string_view(*transfer.record).substr(segment.offset, segment.size)}
-        .write(archive);
-    outbox.add(piece, 1);
-    items_.push({.piece_offset = segment.offset,
-                 .page_or_transfer = next->first,
-                 .piece_size = static_cast<std::uint16_t>(segment.size)});
+  constexpr std::size_t least_piece = 160;
+  updates_sent_ += transfers_.start(viewer_, encoder_, now);
+  while (outbox.allowance() > reserve) {
+    const std::size_t room =
+        outbox.room() >= least_piece ? std::min(outbox.room(), wire::max_item_size) : wire::max_item_size;
+    const auto piece =
+        transfers_.next_piece(std::clamp<std::size_t>(outbox.allowance() - reserve, least_piece, room), now);
+    if (!piece) return;
+    outbox.add(piece->item, 1);
+    items_.push() = {.piece_offset = piece->segment.offset,
+                 .page_or_transfer = piece->transfer,
+                 .piece_size = static_cast<std::uint16_t>(piece->segment.size)};
   }
 }
 
-void Courier::send_unbooked(wire::Outbox& outbox, std::string_view item) {
-  outbox.add(item, 1);
-  items_.push({});
+inline void Courier::note_sent(Side side, std::size_t page, Seats seats, Seats rows) {
+  viewer_.ledger(side).sent(page, seats);
+  Item& item = items_.push();
+  item.seats = seats;
+  item.rows = rows;
+  item.page_or_transfer = static_cast<std::uint32_t>(page);
+  item.piece_size = 0;
+  item.side = side;
 }
 
 TANDEM_WHOLE void Courier::delivered(const wire::Receipt& receipt) {
@@ -294,23 +260,17 @@ void Courier::book(Side side, std::size_t page, Seats seats, Seats rows, Tick ti
 }
 
 TANDEM_SELDOM void Courier::book_piece(const Item& item) {
-  const auto found = transfers_.find(item.page_or_transfer);
-  if (found == transfers_.end()) return;
-  Transfer& transfer = found->second;
-  transfer.flow.delivered({item.piece_offset, item.piece_size});
-  if (transfer.flow.arrived() < transfer.flow.end()) return;
-  viewer_.unpin(transfer.seat);
-  book(Side::own, page_of(transfer.seat), bit_of(transfer.seat), 0, transfer.tick);
-  transfers_.erase(found);
+  const auto finished = transfers_.delivered(item.page_or_transfer, {item.piece_offset, item.piece_size});
+  if (!finished) return;
+  viewer_.unpin(finished->seat);
+  book(Side::own, page_of(finished->seat), bit_of(finished->seat), 0, finished->tick);
 }
 
 TANDEM_SELDOM void Courier::lost(const wire::Receipt& receipt) {
   for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
     const Item& item = items_[number];
     if (item.seats != 0) viewer_.ledger(item.side).lost(item.page_or_transfer, item.seats);
-    if (item.piece_size == 0) continue;
-    const auto found = transfers_.find(item.page_or_transfer);
-    if (found != transfers_.end()) found->second.flow.lost({item.piece_offset, item.piece_size});
+    if (item.piece_size != 0) transfers_.lost(item.page_or_transfer, {item.piece_offset, item.piece_size});
   }
 }
 
@@ -328,16 +288,14 @@ TANDEM_SELDOM void Courier::redact() {
       Item& item = items_[number];
       if (item.seats != 0 && item.side == side) ledger.redact(item.page_or_transfer, item.seats, item.rows);
     }
-    if (side == Side::own) {
-      std::erase_if(transfers_, [&](const auto& entry) { return !viewer_.is_pinned(entry.second.seat); });
-    }
+    if (side == Side::own) transfers_.cancel_unpinned(viewer_);
     ledger.forget_redactions();
   }
 }
 
 void Courier::forget_everything() {
   for (std::uint64_t number = items_.first(); number < items_.next(); ++number) items_[number] = {};
-  transfers_.clear();
+  transfers_.cancel_all();
 }
 
 }  // namespace tandem::replication

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <map>
-
 #include "base/ring.hpp"
 #include "replication/encoder.hpp"
 #include "replication/scheduler.hpp"
-#include "wire/flow.hpp"
+#include "replication/transfers.hpp"
 #include "wire/outbox.hpp"
 
 namespace tandem::replication {
@@ -21,11 +19,10 @@ class Courier final : public wire::Fates {
     Scheduler& scheduler;
     const Surroundings& client;
     std::size_t own_spawns;  ///< How many may be encoded for this client alone.
+    bool in_debt;            ///< Its budget is overdrawn, and the room is lent for what it owns.
   };
   /// Changes go first, but leave a quarter of the room for entities that are new to the client.
   void send(wire::Outbox& outbox, const Terms& terms);
-  /// Adds an item whose fate does not matter.
-  void send_unbooked(wire::Outbox& outbox, std::string_view item);
 
   /// Call it after each change to the viewer, before any more fates arrive.
   void reconcile(Tick now);
@@ -48,7 +45,7 @@ class Courier final : public wire::Fates {
   void forget_before(std::uint64_t item) override { items_.drop_before(item); }
 
  private:
-  /// What an item in flight carried: some seats of a page, or a piece of a transfer, or nothing worth booking.
+  /// What an item in flight carried: some seats of a page, or a piece of a transfer, or nothing any more.
   struct Item {
     Seats seats = 0;
     union {
@@ -58,14 +55,6 @@ class Courier final : public wire::Fates {
     std::uint32_t page_or_transfer = 0;
     std::uint16_t piece_size = 0;
     Side side = Side::own;
-  };
-  /// An oversized record, pinned at one tick and sent to completion.
-  struct Transfer {
-    std::uint32_t seat;
-    EntityId id;
-    Tick tick = 0;
-    std::shared_ptr<const std::string> record;  // Null while it waits its turn.
-    wire::Outflow flow;
   };
   /// The sizes of what was last sent, to guess how much will fit.
   struct Estimate {
@@ -88,21 +77,21 @@ class Courier final : public wire::Fates {
 
   Debts count_debts() const;
   void send_changes(wire::Outbox& outbox, const Terms& terms, const Debts& debts, std::ptrdiff_t room);
-  void send_from_sheet(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t overdraft);
+  void send_from_sheet(wire::Outbox& outbox, const Terms& terms);
   void send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
   void send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
   void send_records(wire::Outbox& outbox, Side side, std::size_t page, Seats seats, Tick since);
   void send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t reserve);
   void send_waiting(wire::Outbox& outbox);
   void send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve);
-  void start_transfers(Tick now);
+  void note_sent(Side side, std::size_t page, Seats seats, Seats rows);
   void book(Side side, std::size_t page, Seats seats, Seats rows, Tick tick);
   void book_piece(const Item& item);
   void redact();
 
   Viewer& viewer_;
   Encoder& encoder_;
-  Ring<Item> items_;
+  Ring<Item, 4> items_;
   Tick now_ = 0;
   unsigned age_ = 1;  // Of the newest state that the client usually has when a tick is sent.
   bool wants_more_spawns_ = true;
@@ -111,9 +100,8 @@ class Courier final : public wire::Fates {
   std::uint64_t updates_deferred_ = 0;
   std::size_t spawns_left_ = 0;
   std::size_t absent_cursor_ = 0;
-  std::map<std::uint32_t, Transfer> transfers_;
-  std::uint32_t next_transfer_ = 0;
-  std::uint32_t transfer_cursor_ = 0;
+  std::ptrdiff_t overdraft_ = 0;  // What fits is a guess, so a very wrong one is cut short at this allowance.
+  Transfers transfers_;
 };
 
 }  // namespace tandem::replication

@@ -44,8 +44,8 @@ Encoder::Sheet* Encoder::sheet(unsigned age, const wire::Codebook& book) {
 void Encoder::add_to_sheet(Sheet& sheet, const Viewer& viewer, std::size_t page, Cohort cohort) {
   const std::string_view chunk = deltas(viewer, Side::shared, page, {&cohort, 1}, *sheet.book);
   if (chunk.size() > wire::max_item_size) return;
-  sheet.chunks[page] = {cohort.seats, static_cast<std::uint32_t>(sheet.bytes.size()), static_cast<std::uint16_t>(chunk.size()),
-                        static_cast<std::uint16_t>(count_of(cohort.seats))};
+  sheet.chunks[page] = {cohort.seats, static_cast<std::uint32_t>(sheet.bytes.size()),
+                        static_cast<std::uint16_t>(chunk.size()), static_cast<std::uint16_t>(count_of(cohort.seats))};
   sheet.bytes.append(chunk);
 }
 
@@ -83,7 +83,8 @@ std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::si
     const wire::Baseline baseline = within_history(cohort.baseline);
     const History::Frames frames = history.frames(now, baseline);
     for_each_seat(page, cohort.seats, [&](std::uint32_t seat) {
-      const Viewer::OwnSeat place = side == Side::shared ? Viewer::OwnSeat{none, seat, reach::onlooker} : viewer.own_seat(seat);
+      const OwnSeats::Seat place =
+          side == Side::shared ? OwnSeats::Seat{none, seat, reach::onlooker} : viewer.own()[seat];
       const Track& track = journal_.track(place.track);
       const std::size_t index = cohorts.size() == 1 ? count : count_of(seats & (bit_of(seat) - 1));
       rows[index] = frames.delta(track.plan->columns, track.row, place.reach);
@@ -141,14 +142,17 @@ Encoder::Records Encoder::records(const Viewer& viewer, Side side, std::size_t p
   return view(memo);
 }
 
-std::shared_ptr<const std::string> Encoder::oversized_record(const Subject& subject, Tick since) {
-  std::shared_ptr<const std::string>& record = oversized_[{subject.id, since, subject.reach}];
-  if (!record || itemizer_.is_on()) {
-    std::string bytes;
-    OutputArchive archive(bytes);
-    records_.write(archive, subject, {journal_.now(), since, none, bytes.max_size()});
-    record = std::make_shared<const std::string>(std::move(bytes));
-  }
+std::shared_ptr<const std::string> Encoder::oversized_record(const Subject& subject, Tick since,
+                                                             std::size_t most_bytes) {
+  // A whole entity names no tick, so its bytes serve later clients too, for as long as it stays the same.
+  Oversized& known = oversized_[{subject.id, since, subject.reach}];
+  const Tick valid_from = since == 0 && subject.slot != none ? journal_.changed_at(subject.slot) : journal_.now();
+  auto record = known.made_at >= valid_from && !itemizer_.is_on() ? known.record.lock() : nullptr;
+  if (record) return record->size() <= most_bytes ? record : nullptr;
+  std::string bytes;
+  OutputArchive archive(bytes);
+  if (!records_.write(archive, subject, {journal_.now(), since, none, most_bytes})) return nullptr;
+  known = {record = std::make_shared<const std::string>(std::move(bytes)), journal_.now()};
   return record;
 }
 
@@ -160,7 +164,8 @@ void Encoder::end_tick() {
   }
   cohorts_.clear();
   kept_bytes_ = kept_ends_ = 0;
-  oversized_.clear();
+  std::erase_if(oversized_, [](const auto& entry) { return entry.second.record.expired(); });
+
   learner_.end_tick();
 }
 

@@ -52,7 +52,8 @@ class Encoder {
   };
   /// For a client that has the seats as of `since`, or lacks them if that is 0.
   Records records(const Viewer& viewer, Side side, std::size_t page, Seats seats, Tick since);
-  std::shared_ptr<const std::string> oversized_record(const Subject& subject, Tick since);
+  /// Null if it is larger than `most_bytes`.
+  std::shared_ptr<const std::string> oversized_record(const Subject& subject, Tick since, std::size_t most_bytes);
 
   void end_tick();
 
@@ -67,6 +68,10 @@ class Encoder {
     Tick since;
     Seats with_rows, oversized;
     std::uint32_t start, first_end, count;
+  };
+  struct Oversized {
+    std::weak_ptr<const std::string> record;
+    Tick made_at = 0;
   };
   struct PageMemos {
     std::vector<DeltaMemo> deltas;
@@ -87,7 +92,7 @@ class Encoder {
   std::size_t kept_bytes_ = 0;  // Memos refer to `bytes_` and `ends_` up to here.
   std::size_t kept_ends_ = 0;
   OutputArchive archive_{bytes_};
-  std::map<std::tuple<EntityId, Tick, Reach>, std::shared_ptr<const std::string>> oversized_;
+  std::map<std::tuple<EntityId, Tick, Reach>, Oversized> oversized_;
   wire::ChunkWriter chunks_;
   wire::Learner learner_;
   Itemizer itemizer_;

@@ -37,7 +37,7 @@ void Itemizer::add(const Entity& entity, const wire::Delta& delta, const wire::C
     const wire::Code& code = *book.codes()[forecast.codes[i]];
     const wire::Token token = wire::Token::of(forecast.changes[i], forecast.expected[i]);
     add(entity, property_of_word_[column.word], wire::Code::cost_in_bits(code.weights(), token.symbol) / 8);
-      });
+  });
 }
 
 std::vector<ByteCount> Itemizer::by_property() const {

@@ -34,6 +34,7 @@ void Journal::commit(const ChangeSet& changes) {
       continue;
     }
     const std::uint32_t number = entries_[change.slot()].track;
+    if (number != none) prefetch(&tracks_[std::min<std::size_t>(number + 16, tracks_.size() - 1)]);  // They tend to come in order.
     const RowPlan* plan = number != none ? tracks_[number].plan.get() : nullptr;
     const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
     if (plan != nullptr && only_values && (change.dirty() & ~plan->dirty) == 0) {
@@ -184,7 +185,8 @@ std::shared_ptr<const RowPlan> Journal::plan_for(const detail::Layout& layout) {
     const bool in_row =
         lively_.contains(column.index) && plan.columns.size() + wire::max_value_words <= wire::max_row_words;
     if (in_row) {
-      plan.fields.push_back({&format, dirty, static_cast<std::uint32_t>(plan.columns.size()), column.offset, format.audience, column.kind});
+      plan.fields.push_back({&format, dirty, static_cast<std::uint32_t>(plan.columns.size()), column.offset,
+                             format.audience, column.kind});
       plan.properties.push_back(column.index);
       format.append_columns(plan.columns);
     }
@@ -272,6 +274,20 @@ void Journal::free_stamps(std::uint32_t slot) {
   if (index == 0) return;
   stamps_[index] = {};
   free_stamps_.push_back(index);
+  if (free_stamps_.size() > 1024 && 4 * free_stamps_.size() > 3 * stamps_.size() &&
+      free_stamps_.size() > entries_.size() / 32)
+    pack_stamps();
+}
+
+void Journal::pack_stamps() {
+  std::vector<Stamps> packed(1);
+  for (Entry& entry : entries_) {
+    if (entry.stamps == 0) continue;
+    packed.push_back(std::move(stamps_[entry.stamps]));
+    entry.stamps = static_cast<std::uint32_t>(packed.size() - 1);
+  }
+  stamps_ = std::move(packed);
+  free_stamps_ = std::vector<std::uint32_t>();
 }
 
 Reach Journal::audiences(std::uint32_t slot) const {

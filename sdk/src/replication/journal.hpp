@@ -105,6 +105,7 @@ class Journal {
 
   Stamps& stamps_for(std::uint32_t slot);
   void free_stamps(std::uint32_t slot);
+  void pack_stamps();
 
   const EntityManager& manager_;
   const std::vector<Entity*>& slots_;

@@ -72,13 +72,20 @@ void Ledger::unbind(std::size_t page, Seats seats) {
   redacting_ = true;
 }
 
+TANDEM_SELDOM void Ledger::unbind_idle() {
+  for (std::size_t page = 0; page < pages(); ++page)
+    unbind(page, pages_[page].bound & ~std::exchange(pages_[page].heard, 0));
+}
+
 void Ledger::advance(Tick now, const SeatLog& changes) {
   now_ = now;
+  if (now % idle_binding_ticks == 0) unbind_idle();
   Seats* const known = known_[now];  // Still holds the tick that now leaves the log.
   const Seats* const before = known_[now - 1];
   const Seats* const changed = changes[now];
   for (std::size_t page = 0; Page & masks : pages_) {
-    if (const Seats fading = known[page] & ~before[page]) [[unlikely]] remember_since(page, fading);
+    if (const Seats fading = known[page] & ~before[page]) [[unlikely]]
+      remember_since(page, fading);
     known[page] = before[page] & ~changed[page];
     masks.due |= changed[page++] & masks.members;
   }
@@ -129,6 +136,7 @@ std::pair<Seats, Tick> Ledger::take_cohort(std::size_t page, Seats& seats) const
 
 void Ledger::delivered(std::size_t page, Seats seats, Seats rows, Tick tick, const SeatLog& changes) {
   Page& masks = pages_[page];
+  if (tick + idle_binding_ticks > now_) masks.heard |= rows;
   if (tick == now_ && (seats & ~(rows & masks.bound)) == 0) {
     known_[tick][page] |= seats;
     masks.due &= ~seats;

@@ -36,6 +36,7 @@ class Ledger {
     Seats due = 0;      ///< Changed since they were last sent, or lost on the way.
     Seats bound = 0;    ///< The client keeps rows for them, so deltas will do.
     Seats absent = 0;
+    Seats heard = 0;  ///< Acknowledged since the last sweep for idle bindings.
   };
 
   std::size_t pages() const { return pages_.size(); }
@@ -112,6 +113,7 @@ class Ledger {
     std::unique_ptr<Urgency> urgency;
   };
 
+  void unbind_idle();
   void reallocate(std::size_t pages);
   void remember_since(std::size_t page, Seats seats);
   void set_since(std::size_t page, Seats seats, Tick tick);

@@ -70,7 +70,10 @@ bool RecordWriter::write_value(OutputArchive& out, const detail::Column& column,
     const auto& stored = Access::value<detail::StoredCollection>(entity, column);
     const auto edits = terms.since == 0 ? std::nullopt : stored.edits_after(terms.since);
     const bool as_edits = edits && !edits->empty() && edits->size() <= stored.items.size() + 1;
-    if ((as_edits ? edits->size() : stored.items.size()) > terms.most_bytes) return false;
+    // Varints make nothing this many times smaller.
+    const std::size_t least_bytes =
+        as_edits ? edits->size() : std::max(stored.items.size(), stored.items.byte_size() / 64);
+    if (least_bytes > terms.most_bytes) return false;
     out.write_varint(as_edits ? edits->size() : 0);
     if (as_edits) {
       for (const detail::LoggedEdit& edit : *edits) wire::write_edit(out, format, edit, terms.now - edit.tick);

@@ -44,12 +44,13 @@ std::size_t Scheduler::choose(Viewer& viewer, const Surroundings& client, std::s
     chosen_[static_cast<std::size_t>(side)].assign(viewer.ledger(side).pages(), 0);
   }
   // Even a client that owns more than fits hears of the rest.
-  most -= choose_owned(viewer, client, most - most / 4);
+  const std::size_t owned = choose_owned(viewer, client, std::max<std::size_t>(most - most / 4, 1));
+  const std::size_t others = most == 0 ? 0 : std::max<std::size_t>(most - owned, 1);
   nominees_.clear();
   for (const Side side : {Side::own, Side::shared}) {
     for (std::size_t page = 0; page < viewer.ledger(side).pages(); ++page) nominate(viewer, client, side, page, now);
   }
-  const std::size_t taken = std::min(std::max<std::size_t>(most, 1), nominees_.size());
+  const std::size_t taken = std::min(others, nominees_.size());
   std::ranges::nth_element(nominees_, nominees_.begin() + taken, std::greater{});
   for (const std::uint64_t nominee : std::span(nominees_).first(taken)) {
     const auto side = static_cast<Side>(~nominee >> 31 & 1);
@@ -62,12 +63,13 @@ std::size_t Scheduler::choose(Viewer& viewer, const Surroundings& client, std::s
 
 std::size_t Scheduler::choose_owned(const Viewer& viewer, const Surroundings& client, std::size_t most) {
   std::size_t count = 0;
-  for (const std::uint32_t slot : client.owned()) {
+  client.owned().for_each_slot([&](std::uint32_t slot) {
+    if (count == most) return;
     const auto [side, seat] = viewer.seat_of(slot);
-    if (seat == none || (viewer.due(side, page_of(seat)) & bit_of(seat)) == 0) continue;
+    if (seat == none || (viewer.due(side, page_of(seat)) & bit_of(seat)) == 0) return;
     chosen_in(side, page_of(seat)) |= bit_of(seat);
-    if (++count == most) break;
-  }
+    count += (viewer.ledger(side).page(page_of(seat)).absent & bit_of(seat)) == 0 ? 1 : 0;
+  });
   return count;
 }
 

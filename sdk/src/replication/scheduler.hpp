@@ -1,7 +1,6 @@
 #pragma once
 
 #include <unordered_map>
-#include <unordered_set>
 
 #include "replication/viewer.hpp"
 
@@ -18,7 +17,7 @@ class Surroundings {
   virtual ~Surroundings() = default;
   virtual Distance distance_to(std::uint32_t slot) const = 0;
   /// Slots.
-  virtual const std::unordered_set<std::uint32_t>& owned() const = 0;
+  virtual const SlotSet& owned() const = 0;
 };
 
 /// Chooses which of a client's changed entities go out this tick when not all can. See Pacing.

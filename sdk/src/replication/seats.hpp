@@ -16,6 +16,9 @@ using wire::page_seats;
 using wire::Seats;
 
 constexpr std::uint32_t none = ~0U;
+/// A server sends no more deltas for a seat of which nothing was acknowledged between two sweeps this far apart.
+/// So a client may free a seat that has been silent for four times as long.
+constexpr Tick idle_binding_ticks = 128;
 
 constexpr std::uint32_t page_of(std::uint32_t seat) { return seat / page_seats; }
 constexpr Seats bit_of(std::uint32_t seat) { return Seats{1} << seat % page_seats; }
@@ -42,7 +45,7 @@ class SeatLog {
 
   /// Pages that are dropped must be empty.
   void resize(std::size_t pages) {
-    if (pages <= capacity_ && 3 * pages >= capacity_) return;
+    if (pages <= capacity_ && 3 * pages > 2 * capacity_) return;
     SeatLog resized;
     resized.capacity_ = pages < 32 ? pages : pages + pages / 4;
     resized.masks_.resize(resized.capacity_ * wire::history_ticks);

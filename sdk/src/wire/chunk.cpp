@@ -164,7 +164,8 @@ TANDEM_WIDE bool get_rows(BitReader& reader, std::span<const Delta> deltas, cons
 
 ChunkWriter::ChunkWriter() : buffer_(page_seats * (max_row_words * 6 + 4) + 64, '\0') {}
 
-std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<const Delta> deltas, const Codebook& book) {
+std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<const Delta> deltas,
+                                    const Codebook& book) {
   char* const end = buffer_.data() + buffer_.size() - BitWriter::spare_bytes;
   BitWriter out(end);
   put_rows(out, deltas, book);
@@ -182,7 +183,8 @@ ChunkReader::ChunkReader(std::string_view bytes) : in_(bytes) {
   seats_ = get_seats(in_);
   baselines_.fill(get_baseline(in_));
   if (std::has_single_bit(seats_) || in_.get(1) == 0) return;
-  for (int i = 1, count = std::popcount(seats_); i < count; ++i) baselines_[i] = in_.get(1) != 0 ? get_baseline(in_) : baselines_[i - 1];
+  for (int i = 1, count = std::popcount(seats_); i < count; ++i)
+    baselines_[i] = in_.get(1) != 0 ? get_baseline(in_) : baselines_[i - 1];
 }
 
 std::size_t ChunkReader::read_rows(std::span<const Delta> deltas, const Codebook& book) {

@@ -12,10 +12,14 @@ namespace tandem::wire {
 
 // Arithmetic with no branches, which keeps the loops that use it vectorisable.
 constexpr std::uint32_t mask_if(bool condition) { return -static_cast<std::uint32_t>(condition); }
-constexpr std::uint32_t sign_of(std::uint32_t word) { return static_cast<std::uint32_t>(static_cast<std::int32_t>(word) >> 31); }
+constexpr std::uint32_t sign_of(std::uint32_t word) {
+  return static_cast<std::uint32_t>(static_cast<std::int32_t>(word) >> 31);
+}
 /// Negates `word` if `sign` is all ones.
 constexpr std::uint32_t mirror(std::uint32_t word, std::uint32_t sign) { return (word ^ sign) - sign; }
-constexpr std::uint32_t float_bits(std::uint32_t word) { return std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(word))); }
+constexpr std::uint32_t float_bits(std::uint32_t word) {
+  return std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(word)));
+}
 
 /// A number as an entropy-coded symbol and raw bits. Symbol 0 is "as in the baseline"; the others give the sign of
 /// a residual and its magnitude, exactly up to 3 and then to half an octave.
@@ -37,7 +41,9 @@ struct Token {
   }
 
   /// Undoes of().
-  std::uint32_t change(std::uint32_t expected) const { return (mirror(magnitude, -(symbol & 1)) + expected) & mask_if(symbol != unchanged); }
+  std::uint32_t change(std::uint32_t expected) const {
+    return (mirror(magnitude, -(symbol & 1)) + expected) & mask_if(symbol != unchanged);
+  }
 
   static constexpr unsigned raw_bits(unsigned symbol) { return symbol < 8 ? 0 : symbol / 4 - 1; }
   static constexpr std::uint32_t least_magnitude(unsigned symbol) {
@@ -65,7 +71,9 @@ class Code {
   bool extrapolates() const { return extrapolates_; }
 
   /// Loads one line of the table, picked by `turn`. A code that is used often is soon loaded whole.
-  void prefetch_for_reading(std::size_t turn) const { prefetch(&decodings_[turn * cache_line / sizeof(Decoding) % states]); }
+  void prefetch_for_reading(std::size_t turn) const {
+    prefetch(&decodings_[turn * cache_line / sizeof(Decoding) % states]);
+  }
 
   /// A writer's state runs from `states` up, a reader's from 0.
   void write(BitWriter& out, unsigned& state, Token token) const {

@@ -59,7 +59,8 @@ void Codebook::replace(std::uint32_t word, unsigned context, std::shared_ptr<con
   const std::uint32_t number = first_code(word) + context;
   if (codes_[number] == codes_[0]) require(++learned_ <= max_codes, "there are too many code tables");
   const std::uint32_t bit = 1U << number % step_classes;
-  extrapolations_[number / step_classes] = (extrapolations_[number / step_classes] & ~bit) | (code->extrapolates() ? bit : 0);
+  extrapolations_[number / step_classes] =
+      (extrapolations_[number / step_classes] & ~bit) | (code->extrapolates() ? bit : 0);
   codes_[number] = std::move(code);
 }
 

@@ -84,12 +84,14 @@ class Forecast {
         const std::size_t i = at + lane;
         const Word period = periods_[i];
         const Word straight = newer[i] - older[i];
-        const Word is_far = mask_if(static_cast<std::int32_t>(mirror(straight, sign_of(straight))) > static_cast<std::int32_t>(period >> 1));
+        const Word is_far = mask_if(static_cast<std::int32_t>(mirror(straight, sign_of(straight))) >
+                                    static_cast<std::int32_t>(period >> 1));
         const Word step = straight - (mirror(period, sign_of(straight)) & is_far);
         const Word sign = sign_of(step);
         const Word speed = mirror(step, sign);
         const Word fine = speed & ((1 << fraction_bits) - 1);
-        const Word travel = (speed >> fraction_bits) * ratio + ((fine * ratio + (1 << (fraction_bits - 1))) >> fraction_bits);
+        const Word travel =
+            (speed >> fraction_bits) * ratio + ((fine * ratio + (1 << (fraction_bits - 1))) >> fraction_bits);
         // The exponent of 2n + 1 is the width of n, and without its fraction it is the bit of that class of step.
         const Word real = float_bits(((speed | mask_if(speed >> 16 != 0)) & 0x1ffff) * 2 + 1);
         const auto step_bit = static_cast<std::int32_t>(std::bit_cast<float>(real & 0x7f800000));
@@ -109,7 +111,7 @@ class Forecast {
   const std::vector<Column>* columns_ = nullptr;
   Reach reach_ = 0;
   Baseline baseline_{};
-  Word ratio_ = 0;  // age / gap
+  Word ratio_ = 0;         // age / gap
   std::size_t count_ = 0;  // Of the columns within reach.
   std::array<std::uint8_t, max_row_words> places_;
   Lanes periods_, extrapolations_, first_codes_;

@@ -24,7 +24,9 @@ struct Format {
   /// Visits the words of a stored value of the fixed-size kind `as`: this property's, its elements' or its keys'.
   template <class Visit>
   void for_each_word(Kind as, const void* stored, Visit visit) const {
-    const auto part = [&](int index) { visit(static_cast<Word>(quantizer.quantize(static_cast<const float*>(stored)[index]))); };
+    const auto part = [&](int index) {
+      visit(static_cast<Word>(quantizer.quantize(static_cast<const float*>(stored)[index])));
+    };
     if (as == Kind::int32 || as == Kind::uint32) {
       visit(*static_cast<const Word*>(stored));
     } else if (as == Kind::float32) {

@@ -24,7 +24,8 @@ class Outbox {
   /// How large an item fits in the packet being filled. A larger one starts the next.
   virtual std::size_t room() const = 0;
   /// Items are numbered from 0 in the order added, and their fate is reported under that number.
-  /// `bytes` may hold a run of `count` of them, which then share a packet.
+  /// `bytes` may hold a run of `count` of them, which then share a packet; or with 0, something whose fate
+  /// does not matter.
   virtual void add(std::string_view bytes, std::size_t count) = 0;
 };
 

@@ -12,7 +12,7 @@
 
 namespace tandem::wire {
 
-enum class ItemKind : std::uint8_t { update, spawn, destroyed, left, piece, check, message, input };
+enum class ItemKind : std::uint8_t { update, spawn, destroyed, left, piece, check };
 
 constexpr ItemKind kind_of_item(char first_byte) { return static_cast<ItemKind>(first_byte >> 1 & 7); }
 constexpr std::uint8_t first_byte_of(ItemKind kind) {

@@ -1,7 +1,10 @@
 #include "replication/interest/grid.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
+
+#include "base/recycle.hpp"
 
 namespace tandem::replication {
 
@@ -12,6 +15,7 @@ Grid::Coordinates Grid::cell_of(const Point& point, double offset) const {
     cell[axis] =
         static_cast<std::int64_t>(std::floor(std::clamp((point[axis] + offset) / cell_size_ + 0.5, -1e15, 1e15)));
   }
+  if (is_flat()) cell[2] = 0;
   return cell;
 }
 
@@ -32,24 +36,25 @@ void Grid::close_if_empty(Cells::iterator cell) {
 }
 
 void Grid::set_anchor(std::uint32_t slot, const Point& anchor) {
-  if (slot >= places_.capacity()) places_.reserve(slot + slot / 8 + 16);
-  if (slot >= places_.size()) places_.resize(slot + 1);
-  Place& place = places_[slot];
-  const Point old = std::exchange(place.anchor, is_somewhere(anchor) ? anchor : nowhere);
+  if (slot * stride_ >= places_.size()) grow(places_, (slot + std::size_t{1}) * stride_, std::bit_cast<std::uint32_t>(nowhere[0]));
+  const Point old = stored_anchor(slot);
+  std::uint32_t& index = places_[slot * stride_];
+  std::memcpy(&index + 1, (is_somewhere(anchor) ? anchor : nowhere).data(), (stride_ - 1) * sizeof(float));
   if (is_somewhere(old)) {
     const std::uint64_t key = key_of(cell_of(old, 0));
     if (is_somewhere(anchor) && key == key_of(cell_of(anchor, 0))) return;
     const auto cell = cells_.find(key);
     std::vector<std::uint32_t>& slots = cell->second.slots;
-    places_[slots.back()].index = place.index;
-    slots[place.index] = slots.back();
+    places_[slots.back() * stride_] = index;
+    slots[index] = slots.back();
     slots.pop_back();
     close_if_empty(cell);
   }
   if (!is_somewhere(anchor)) return;
   std::vector<std::uint32_t>& slots = open(key_of(cell_of(anchor, 0))).slots;
-  place.index = static_cast<std::uint32_t>(slots.size());
-  slots.push_back(slot);
+  index = static_cast<std::uint32_t>(slots.size());
+  grow(slots, slots.size() + 1);
+  slots.back() = slot;
 }
 
 bool Grid::keeps_cells(const Watcher& watcher, const Point& centre) const {

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <unordered_map>
 #include <vector>
-
-#include <tandem/ids.hpp>
 
 namespace tandem::replication {
 
@@ -36,8 +35,9 @@ struct Watcher {
 /// nothing four slacks beyond it is. That gives hysteresis, and nearly every move costs one comparison.
 class Grid {
  public:
-  explicit Grid(float least_radius)
-      : least_radius_(least_radius), slack_(0.024F * least_radius), cell_size_(1.5 * least_radius) {}
+  /// In a `flat` one every third coordinate is 0.
+  Grid(float least_radius, bool flat)
+      : stride_(flat ? 3 : 4), least_radius_(least_radius), slack_(0.024F * least_radius), cell_size_(1.5 * least_radius) {}
 
   bool serves(float radius) const { return least_radius_ <= radius && radius < 4 * least_radius_; }
   float least_radius() const { return least_radius_; }
@@ -46,7 +46,8 @@ class Grid {
     return !(squared_distance(anchor, position) <= slack_ * slack_) && (is_somewhere(anchor) || is_somewhere(position));
   }
 
-  const Point& anchor(std::uint32_t slot) const { return slot < places_.size() ? places_[slot].anchor : nowhere; }
+  Point anchor(std::uint32_t slot) const { return slot * stride_ < places_.size() ? stored_anchor(slot) : nowhere; }
+  void reserve(std::size_t slots) { places_.reserve(slots * stride_); }
   void set_anchor(std::uint32_t slot, const Point& anchor);
   /// The watcher must stay at its address until it is moved to `nowhere`.
   void set_centre(Watcher& watcher, const Point& centre);
@@ -64,7 +65,7 @@ class Grid {
   template <class Visit>
   void for_slots_around(const Watcher& watcher, Visit visit) const {
     for_keys_around(watcher, [&](std::uint64_t key) {
-      for (const std::uint32_t slot : cells_.at(key).slots) visit(slot, places_[slot].anchor);
+      for (const std::uint32_t slot : cells_.at(key).slots) visit(slot, stored_anchor(slot));
     });
   }
 
@@ -73,10 +74,6 @@ class Grid {
 
  private:
   using Coordinates = std::array<std::int64_t, 3>;
-  struct Place {
-    Point anchor = nowhere;
-    std::uint32_t index = 0;  // In its cell.
-  };
   struct Cell {
     std::vector<std::uint32_t> slots;
     std::vector<const Watcher*> watchers;
@@ -105,10 +102,17 @@ class Grid {
   Cell& open(std::uint64_t key);
   void close_if_empty(Cells::iterator cell);
 
+  bool is_flat() const { return stride_ == 3; }
+  Point stored_anchor(std::uint32_t slot) const {
+    const std::uint32_t* place = &places_[slot * stride_];
+    return {std::bit_cast<float>(place[1]), std::bit_cast<float>(place[2]), is_flat() ? 0 : std::bit_cast<float>(place[3])};
+  }
+
+  std::size_t stride_;
   float least_radius_;
   float slack_;
   double cell_size_;
-  std::vector<Place> places_;  // By slot.
+  std::vector<std::uint32_t> places_;  // For each slot, its index in its cell and the bits of its anchor.
   Cells cells_;
   std::vector<Cells::node_type> spare_cells_;  // So that roaming allocates nothing.
 };

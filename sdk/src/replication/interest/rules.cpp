@@ -4,13 +4,24 @@
 
 namespace tandem::replication {
 
+Status Views::require_idle() const {
+  return asking_ ? logger_.fail(ErrorCode::invalid_state, "the predicate cannot change the rules of interest")
+                 : Status();
+}
+
+Status Views::require_room(RoomId room) const {
+  return room ? Status() : logger_.fail(ErrorCode::invalid_argument, "room 0 means no room; number rooms from 1");
+}
+
 Result<Views::Client*> Views::find(ClientId client) const {
+  if (const Status idle = require_idle(); !idle) return idle.error();
   const auto found = by_id_.find(client);
   if (found != by_id_.end()) return found->second;
   return logger_.fail(ErrorCode::not_found, "client " + std::to_string(client.value()) + " is not connected");
 }
 
 Result<std::uint32_t> Views::slot_of(EntityId entity) const {
+  if (const Status idle = require_idle(); !idle) return idle.error();
   const Entity* found = entities_.find(entity);
   if (found != nullptr && !is_local(entity)) return detail::Access::slot(*found);
   return logger_.fail(ErrorCode::not_found,
@@ -18,6 +29,7 @@ Result<std::uint32_t> Views::slot_of(EntityId entity) const {
 }
 
 Result<Watches::Watch*> Views::find(WatchId watch) {
+  if (const Status idle = require_idle(); !idle) return idle.error();
   if (Watches::Watch* found = watches_.find(watch)) return found;
   return logger_.fail(ErrorCode::not_found, "watch " + std::to_string(watch.value()) + " does not exist");
 }
@@ -33,6 +45,7 @@ void Views::tidy(RoomId room) {
 }
 
 Status Views::set_position(const std::vector<PropertyId>& properties, Axes axes) {
+  if (const Status idle = require_idle(); !idle) return idle.error();
   const auto fits = [&](PropertyId id) {
     const PropertyInfo* info = entities_.schema().find(id);
     if (info == nullptr) return false;
@@ -114,7 +127,7 @@ Status Views::set_scope(ClientId client, Scope scope) {
 Status Views::join(ClientId client, RoomId room) {
   const Result<Client*> found = find(client);
   if (!found) return found.error();
-  if (!room) return logger_.fail(ErrorCode::invalid_argument, "room 0 means no room; number rooms from 1");
+  if (Status valid = require_room(room); !valid) return valid;
   Client& member = **found;
   if (member.is_in(room)) return {};
   member.rooms_.insert(std::ranges::lower_bound(member.rooms_, room), room);
@@ -166,10 +179,13 @@ Status Views::set_visibility(EntityId entity, ClientId client, Visibility visibi
   if (!slot) return slot.error();
   const Result<Client*> found = find(client);
   if (!found) return found.error();
+  SlotMap<bool>& shown = (*found)->shown_;
   if (visibility == Visibility::by_rules) {
-    if ((*found)->shown_.erase(*slot) != 0) std::erase(rules_for(*slot).clients, client);
-  } else if ((*found)->shown_.insert_or_assign(*slot, visibility == Visibility::shown).second) {
-    rules_for(*slot).clients.push_back(client);
+    shown.erase(*slot);
+    std::erase(rules_for(*slot).clients, client);
+  } else {
+    if (shown.find(*slot) == nullptr) rules_for(*slot).clients.push_back(client);
+    shown[*slot] = visibility == Visibility::shown;
   }
   (*found)->marked_.push_back(*slot);
   return {};
@@ -178,6 +194,7 @@ Status Views::set_visibility(EntityId entity, ClientId client, Visibility visibi
 Status Views::set_visibility(EntityId entity, RoomId room, Visibility visibility) {
   const Result<std::uint32_t> slot = slot_of(entity);
   if (!slot) return slot.error();
+  if (Status valid = require_room(room); !valid) return valid;
   auto& for_rooms = rules_for(*slot).for_rooms;
   std::erase_if(for_rooms, [&](const auto& rule) { return rule.first == room; });
   if (visibility != Visibility::by_rules) for_rooms.emplace_back(room, visibility == Visibility::shown);
@@ -211,6 +228,7 @@ void Views::mark_everyone(std::uint32_t slot) {
 }
 
 void Views::set_predicate(Predicate predicate) {
+  if (!require_idle()) return;
   predicate_ = std::move(predicate);
   start_all_afresh();
 }

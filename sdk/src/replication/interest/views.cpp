@@ -1,6 +1,7 @@
 #include "replication/interest/views.hpp"
 
 #include "base/recycle.hpp"
+#include "model/scope_exit.hpp"
 
 namespace tandem::replication {
 
@@ -15,26 +16,26 @@ Surroundings::Distance Views::Client::distance_to(std::uint32_t slot) const {
   return closest.absolute != unknown ? closest : Distance{};
 }
 
-Views::Client& Views::add_client(ClientId id, const Viewer& viewer) {
+void Views::add_client(ClientId id, Client& client, const Viewer& viewer) {
   auto place = std::find(clients_.begin(), clients_.end(), nullptr);
   if (place == clients_.end()) place = clients_.emplace(place);
-  Client& client = *(*place = std::make_unique<Client>());
+  *place = &client;
   client.id_ = id;
   client.number_ = static_cast<std::uint32_t>(place - clients_.begin());
   client.viewer_ = &viewer;
   if (auto owned = unclaimed_.extract(id)) client.owned_ = std::move(owned.mapped());
   newest_client_ = id;
   scopes_changed_ = true;
-  return *(by_id_[id] = &client);
+  by_id_[id] = &client;
 }
 
 void Views::remove_client(ClientId id) {
   Client& client = *by_id_.at(id);
   while (!client.rooms_.empty()) leave(id, client.rooms_.back());
   for (Watches::Watch* watch : client.watches_) watches_.remove(*watch);
-  for (const auto& [slot, shown] : client.shown_) std::erase(rules_.at(slot).clients, id);
+  client.shown_.for_each_slot([&](std::uint32_t slot) { std::erase(rules_.at(slot).clients, id); });
   by_id_.erase(id);
-  clients_[client.number_].reset();
+  clients_[client.number_] = nullptr;
   scopes_changed_ = true;
 }
 
@@ -42,7 +43,7 @@ void Views::follow(const ChangeSet& changes) {
   if (std::exchange(scopes_changed_, false)) {
     everywhere_.clear();
     for (const auto& client : clients_) {
-      if (client && client->sees_everywhere()) everywhere_.push_back(client.get());
+      if (client && client->sees_everywhere()) everywhere_.push_back(client);
     }
   }
   if (properties_followed_ != journal_.catalog().size().properties) follow_schema();
@@ -85,9 +86,9 @@ void Views::follow_owner(const Change& change) {
     const auto client = by_id_.find(owner);
     if (client == by_id_.end() && owner <= newest_client_) return;
     if (client != by_id_.end()) client->second->marked_.push_back(change.slot());
-    std::unordered_set<std::uint32_t>& owned = client != by_id_.end() ? client->second->owned_ : unclaimed_[owner];
+    SlotSet& owned = client != by_id_.end() ? client->second->owned_ : unclaimed_[owner];
     if (owns) {
-      owned.insert(change.slot());
+      owned[change.slot()];
     } else {
       owned.erase(change.slot());
     }
@@ -150,14 +151,14 @@ void Views::mark_all_of(Client& client) {
   } else {
     if (client.sees_everywhere()) journal_.alive().for_each_except(placed_, mark);
     shown_to_all_.for_each(mark);
-    for (const auto& [slot, shown] : client.shown_) mark(slot);
+    client.shown_.for_each_slot(mark);
     for (const RoomId id : client.rooms_) {
       const Room& room = rooms_.at(id);
       std::ranges::for_each(room.shown, mark);
       if (client.sees_everywhere()) std::ranges::for_each(room.placed, mark);
     }
   }
-  std::ranges::for_each(client.owned_, mark);
+  client.owned_.for_each_slot(mark);
   for (const Watches::Watch* watch : client.watches_) {
     watch->grid->for_slots_around(*watch, [&](std::uint32_t slot, const Point& anchor) {
       if (watch->covers(anchor)) mark(slot);
@@ -175,18 +176,15 @@ const ViewUpdate& Views::look(Client& client) {
     mark_all_of(client);
   }
   if (client.marked_.empty()) return update;
-  // A copy, because the predicate may mark more.
-  looking_at_ = client.marked_;
-  recycle(client.marked_, 32);
-  for (const std::uint32_t slot : looking_at_) {
+  for (const std::uint32_t slot : client.marked_) {
     if (journal_.alive().contains(slot)) update.sightings.push_back({slot, reach_of(client, slot)});
   }
+  recycle(client.marked_, 16);
   return update;
 }
 
 Visibility Views::overridden(const Client& client, const Rules& rules, std::uint32_t slot) {
-  if (const auto own = client.shown_.find(slot); own != client.shown_.end())
-    return own->second ? Visibility::shown : Visibility::hidden;
+  if (const bool* shown = client.shown_.find(slot)) return *shown ? Visibility::shown : Visibility::hidden;
   Visibility visibility = rules.for_everyone;
   for (const auto& [room, shown] : rules.for_rooms) {
     if (!client.is_in(room)) continue;
@@ -194,6 +192,19 @@ Visibility Views::overridden(const Client& client, const Rules& rules, std::uint
     visibility = Visibility::shown;
   }
   return visibility;
+}
+
+bool Views::passes_predicate(const Client& client, std::uint32_t slot) const {
+  if (journal_.is_destroyed(slot)) return client.viewer_->reach(slot) != 0;
+  asking_ = true;
+  const detail::ScopeExit done([&] { asking_ = false; });
+  try {
+    return predicate_(client.id_, journal_.entity(slot));
+  } catch (...) {
+    // Letting it through would leave the later clients a tick behind.
+    logger_.write(LogLevel::error, "the interest predicate threw, which counts as false");
+    return false;
+  }
 }
 
 Reach Views::reach_of(const Client& client, std::uint32_t slot) const {
@@ -208,7 +219,7 @@ Reach Views::reach_of(const Client& client, std::uint32_t slot) const {
   if (visibility == Visibility::by_rules) {
     if (!nearby && !client.sees_everywhere()) return 0;
     if (rules != nullptr && rules->room && !client.is_in(rules->room)) return 0;
-    if (predicate_ && !predicate_(client.id_, entity)) return 0;
+    if (predicate_ && !passes_predicate(client, slot)) return 0;
   }
   Reach reach = reach::everyone | (owns ? reach::owner : reach::others) | (nearby ? reach::nearby : 0);
   for (unsigned index = 0; rules != nullptr && index < rules->named.size(); ++index) {

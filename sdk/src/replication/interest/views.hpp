@@ -19,7 +19,7 @@ class Views final : public Interest {
   class Client final : public Surroundings {
    public:
     Distance distance_to(std::uint32_t slot) const override;
-    const std::unordered_set<std::uint32_t>& owned() const override { return owned_; }
+    const SlotSet& owned() const override { return owned_; }
     /// The next update will list its whole view.
     void start_afresh() { stale_ = true; }
 
@@ -30,24 +30,26 @@ class Views final : public Interest {
     }
     bool is_in(RoomId room) const { return std::ranges::binary_search(rooms_, room); }
 
+    std::vector<Watches::Watch*> watches_;
+    std::vector<RoomId> rooms_;
+    SlotSet owned_;
+    SlotMap<bool> shown_;  // False if hidden.
+    const Viewer* viewer_ = nullptr;
+    ClientId id_;
+    std::uint32_t number_ = 0;
+    // Every tick reads the rest.
     std::vector<std::uint32_t> marked_;  // Slots.
     bool stale_ = true;
     bool has_looked_ = false;
     bool has_watched_ = false;
     Scope scope_ = Scope::automatic;
-    ClientId id_;
-    std::uint32_t number_ = 0;
-    const Viewer* viewer_ = nullptr;
-    std::vector<Watches::Watch*> watches_;
-    std::vector<RoomId> rooms_;
-    std::unordered_set<std::uint32_t> owned_;
-    std::unordered_map<std::uint32_t, bool> shown_;  // By slot; false if hidden.
   };
 
   Views(const EntityManager& entities, const Journal& journal, const Logger& logger)
       : entities_(entities), journal_(journal), logger_(logger), watches_(journal) {}
 
-  Client& add_client(ClientId id, const Viewer& viewer);
+  /// Both stay at their addresses until remove_client().
+  void add_client(ClientId id, Client& client, const Viewer& viewer);
   void remove_client(ClientId id);
 
   /// Once a tick, after the journal: follow(), then look() for each client, then forget_destroyed().
@@ -92,6 +94,7 @@ class Views final : public Interest {
 
   // views.cpp: what is visible.
   Reach reach_of(const Client& client, std::uint32_t slot) const;
+  bool passes_predicate(const Client& client, std::uint32_t slot) const;
   static Visibility overridden(const Client& client, const Rules& rules, std::uint32_t slot);
   bool is_open(const Client& client) const { return client.sees_everywhere() && !mostly_placed_; }
   void mark_all_of(Client& client);
@@ -104,6 +107,8 @@ class Views final : public Interest {
   void start_all_afresh();
 
   // rules.cpp: the game's calls.
+  Status require_idle() const;
+  Status require_room(RoomId room) const;
   Result<Client*> find(ClientId client) const;
   Result<std::uint32_t> slot_of(EntityId entity) const;
   Result<Watches::Watch*> find(WatchId watch);
@@ -119,10 +124,10 @@ class Views final : public Interest {
   Watches watches_;
   Predicate predicate_;
   ViewUpdate update_;
-  std::vector<std::uint32_t> looking_at_;
-  std::vector<std::unique_ptr<Client>> clients_;  // By number; null for a free one.
+  mutable bool asking_ = false;                   // The predicate is running.
+  std::vector<Client*> clients_;  // By number; null for a free one.
   std::unordered_map<ClientId, Client*> by_id_;
-  std::unordered_map<ClientId, std::unordered_set<std::uint32_t>> unclaimed_;  // Owned by clients yet to come.
+  std::unordered_map<ClientId, SlotSet> unclaimed_;  // Owned by clients yet to come.
   ClientId newest_client_;
   std::vector<Client*> everywhere_;  // Those whose scope is.
   bool scopes_changed_ = false;

@@ -37,9 +37,10 @@ void Watches::move(Watch& watch, const Point& target) {
 }
 
 Point Watches::flatten(Point point) const {
-  if (axes_ != Axes::xyz) point[axes_ == Axes::xy ? 2 : 1] = 0;
-  return point;
+  return axes_ == Axes::xyz ? point : Point{point[0], point[axes_ == Axes::xy ? 1 : 2], 0};
 }
+
+Point Watches::unflatten(Point point) const { return axes_ == Axes::xz ? Point{point[0], 0, point[1]} : point; }
 
 Point Watches::position_of(const Entity& entity) const {
   const detail::Layout& layout = Access::layout(entity);
@@ -61,8 +62,7 @@ Point Watches::position_of(const Entity& entity) const {
     });
   }
   // Two coordinates lie in the chosen plane, whichever that is.
-  if (axes_ == Axes::xz && (position_kind_ == Kind::vec2 || position_.size() == 2)) std::swap(point[1], point[2]);
-  return flatten(point);
+  return position_kind_ == Kind::vec2 || position_.size() == 2 ? point : flatten(point);
 }
 
 Grid& Watches::grid_for(float radius) {
@@ -73,7 +73,8 @@ Grid& Watches::grid_for(float radius) {
   float least = grids_.empty() ? radius : grids_.front().least_radius();
   while (least > radius) least /= 4;
   while (4 * least <= radius) least *= 4;
-  Grid& grid = grids_.emplace_back(least);
+  Grid& grid = grids_.emplace_back(least, axes_ != Axes::xyz);
+  grid.reserve(journal_.alive().size());
   journal_.alive().for_each([&](std::uint32_t slot) { grid.set_anchor(slot, position_of(journal_.entity(slot))); });
   return grid;
 }
@@ -116,9 +117,9 @@ void Watches::move_watch(Watch& watch, bool every_move, const Crossing& crossing
   Grid& grid = *watch.grid;
   if (watch.follows != none) {
     // The entity's anchor is within the slack of it already, so the watch keeps to that exactly.
-    if (is_somewhere(grid.anchor(watch.follows))) watch.target = grid.anchor(watch.follows);
+    if (is_somewhere(grid.anchor(watch.follows))) watch.target = unflatten(grid.anchor(watch.follows));
     if (!journal_.alive().contains(watch.follows) || journal_.is_destroyed(watch.follows)) watch.follows = none;
-    if (watch.target == watch.centre || !is_somewhere(watch.target)) return;
+    if (flatten(watch.target) == watch.centre || !is_somewhere(watch.target)) return;
   } else if (!grid.strays(watch.centre, flatten(watch.target))) {
     return;
   }

@@ -55,7 +55,9 @@ class Watches {
   }
 
  private:
+  /// To the grids' coordinates, in which a plane is always the first two.
   Point flatten(Point point) const;
+  Point unflatten(Point point) const;
   Point position_of(const Entity& entity) const;
   Grid& grid_for(float radius);
   void move_entity(Grid& grid, std::uint32_t slot, const Point& position, bool every_move, const Crossing& crossing);

@@ -27,6 +27,15 @@ void Dictionary::load_catalog(InputArchive& in, std::size_t max_properties) {
   }
 }
 
+bool Dictionary::follow_schema() {
+  if (std::exchange(followed_, schema_.property_count()) == schema_.property_count()) return false;
+  bool gained = false;
+  for (std::size_t property = 0; property < properties_.size(); ++property) {
+    if (!properties_[property]) gained |= bool(properties_[property] = match(catalog_[property], 0));
+  }
+  return gained;
+}
+
 PropertyId Dictionary::match(const wire::Format& format, std::size_t max_properties) {
   if (format.type.kind == Kind::none) return {};
   const PropertyInfo* own = schema_.find(format.name);

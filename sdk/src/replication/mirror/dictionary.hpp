@@ -17,6 +17,8 @@ class Dictionary {
   /// Throws Refusal if a property has another type here.
   void load_catalog(InputArchive& in, std::size_t max_properties);
   void load_codes(InputArchive& in);
+  /// Matches what the client's schema has gained since, and says whether any of that is the server's too.
+  bool follow_schema();
 
   const wire::Catalog& catalog() const { return catalog_; }
   /// None for a property that this client does not mirror.
@@ -30,6 +32,7 @@ class Dictionary {
 
   Schema schema_;
   bool adopts_;
+  std::size_t followed_ = schema_.property_count();
   wire::Catalog catalog_;
   std::vector<PropertyId> properties_;
   std::vector<std::uint32_t> types_{0};

@@ -15,6 +15,8 @@ namespace {
 // A record that overtook the news of its type or of a property. Where it ends cannot be told.
 struct NotYetKnown {};
 
+constexpr std::size_t most_spare_graves = 65'536;
+
 }  // namespace
 
 Mirror::Mirror(EntityManager& entities, bool adopts_schema, Limits limits)
@@ -22,6 +24,12 @@ Mirror::Mirror(EntityManager& entities, bool adopts_schema, Limits limits)
   for (Entity& entity : entities) {
     if (entity.is_replica()) Access::destroy(entity, Removal::left_view);
   }
+}
+
+bool Mirror::follow_schema() {
+  if (!dictionary_.follow_schema()) return false;
+  seating_.follow_dictionary();
+  return true;
 }
 
 bool Mirror::apply(Tick tick, unsigned epoch_bits, std::string_view items) {
@@ -79,10 +87,10 @@ bool Mirror::apply_record(Tick tick) {
     if (entity != nullptr && header_.kind != ItemKind::left) update(*entity, as_of, tick);
     if (header_.kind == ItemKind::destroyed || header_.kind == ItemKind::left) {
       if (entity != nullptr) remove(*entity, header_.kind == ItemKind::left ? Removal::left_view : Removal::destroyed);
-      wire::require_within(graves_by_age_.size() + 1, limits_.max_entities + 1024,
-                           "the number of entities removed at once", "max_entities");
-      graves_by_age_.emplace_back(graves_[id] = tick, id);
-      return true;
+      // With no room to remember it, the server must say it again.
+      const bool has_room = graves_by_age_.size() < limits_.max_entities + most_spare_graves;
+      if (has_room) graves_by_age_.emplace_back(graves_[id] = tick, id);
+      return has_room;
     }
     if (entity == nullptr && header_.kind == ItemKind::update) {
       if (mismatch_.empty()) mismatch_ = "entity " + std::to_string(id.value()) + " is missing";

@@ -29,6 +29,9 @@ class Mirror {
   /// True if it stored all of the items, so that the packet may be acknowledged.
   bool apply(Tick tick, unsigned epoch_bits, std::string_view items);
 
+  /// Whether the client's schema has gained a property of the server's, whose values the mirror therefore lacks.
+  bool follow_schema();
+
   /// The server has sent its whole view afresh since `tick`, so whatever is older is not in it.
   void remove_older_than(Tick tick);
   /// What the first check that failed since the last call found; empty if none did.

@@ -7,21 +7,41 @@ namespace tandem::replication {
 using detail::Access;
 
 bool Seating::admit(Tick tick) {
+  if (tick / idle_binding_ticks > newest() / idle_binding_ticks) unbind_idle(tick);
   if (tick > newest()) history_.advance(tick);
   return tick >= history_.oldest();
 }
 
+void Seating::unbind_idle(Tick now) {
+  std::vector<const Entity*> idle;
+  for (const auto& [number, page] : pages_) {
+    for (const Seat& seat : page.seats) {
+      if (seat.entity != nullptr && seat.newest + 4 * idle_binding_ticks < now) idle.push_back(seat.entity);
+    }
+  }
+  for (const Entity* entity : idle) unbind(*entity);
+}
+
 Seating::Shapes::iterator Seating::shape_of(const wire::PropertySet& properties) {
   const auto [found, is_new] = shapes_.try_emplace(properties);
-  Shape& shape = found->second;
-  for (std::size_t i = 0; is_new && i < properties.size(); ++i) {
-    const wire::Format& format = dictionary_.catalog()[properties[i]];
-    if (const PropertyId local = dictionary_.local_property(properties[i])) {
+  if (is_new) describe(properties, found->second);
+  return found;
+}
+
+void Seating::describe(const wire::PropertySet& properties, Shape& shape) const {
+  shape.columns.clear();
+  shape.fields.clear();
+  for (const std::uint32_t property : properties) {
+    const wire::Format& format = dictionary_.catalog()[property];
+    if (const PropertyId local = dictionary_.local_property(property)) {
       shape.fields.push_back({&format, local, static_cast<std::uint32_t>(shape.columns.size()), format.type.kind});
     }
     format.append_columns(shape.columns);
   }
-  return found;
+}
+
+void Seating::follow_dictionary() {
+  for (auto& [properties, shape] : shapes_) describe(properties, shape);
 }
 
 bool Seating::bind(std::uint32_t number, Entity& entity, const wire::PropertySet& properties, std::span<const Word> row,
@@ -86,7 +106,8 @@ std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wir
     Seat& seat = *(seats[count] = &page->second.seats[std::countr_zero(rest)]);
     const wire::Baseline baseline = chunk.baseline(count);
     if (baseline != frames.baseline) frames = history_.frames(tick, baseline);
-    if (seat.entity == nullptr || tick < std::max(seat.bound_at, history_.oldest()) + baseline.age + baseline.gap) return {};
+    if (seat.entity == nullptr || tick < std::max(seat.bound_at, history_.oldest()) + baseline.age + baseline.gap)
+      return {};
     deltas[count] = frames.delta(seat.shape->second.columns, seat.row, ~Reach{0});
     prefetch(seat.entity);
     prefetch(deltas[count].older);

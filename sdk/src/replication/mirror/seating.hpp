@@ -33,6 +33,8 @@ class Seating {
   bool bind(std::uint32_t number, Entity& entity, const wire::PropertySet& properties, std::span<const Word> row,
             Tick tick);
   void unbind(const Entity& entity);
+  /// The dictionary has matched more properties.
+  void follow_dictionary();
 
   /// Stores a chunk's rows, and shows those that are news in their entities. Gives its size; or nothing if it needs a
   /// row that is gone, which happens only to a late one.
@@ -64,6 +66,8 @@ class Seating {
     std::size_t taken = 0;
   };
 
+  void unbind_idle(Tick now);
+  void describe(const wire::PropertySet& properties, Shape& shape) const;
   Shapes::iterator shape_of(const wire::PropertySet& properties);
   void mark_received(Seat& seat, Tick tick);
   void show(const Seat& seat, const Word* row);

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "base/slot_map.hpp"
+#include "replication/journal.hpp"
+#include "replication/ledger.hpp"
+
+namespace tandem::replication {
+
+/// The pages that are numbered for one client alone, so that a small view of a large world is dense.
+class OwnSeats {
+ public:
+  struct Seat {
+    std::uint32_t slot;   ///< `none` once the entity is destroyed.
+    std::uint32_t track;  ///< `none` unless the entity is in view and has one.
+    Reach reach;          ///< 0 if it left the view.
+  };
+  struct Departure {
+    EntityId id;
+    std::shared_ptr<const Remains> remains;  ///< Null if the entity only left the view.
+  };
+  struct Page {
+    Seats tracked = 0;
+    Seats pinned = 0;  ///< Being sent in pieces.
+  };
+
+  std::size_t pages() const { return pages_.size(); }
+  const Page& page(std::size_t page) const { return pages_[page]; }
+  Seat& operator[](std::uint32_t number) { return seats_[number]; }
+  const Seat& operator[](std::uint32_t number) const { return seats_[number]; }
+  Ledger& ledger() { return ledger_; }
+  const Ledger& ledger() const { return ledger_; }
+  const SeatLog& changes() const { return changes_; }
+
+  /// Takes the lowest free seat.
+  std::uint32_t occupy(Seat seat, Standing standing);
+  std::uint32_t occupy_departing(Seat seat, Standing standing, Departure departure);
+  Standing vacate(std::uint32_t number);
+  const Departure& departure(std::uint32_t number) const { return *departures_.find(number); }
+  std::size_t departures() const { return departures_.size(); }
+
+  void set_track(std::uint32_t number, std::uint32_t track);
+  void pin(std::uint32_t number);
+  void unpin(std::uint32_t number) { pages_[page_of(number)].pinned &= ~bit_of(number); }
+  bool is_pinned(std::uint32_t number) const { return (pages_[page_of(number)].pinned & bit_of(number)) != 0; }
+
+  /// Frees the seats that have no track and nothing more to say, after calling `visit(seat)` for each.
+  template <class Visit>
+  void free_finished(Visit visit) {
+    for (std::size_t page = 0; page < pages(); ++page) {
+      const Seats finished = ledger_.current(page) & ~pages_[page].tracked;
+      if (finished == 0) continue;
+      for_each_seat(page, finished, [&](std::uint32_t number) { visit(seats_[number]); });
+      ledger_.release(page, finished);
+      free(page, finished);
+    }
+  }
+
+  /// Starts the journal's newest tick.
+  void advance(const Journal& journal);
+  /// Whether a larger view has left the seats of the last page scattered.
+  bool is_sparse() const { return pages() > 1 && (pages() - 1) * page_seats >= 2 * std::size_t{taken_}; }
+  /// Drops the empty pages at the end, beyond the first `kept`.
+  void trim(std::size_t kept) {
+    if (pages() > kept && ledger_.page(pages() - 1).members == 0) drop_empty_pages(kept);
+  }
+  void warm(unsigned age, Tick now) const;
+
+ private:
+  void free(std::size_t page, Seats seats);
+  void resize(std::size_t pages);
+  void drop_empty_pages(std::size_t kept);
+
+  std::vector<Page> pages_;
+  Ledger ledger_;
+  SeatLog changes_;
+  std::vector<Seat> seats_;
+  std::uint32_t taken_ = 0;
+  std::uint32_t first_free_page_ = 0;
+  SlotMap<Departure> departures_;  // By seat.
+};
+
+}  // namespace tandem::replication

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "replication/encoder.hpp"
+#include "wire/flow.hpp"
+
+namespace tandem::replication {
+
+/// One client's oversized records. Each is pinned at one tick and sent in pieces to completion.
+class Transfers {
+ public:
+  bool empty() const { return count_ == 0; }
+
+  /// The entity in this pinned own seat needs one.
+  void add(std::uint32_t seat);
+  /// Starts those that there is room for, and gives how many.
+  std::size_t start(Viewer& viewer, Encoder& encoder, Tick now);
+  /// Drops those whose seats are no longer pinned.
+  void cancel_unpinned(const Viewer& viewer);
+  void cancel_all() {
+    count_ = 0;
+    state_.reset();
+  }
+
+  struct Sent {
+    std::uint32_t transfer;
+    wire::Segment segment;
+    std::string_view item;  ///< It lasts until the next call.
+  };
+  /// The next piece, of about `most_bytes`. Transfers take turns, so a large one does not hold up a small one.
+  std::optional<Sent> next_piece(std::size_t most_bytes, Tick now);
+
+  struct Finished {
+    std::uint32_t seat;
+    Tick tick;
+  };
+  std::optional<Finished> delivered(std::uint32_t transfer, wire::Segment segment);
+  void lost(std::uint32_t transfer, wire::Segment segment);
+
+ private:
+  struct Transfer {
+    std::uint32_t seat;
+    EntityId id;
+    Tick tick;
+    std::shared_ptr<const std::string> record;
+    wire::Outflow flow;
+  };
+  // Most clients never need it.
+  struct State {
+    std::vector<std::uint32_t> queued;  // Seats.
+    std::map<std::uint32_t, Transfer> started;
+    std::uint32_t turn = 0;
+    std::string piece;
+  };
+
+  void recount();
+
+  std::uint32_t count_ = 0;
+  std::uint32_t next_number_ = 0;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tandem::replication
