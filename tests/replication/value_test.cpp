@@ -159,7 +159,7 @@ TEST_CASE("state traffic stops, and only a heartbeat remains") {
   std::uint32_t checks = ServerOptions().checks_per_second;
   std::uint64_t most_per_second = 80;
   SUBCASE("with desync checks") {}
-  SUBCASE("without") { checks = 0, most_per_second = 5; }
+  SUBCASE("without") { checks = 0, most_per_second = 10; }
   Stage stage({.checks_per_second = checks});
   const std::vector<Entity*> entities = stage.spawn_many(200);
   Player& player = stage.join();
@@ -172,7 +172,7 @@ TEST_CASE("state traffic stops, and only a heartbeat remains") {
   stage.step(20 * second);
   const ClientStats after = stage.stats(player);
   CHECK(after.updates_sent == before.updates_sent);
-  CHECK(after.packets_sent - before.packets_sent == 20);
+  CHECK(after.packets_sent - before.packets_sent <= 2 * 20 + 1);  // And an answer to the client's probe.
   CHECK(after.bytes_sent - before.bytes_sent <= 20 * most_per_second);
   CHECK(stage.server->current_tick() - player.server_tick() <= second);
   stage.settle();

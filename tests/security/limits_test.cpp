@@ -74,8 +74,8 @@ TEST_CASE_FIXTURE(Bystander, "damaged datagrams harm no one else, whichever byte
 
 TEST_CASE_FIXTURE(Bystander, "a client that announces a huge message is dropped before it has sent it") {
   const Player& victim = join();
-  // Reliable data; packet 0; offset 0; 5 bytes, which give the message's size as 4 GB.
-  const Bytes packet{2, 0, 0, 0, 0, 0, 0, 0, 0, 5, 0, 0xff, 0xff, 0xff, 0xff, 0x0f};
+  // Reliable data; packet 99; offset 0; 5 bytes, which give the message's size as 4 GB.
+  const Bytes packet{2, 99, 0, 0, 0, 0, 0, 0, 0, 5, 0, 0xff, 0xff, 0xff, 0xff, 0x0f};
   REQUIRE(network.inject(victim.link, Direction::to_server, packet));
   run(2);
   REQUIRE(victim.ended_as(ReasonCode::limit_exceeded));

@@ -54,20 +54,22 @@ class Change {
   friend class detail::ChangeRecorder;
   friend struct detail::Access;
 
-  Change(Entity& entity, const detail::Layout& old_layout, std::size_t old_values, std::uint32_t slot)
-      : entity_(&entity), old_layout_(&old_layout), old_values_(old_values), slot_(slot), old_owner_(entity.owner()) {}
+  Change(Entity& entity, const detail::Layout& old_layout, std::size_t old_values, std::uint32_t slot, std::uint32_t earlier)
+      : entity_(&entity), old_layout_(&old_layout), slot_(slot), old_owner_(entity.owner()), earlier_(earlier),
+        old_values_(old_values / 8 & ((1U << 29) - 1)) {}
 
   Entity* entity_ = nullptr;
   const detail::Layout* layout_ = nullptr;
   const detail::Layout* old_layout_ = nullptr;
   detail::ChangeExtras* extras_ = nullptr;
   std::uint64_t dirty_ = 0;
-  std::size_t old_values_ = 0;
   std::uint32_t slot_ = 0;
   ClientId old_owner_;
-  bool destroyed_ = false;
-  bool reshaped_ = false;
-  bool owner_changed_ = false;
+  std::uint32_t earlier_ = 0;          ///< Where the entity's change in the last set is, if it has one.
+  std::uint32_t old_values_ : 29 = 0;  ///< In units of 8 bytes.
+  bool destroyed_ : 1 = false;
+  bool reshaped_ : 1 = false;
+  bool owner_changed_ : 1 = false;
 };
 
 /// Every entity that was touched in one tick, in order of first touch; never a local one. Valid until the next tick
@@ -81,12 +83,6 @@ class ChangeSet {
   auto begin() const { return changes_.begin(); }
   auto end() const { return begin() + static_cast<std::ptrdiff_t>(size_); }
 
-  /// The change of the entity in this slot, or null.
-  const Change* find(std::uint32_t slot) const {
-    const std::size_t index = slot < index_of_slot_.size() ? index_of_slot_[slot] : size_;
-    return index < size_ && changes_[index].slot() == slot ? &changes_[index] : nullptr;
-  }
-
  private:
   friend class detail::ChangeRecorder;
   friend struct detail::Access;
@@ -94,7 +90,6 @@ class ChangeSet {
   Tick tick_ = 0;
   std::vector<Change> changes_;  ///< Kept between ticks; only the first size_ count.
   std::size_t size_ = 0;
-  std::vector<std::uint32_t> index_of_slot_;  ///< Never cleared, so find() checks what it reads.
   std::vector<std::byte> old_values_;
   std::size_t old_values_used_ = 0;
   std::vector<std::unique_ptr<detail::ChangeExtras>> extras_;

@@ -16,9 +16,9 @@ void recycle(std::vector<T>& list, std::size_t always_kept = 4096) {
 
 /// Resizes a table that is as long as the world is large, with less slack than doubling leaves.
 template <class T>
-void grow(std::vector<T>& table, std::size_t size) {
+void grow(std::vector<T>& table, std::size_t size, const T& value = {}) {
   if (size > table.capacity()) table.reserve(std::max(size, table.capacity() + table.capacity() / 8 + 4));
-  table.resize(size);
+  table.resize(size, value);
 }
 
 }  // namespace tandem

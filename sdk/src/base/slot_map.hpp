@@ -41,7 +41,7 @@ class SlotMap {
       hole = at;
     }
     entries_[hole] = {};
-    if (4 * --size_ + 32 < entries_.size()) rehash();
+    if (3 * --size_ + 8 < entries_.size()) rehash();
   }
 
   /// `visit(slot, value)` must not change the map.
@@ -82,7 +82,7 @@ class SlotMap {
   }
 
   void rehash() {
-    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / 3 + 4));
+    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / (size_ < 4096 ? 4 : 2) + 4));
     for (Entry& entry : old) {
       if (entry.slot != vacant) entries_[probe(entry.slot)] = std::move(entry);
     }

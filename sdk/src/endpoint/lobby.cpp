@@ -185,10 +185,19 @@ bool Lobby::resume(transport::Peer peer, const Hello& hello) {
   return true;
 }
 
+bool Lobby::end_oldest_dropped() {
+  const auto dropped = std::ranges::find(admitted_, Stage::dropped, &Member::stage);
+  if (dropped == admitted_.end()) return false;
+  end(**dropped, {ReasonCode::server_full, "the link dropped, and a newcomer needed the place"});
+  return true;
+}
+
 void Lobby::apply(transport::Peer peer, const Hello& hello) {
   const std::size_t usual_most = options_.network != nullptr ? members_.max_size() : transport::max_udp_connections;
   const std::size_t most = options_.max_clients != 0 ? options_.max_clients : usual_most;
-  if (members_.size() >= most || last_client_ == std::numeric_limits<std::uint32_t>::max()) {
+  // Places that the game has counted out are kept for those who may resume. The transport's are not.
+  const bool is_full = members_.size() >= most && (options_.max_clients != 0 || !end_oldest_dropped());
+  if (is_full || last_client_ == std::numeric_limits<std::uint32_t>::max()) {
     return hang_up(peer, {ReasonCode::server_full, "the server is full: max_clients is " + std::to_string(most)});
   }
   Applicant applicant;

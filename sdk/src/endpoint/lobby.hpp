@@ -86,6 +86,7 @@ class Lobby final : public Admission, transport::Listener {
   void expel(Member& member, const wire::Malformed& error);
   void greet(transport::Peer peer, const Hello& hello);
   bool resume(transport::Peer peer, const Hello& hello);
+  bool end_oldest_dropped();
   void apply(transport::Peer peer, const Hello& hello);
   void admit(Member& member);
   void welcome(const Member& member);

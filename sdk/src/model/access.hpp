@@ -56,7 +56,7 @@ struct Access {
   static const Layout* old_layout(const Change& change) { return change.old_layout_; }
   /// The old layout's fixed_bytes, from before the tick's first write.
   static const std::byte* old_values(const ChangeSet& changes, const Change& change) {
-    return changes.old_values_.data() + change.old_values_;
+    return changes.old_values_.data() + std::size_t{change.old_values_} * 8;
   }
 
   // Mirrors. Hold a tandem::Batch meanwhile, so that no callback runs until all is applied.

@@ -75,13 +75,13 @@ void ChangeRecorder::created(Entity& entity) {
 [[gnu::noinline]] void ChangeRecorder::grow_and_enter(Entity& entity) {
   extend(open_.changes_, open_.size_ + 1);
   extend(open_.old_values_, open_.old_values_used_ + Access::layout(entity).fixed_bytes);
-  extend(open_.index_of_slot_, Access::slot(entity) + std::size_t{1});
+  extend(index_of_slot_, Access::slot(entity) + std::size_t{1});
   enter(entity);
 }
 
 Change& ChangeRecorder::change_of(Entity& entity) {
   if (Access::dirty(entity) == 0) enter(entity);
-  return open_.changes_[open_.index_of_slot_[Access::slot(entity)]];
+  return open_.changes_[index_of_slot_[Access::slot(entity)]];
 }
 
 ChangeExtras& ChangeRecorder::extras_of(Change& change) {
@@ -145,8 +145,8 @@ void ChangeRecorder::destroying(Entity& entity) {
   auto remains = std::make_shared<Access::Remains>(entity, tick());
   change.destroyed_ = true;
   change.entity_ = remains.get();
-  if (finished_.find(change.slot_) != nullptr) {
-    finished_.changes_[finished_.index_of_slot_[change.slot_]].entity_ = remains.get();
+  if (change.earlier_ < finished_.size() && finished_[change.earlier_].slot_ == change.slot_) {
+    finished_.changes_[change.earlier_].entity_ = remains.get();
   }
   extras_of(change).remains = std::move(remains);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include "base/hints.hpp"
 #include "model/access.hpp"
@@ -35,14 +36,14 @@ class ChangeRecorder {
     const std::size_t index = open_.size_;
     const std::uint32_t slot = Access::slot(entity);
     if (index == open_.changes_.size() || offset + bytes > open_.old_values_.size() ||
-        slot >= open_.index_of_slot_.size()) [[unlikely]] {
+        slot >= index_of_slot_.size()) [[unlikely]] {
       grow_and_enter(entity);
       return;
     }
     open_.size_ = index + 1;
     open_.old_values_used_ = offset + bytes;
-    open_.index_of_slot_[slot] = static_cast<std::uint32_t>(index);
-    open_.changes_[index] = Change(entity, *layout, offset, slot);
+    const std::uint32_t earlier = std::exchange(index_of_slot_[slot], static_cast<std::uint32_t>(index));
+    open_.changes_[index] = Change(entity, *layout, offset, slot, earlier);
     Access::dirty(entity) = entered;
     prefetch(open_.changes_.data() + std::min(index + 16, open_.changes_.size()));
     const std::byte* from = Access::values(entity);
@@ -73,6 +74,7 @@ class ChangeRecorder {
   void recycle(ChangeSet& changes);
 
   ChangeSet open_;
+  std::vector<std::uint32_t> index_of_slot_;  ///< Of the slot's latest change, in whichever set that was.
   Directory& directory_;
   bool tracking_ = false;
   ChangeSet finished_;

@@ -26,15 +26,16 @@ void Journal::commit(const ChangeSet& changes) {
   catalog_.follow(manager_.schema());
   history_.advance(changes.tick());
   std::fill_n(changes_[now()], pages(), 0);
-  if (entries_.size() < slots_.size()) grow(entries_, slots_.size());
+  if (track_of_slot_.size() < slots_.size()) grow(track_of_slot_, slots_.size(), none);
 
   for (const Change& change : changes) {
     if (change.created()) {
       if (!change.destroyed()) flood_.push_back(change.slot());
       continue;
     }
-    const std::uint32_t number = entries_[change.slot()].track;
-    if (number != none) prefetch(&tracks_[std::min<std::size_t>(number + 16, tracks_.size() - 1)]);  // They tend to come in order.
+    const std::uint32_t number = track_of_slot_[change.slot()];
+    // Changes tend to come in the order of their tracks.
+    if (number != none) prefetch(&tracks_[std::min<std::size_t>(number + 16, tracks_.size() - 1)]);
     const RowPlan* plan = number != none ? tracks_[number].plan.get() : nullptr;
     const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
     if (plan != nullptr && only_values && (change.dirty() & ~plan->dirty) == 0) {
@@ -43,7 +44,7 @@ void Journal::commit(const ChangeSet& changes) {
       commit_any(changes, change);
     }
   }
-  admit_spawns(changes);
+  admit_spawns();
   sweep();
 }
 
@@ -51,10 +52,10 @@ void Journal::retire_last_tick() {
   for (const std::uint32_t number : destroyed_) {
     const std::uint32_t slot = std::exchange(tracks_[number].slot, none);
     alive_.erase(slot);
-    entries_[slot].track = none;
+    track_of_slot_[slot] = none;
   }
   for (const std::uint32_t number : closing_) {
-    if (tracks_[number].slot != none) entries_[tracks_[number].slot].track = none;
+    if (tracks_[number].slot != none) track_of_slot_[tracks_[number].slot] = none;
     tracks_[number] = {};
     first_free_page_ = std::min<std::size_t>(first_free_page_, page_of(number));
   }
@@ -73,11 +74,11 @@ void Journal::retire_last_tick() {
   unbinds_ = false;
 }
 
-void Journal::admit_spawns(const ChangeSet& changes) {
+void Journal::admit_spawns() {
   for (const std::uint32_t slot : flood_) alive_.insert(slot);
   if (flood_.size() > most_tracked_spawns) return;
   for (const std::uint32_t slot : flood_) {
-    const std::uint32_t number = open_track(*changes.find(slot));
+    const std::uint32_t number = open_track(slot);
     pages_[page_of(number)].spawned |= bit_of(number);
     announce(number, all, 0);
   }
@@ -85,11 +86,11 @@ void Journal::admit_spawns(const ChangeSet& changes) {
 }
 
 void Journal::commit_any(const ChangeSet& changes, const Change& change) {
-  std::uint32_t number = entries_[change.slot()].track;
+  std::uint32_t number = track_of_slot_[change.slot()];
   const bool was_tracked = number != none;
   const News news = stamp(changes, change, was_tracked ? tracks_[number].plan.get() : nullptr);
   if (!was_tracked && news.audiences == 0 && !change.destroyed()) return;
-  if (!was_tracked) number = open_track(change);
+  if (!was_tracked) number = open_track(change.slot());
   if (change.destroyed()) return bury(number, change);
 
   Track& track = tracks_[number];
@@ -106,7 +107,7 @@ Journal::News Journal::stamp(const ChangeSet& changes, const Change& change, con
   const detail::Layout& old_layout = *Access::old_layout(change);
   News news;
   const auto note = [&](std::uint32_t property, Reach audience) {
-    if (audience != 0) stamps_for(change.slot()).set(property, now());
+    if (audience != 0) stamps_[change.slot()].set(property, now());
     news.audiences |= audience;
   };
   if (change.owner_changed() && change.old_owner() != entity.owner()) note(Stamps::owner, all);
@@ -142,9 +143,9 @@ Reach Journal::replan(Track& track) {
   drop_row(track, now());
   if (plan->fields.empty()) return all;
   track.row = history_.allocate(plan->columns.size(), now());
-  Stamps& stamps = stamps_for(track.slot);
+  Stamps& stamps = stamps_[track.slot];
   for (const std::uint32_t property : plan->properties) stamps.erase(property);
-  if (stamps.empty()) free_stamps(track.slot);
+  if (stamps.empty()) stamps_.erase(track.slot);
   track.plan = std::move(plan);
   return all;
 }
@@ -169,7 +170,7 @@ TANDEM_WHOLE inline Reach Journal::refill_row(const Track& track, const Entity& 
 
 void Journal::drop_row(Track& track, Tick stamp) {
   if (!track.plan) return;
-  for (const std::uint32_t property : track.plan->properties) stamps_for(track.slot).set(property, stamp);
+  for (const std::uint32_t property : track.plan->properties) stamps_[track.slot].set(property, stamp);
   history_.release(track.row, track.plan->columns.size());
   track.plan.reset();
 }
@@ -198,16 +199,16 @@ std::shared_ptr<const RowPlan> Journal::plan_for(const detail::Layout& layout) {
 void Journal::bury(std::uint32_t number, const Change& change) {
   Track& track = tracks_[number];
   drop_row(track, change.dirty() != 0 ? now() : track.changed_at);
-  track.remains = std::make_shared<const Remains>(Remains{change.remains(), stamps_[entries_[track.slot].stamps]});
+  track.remains = std::make_shared<const Remains>(Remains{change.remains(), stamps_of(track.slot)});
   track.entity = change.remains().get();
-  free_stamps(track.slot);
+  stamps_.erase(track.slot);
   pages_[page_of(number)].destroyed |= bit_of(number);
   pages_[page_of(number)].dead |= bit_of(number);
   destroyed_.push_back(number);
   announce(number, all, all);
 }
 
-std::uint32_t Journal::open_track(const Change& change) {
+std::uint32_t Journal::open_track(std::uint32_t slot) {
   while (first_free_page_ < pages() && pages_[first_free_page_].occupied == ~Seats{0}) ++first_free_page_;
   if (first_free_page_ == pages()) {
     pages_.emplace_back();
@@ -219,9 +220,9 @@ std::uint32_t Journal::open_track(const Change& change) {
   const auto number = static_cast<std::uint32_t>(first_free_page_ * page_seats + std::countr_one(page.occupied));
   page.occupied |= bit_of(number);
   page.opened |= bit_of(number);
-  tracks_[number].slot = change.slot();
-  tracks_[number].entity = &change.entity();
-  entries_[change.slot()].track = number;
+  tracks_[number].slot = slot;
+  tracks_[number].entity = slots_[slot];
+  track_of_slot_[slot] = number;
   opened_.push_back(number);
   ++track_count_;
   return number;
@@ -257,37 +258,9 @@ void Journal::sweep() {
   }
 }
 
-Stamps& Journal::stamps_for(std::uint32_t slot) {
-  std::uint32_t& index = entries_[slot].stamps;
-  if (index == 0 && free_stamps_.empty()) {
-    index = static_cast<std::uint32_t>(stamps_.size());
-    stamps_.emplace_back();
-  } else if (index == 0) {
-    index = free_stamps_.back();
-    free_stamps_.pop_back();
-  }
-  return stamps_[index];
-}
-
-void Journal::free_stamps(std::uint32_t slot) {
-  const std::uint32_t index = std::exchange(entries_[slot].stamps, 0);
-  if (index == 0) return;
-  stamps_[index] = {};
-  free_stamps_.push_back(index);
-  if (free_stamps_.size() > 1024 && 4 * free_stamps_.size() > 3 * stamps_.size() &&
-      free_stamps_.size() > entries_.size() / 32)
-    pack_stamps();
-}
-
-void Journal::pack_stamps() {
-  std::vector<Stamps> packed(1);
-  for (Entry& entry : entries_) {
-    if (entry.stamps == 0) continue;
-    packed.push_back(std::move(stamps_[entry.stamps]));
-    entry.stamps = static_cast<std::uint32_t>(packed.size() - 1);
-  }
-  stamps_ = std::move(packed);
-  free_stamps_ = std::vector<std::uint32_t>();
+const Stamps& Journal::stamps_of(std::uint32_t slot) const {
+  const Stamps* stamps = stamps_.find(slot);
+  return stamps != nullptr ? *stamps : no_stamps_;
 }
 
 Reach Journal::audiences(std::uint32_t slot) const {
@@ -298,19 +271,18 @@ Reach Journal::audiences(std::uint32_t slot) const {
 }
 
 Tick Journal::changed_at(std::uint32_t slot) const {
-  const Entry entry = entries_[slot];
-  return entry.track != none ? tracks_[entry.track].changed_at : stamps_[entry.stamps].latest();
+  return track_of(slot) != none ? tracks_[track_of(slot)].changed_at : stamps_of(slot).latest();
 }
 
 Subject Journal::subject_of_track(std::uint32_t track, Reach reach) const {
   const Track& found = tracks_[track];
   if (found.remains) return found.remains->subject(reach);
-  return {found.entity->id(), found.entity, &stamps_[entries_[found.slot].stamps], found.plan.get(), found.slot, reach};
+  return {found.entity->id(), found.entity, &stamps_of(found.slot), found.plan.get(), found.slot, reach};
 }
 
 Subject Journal::subject_of_slot(std::uint32_t slot, Reach reach) const {
   if (track_of(slot) != none) return subject_of_track(track_of(slot), reach);
-  return {slots_[slot]->id(), slots_[slot], &stamps_[entries_[slot].stamps], nullptr, slot, reach};
+  return {slots_[slot]->id(), slots_[slot], &stamps_of(slot), nullptr, slot, reach};
 }
 
 }  // namespace tandem::replication

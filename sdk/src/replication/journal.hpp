@@ -4,6 +4,7 @@
 
 #include <tandem/entity_manager.hpp>
 
+#include "base/slot_map.hpp"
 #include "model/access.hpp"
 #include "replication/history.hpp"
 #include "replication/subject.hpp"
@@ -35,7 +36,7 @@ struct TrackPage {
   Seats closing = 0;
 };
 
-/// The world's recent past, quantized once for all clients. Entities at rest cost it eight bytes and no time.
+/// The world's recent past, quantized once for all clients. Entities at rest cost it four bytes and no time.
 class Journal {
  public:
   explicit Journal(const EntityManager& manager) : manager_(manager), slots_(detail::Access::slots(manager)) {}
@@ -51,7 +52,7 @@ class Journal {
   /// The tracks that changed for onlookers.
   const SeatLog& changes() const { return changes_; }
   const Track& track(std::uint32_t track) const { return tracks_[track]; }
-  std::uint32_t track_of(std::uint32_t slot) const { return slot < entries_.size() ? entries_[slot].track : none; }
+  std::uint32_t track_of(std::uint32_t slot) const { return slot < track_of_slot_.size() ? track_of_slot_[slot] : none; }
 
   // This tick's news, as tracks.
   const std::vector<std::uint32_t>& opened() const { return opened_; }
@@ -81,17 +82,13 @@ class Journal {
   }
 
  private:
-  struct Entry {
-    std::uint32_t track = none;
-    std::uint32_t stamps = 0;  // The first are always empty.
-  };
   struct News {
     Reach audiences = 0;
     bool numbers_changed = false;
   };
 
   void retire_last_tick();
-  void admit_spawns(const ChangeSet& changes);
+  void admit_spawns();
   void commit_any(const ChangeSet& changes, const Change& change);
   News stamp(const ChangeSet& changes, const Change& change, const RowPlan* plan);
   Reach replan(Track& track);
@@ -99,19 +96,17 @@ class Journal {
   void drop_row(Track& track, Tick stamp);
   std::shared_ptr<const RowPlan> plan_for(const detail::Layout& layout);
   void bury(std::uint32_t number, const Change& change);
-  std::uint32_t open_track(const Change& change);
+  std::uint32_t open_track(std::uint32_t slot);
   void announce(std::uint32_t number, Reach changed_for, Reach unbound_for);
   void sweep();
 
-  Stamps& stamps_for(std::uint32_t slot);
-  void free_stamps(std::uint32_t slot);
-  void pack_stamps();
+  const Stamps& stamps_of(std::uint32_t slot) const;
 
   const EntityManager& manager_;
   const std::vector<Entity*>& slots_;
   wire::Catalog catalog_;
   History history_{4};
-  std::vector<Entry> entries_;  // By slot.
+  std::vector<std::uint32_t> track_of_slot_;
   std::vector<Track> tracks_;
   std::vector<TrackPage> pages_;
   SeatLog changes_;
@@ -120,8 +115,8 @@ class Journal {
   NumberSet alive_;
   NumberSet lively_;  // Fixed-size properties that have changed on some entity. Only these go in rows.
   std::unordered_map<std::uint64_t, std::shared_ptr<const RowPlan>> plans_;  // By layout.
-  std::vector<Stamps> stamps_{1};
-  std::vector<std::uint32_t> free_stamps_;
+  SlotMap<Stamps> stamps_;
+  Stamps no_stamps_;
   std::vector<std::uint32_t> opened_, destroyed_, closing_, flood_;
   bool unbinds_ = false;
   mutable std::vector<std::uint32_t> scratch_;

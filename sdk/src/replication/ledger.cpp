@@ -72,14 +72,19 @@ void Ledger::unbind(std::size_t page, Seats seats) {
   redacting_ = true;
 }
 
-TANDEM_SELDOM void Ledger::unbind_idle() {
-  for (std::size_t page = 0; page < pages(); ++page)
-    unbind(page, pages_[page].bound & ~std::exchange(pages_[page].heard, 0));
+TANDEM_SELDOM void Ledger::sweep() {
+  for (std::size_t page = 0; page < pages(); ++page) {
+    Page& masks = pages_[page];
+    unbind(page, masks.bound & ~std::exchange(masks.heard, 0));
+    if (masks.members != current(page)) continue;
+    details_[page].since.reset();
+    details_[page].urgency.reset();
+  }
 }
 
 void Ledger::advance(Tick now, const SeatLog& changes) {
+  if (now % idle_binding_ticks == 0) sweep();
   now_ = now;
-  if (now % idle_binding_ticks == 0) unbind_idle();
   Seats* const known = known_[now];  // Still holds the tick that now leaves the log.
   const Seats* const before = known_[now - 1];
   const Seats* const changed = changes[now];

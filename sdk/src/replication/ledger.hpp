@@ -113,7 +113,7 @@ class Ledger {
     std::unique_ptr<Urgency> urgency;
   };
 
-  void unbind_idle();
+  void sweep();
   void reallocate(std::size_t pages);
   void remember_since(std::size_t page, Seats seats);
   void set_since(std::size_t page, Seats seats, Tick tick);

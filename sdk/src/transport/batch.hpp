@@ -51,7 +51,7 @@ class Batch {
   // Gives back what a burst took, once it is clearly over.
   bool worth_keeping(std::size_t capacity, std::size_t used) {
     if (used == 0) return true;
-    sparse_drains_ = capacity > 4096 && used < capacity / 8 ? sparse_drains_ + 1 : 0;
+    sparse_drains_ = capacity > 4096 && used < capacity / 4 ? sparse_drains_ + 1 : 0;
     return sparse_drains_ < 64;
   }
 
