@@ -54,8 +54,13 @@ class Change {
   friend class detail::ChangeRecorder;
   friend struct detail::Access;
 
-  Change(Entity& entity, const detail::Layout& old_layout, std::size_t old_values, std::uint32_t slot, std::uint32_t earlier)
-      : entity_(&entity), old_layout_(&old_layout), slot_(slot), old_owner_(entity.owner()), earlier_(earlier),
+  Change(Entity& entity, const detail::Layout& old_layout, std::size_t old_values, std::uint32_t slot,
+         std::uint32_t earlier)
+      : entity_(&entity),
+        old_layout_(&old_layout),
+        slot_(slot),
+        old_owner_(entity.owner()),
+        earlier_(earlier),
         old_values_(old_values / 8 & ((1U << 29) - 1)) {}
 
   Entity* entity_ = nullptr;

@@ -28,7 +28,8 @@ class Ring {
 
   /// Gives the new value's place, for the caller to fill.
   T& push() {
-    if (size() > mask_) [[unlikely]] reallocate(2 * size());
+    if (size() > mask_) [[unlikely]]
+      reallocate(2 * size());
     return (*this)[next_++];
   }
 
@@ -46,7 +47,7 @@ class Ring {
  private:
   // Gives a burst's memory back once the ring has gone round several times without needing it.
   bool peak_is_long_past() {
-    if (size() > (mask_ + 1) / 2) busy_at_ = next_;
+    if (size() > (mask_ + 1) / 4) busy_at_ = next_;
     return next_ - busy_at_ > mask_ + 64;
   }
 

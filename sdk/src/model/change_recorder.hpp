@@ -35,8 +35,8 @@ class ChangeRecorder {
     const std::size_t offset = open_.old_values_used_;
     const std::size_t index = open_.size_;
     const std::uint32_t slot = Access::slot(entity);
-    if (index == open_.changes_.size() || offset + bytes > open_.old_values_.size() ||
-        slot >= index_of_slot_.size()) [[unlikely]] {
+    if (index == open_.changes_.size() || offset + bytes > open_.old_values_.size() || slot >= index_of_slot_.size())
+        [[unlikely]] {
       grow_and_enter(entity);
       return;
     }

@@ -221,8 +221,8 @@ TANDEM_SELDOM void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptr
     if (!piece) return;
     outbox.add(piece->item, 1);
     items_.push() = {.piece_offset = piece->segment.offset,
-                 .page_or_transfer = piece->transfer,
-                 .piece_size = static_cast<std::uint16_t>(piece->segment.size)};
+                     .page_or_transfer = piece->transfer,
+                     .piece_size = static_cast<std::uint16_t>(piece->segment.size)};
   }
 }
 

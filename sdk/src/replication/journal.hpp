@@ -52,7 +52,9 @@ class Journal {
   /// The tracks that changed for onlookers.
   const SeatLog& changes() const { return changes_; }
   const Track& track(std::uint32_t track) const { return tracks_[track]; }
-  std::uint32_t track_of(std::uint32_t slot) const { return slot < track_of_slot_.size() ? track_of_slot_[slot] : none; }
+  std::uint32_t track_of(std::uint32_t slot) const {
+    return slot < track_of_slot_.size() ? track_of_slot_[slot] : none;
+  }
 
   // This tick's news, as tracks.
   const std::vector<std::uint32_t>& opened() const { return opened_; }

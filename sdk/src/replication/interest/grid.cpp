@@ -36,7 +36,8 @@ void Grid::close_if_empty(Cells::iterator cell) {
 }
 
 void Grid::set_anchor(std::uint32_t slot, const Point& anchor) {
-  if (slot * stride_ >= places_.size()) grow(places_, (slot + std::size_t{1}) * stride_, std::bit_cast<std::uint32_t>(nowhere[0]));
+  if (slot * stride_ >= places_.size())
+    grow(places_, (slot + std::size_t{1}) * stride_, std::bit_cast<std::uint32_t>(nowhere[0]));
   const Point old = stored_anchor(slot);
   std::uint32_t& index = places_[slot * stride_];
   std::memcpy(&index + 1, (is_somewhere(anchor) ? anchor : nowhere).data(), (stride_ - 1) * sizeof(float));

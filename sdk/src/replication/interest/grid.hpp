@@ -37,7 +37,10 @@ class Grid {
  public:
   /// In a `flat` one every third coordinate is 0.
   Grid(float least_radius, bool flat)
-      : stride_(flat ? 3 : 4), least_radius_(least_radius), slack_(0.024F * least_radius), cell_size_(1.5 * least_radius) {}
+      : stride_(flat ? 3 : 4),
+        least_radius_(least_radius),
+        slack_(0.024F * least_radius),
+        cell_size_(1.5 * least_radius) {}
 
   bool serves(float radius) const { return least_radius_ <= radius && radius < 4 * least_radius_; }
   float least_radius() const { return least_radius_; }
@@ -105,7 +108,8 @@ class Grid {
   bool is_flat() const { return stride_ == 3; }
   Point stored_anchor(std::uint32_t slot) const {
     const std::uint32_t* place = &places_[slot * stride_];
-    return {std::bit_cast<float>(place[1]), std::bit_cast<float>(place[2]), is_flat() ? 0 : std::bit_cast<float>(place[3])};
+    return {std::bit_cast<float>(place[1]), std::bit_cast<float>(place[2]),
+            is_flat() ? 0 : std::bit_cast<float>(place[3])};
   }
 
   std::size_t stride_;

@@ -124,7 +124,7 @@ class Views final : public Interest {
   Watches watches_;
   Predicate predicate_;
   ViewUpdate update_;
-  mutable bool asking_ = false;                   // The predicate is running.
+  mutable bool asking_ = false;   // The predicate is running.
   std::vector<Client*> clients_;  // By number; null for a free one.
   std::unordered_map<ClientId, Client*> by_id_;
   std::unordered_map<ClientId, SlotSet> unclaimed_;  // Owned by clients yet to come.
