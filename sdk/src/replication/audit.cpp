@@ -52,6 +52,7 @@ void Auditor::send(std::size_t entities, Viewer& viewer, wire::Outbox& outbox) {
     check.acknowledged = seat == none || (viewer.ledger(side).current(page_of(seat)) & bit_of(seat)) != 0;
     fingerprint(check, journal_.entity(slot), viewer.reach(slot), journal_);
     send();
+    i += check.properties.size() / 16;  // A wide entity counts for more.
   }
 }
 

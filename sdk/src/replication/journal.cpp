@@ -80,6 +80,12 @@ void Journal::admit_spawns() {
   for (const std::uint32_t slot : flood_) {
     const std::uint32_t number = open_track(slot);
     pages_[page_of(number)].spawned |= bit_of(number);
+    // If its like are moving, it probably will, and its spawn may as well bind its seat.
+    const auto plan = plans_.find(Access::layout(*slots_[slot]).serial);
+    if (plan != plans_.end() && plan->second.use_count() > 1) {
+      replan(tracks_[number]);
+      if (tracks_[number].plan) refill_row(tracks_[number], *slots_[slot], ~std::uint64_t{0});
+    }
     announce(number, all, 0);
   }
   flood_.clear();
@@ -143,9 +149,10 @@ Reach Journal::replan(Track& track) {
   drop_row(track, now());
   if (plan->fields.empty()) return all;
   track.row = history_.allocate(plan->columns.size(), now());
-  Stamps& stamps = stamps_[track.slot];
-  for (const std::uint32_t property : plan->properties) stamps.erase(property);
-  if (stamps.empty()) stamps_.erase(track.slot);
+  if (Stamps* stamps = stamps_.find(track.slot)) {
+    for (const std::uint32_t property : plan->properties) stamps->erase(property);
+    if (stamps->empty()) stamps_.erase(track.slot);
+  }
   track.plan = std::move(plan);
   return all;
 }

@@ -15,7 +15,9 @@ constexpr unsigned eager_ticks = 16;
 constexpr unsigned longest_review_interval = 2048;  // samples
 constexpr unsigned longest_book_interval = 64;      // ticks
 // A code must also save this share of its bits, or noise alone would keep replacing it.
-constexpr float least_gain = 0.03F;
+constexpr float least_gain = 0.015F;
+// A code is expected to serve this many times as many numbers as it was learned from.
+constexpr float outlook = 3;
 constexpr float surprising_gain = 0.15F;
 
 using Counts = std::array<float, Token::symbols>;
@@ -102,7 +104,7 @@ std::shared_ptr<const Code> Learner::review(Tally& tally) {
       for (float& count : *counts) count = count < 0.2F ? 0 : count / 2;
     }
   }
-  const bool pays = gain > least_gain * now && gain > static_cast<float>(Codebook::cost_in_bits(best));
+  const bool pays = gain > least_gain * now && outlook * gain > static_cast<float>(Codebook::cost_in_bits(best));
   if (pays && gain > surprising_gain * now) ticks_since_surprise_ = 0;
   return pays ? std::make_shared<const Code>(best, extrapolates) : nullptr;
 }
