@@ -25,7 +25,8 @@ endforeach()
 # These run for each client on each tick, in many short calls.
 set_source_files_properties(
   src/endpoint/session.cpp src/messaging/channel.cpp src/messaging/congestion.cpp src/replication/courier.cpp
-  src/replication/ledger.cpp src/replication/own_seats.cpp src/replication/viewer.cpp
+  src/replication/in_flight.cpp src/replication/ledger.cpp
+  src/replication/own_seats.cpp src/replication/viewer.cpp
   PROPERTIES UNITY_GROUP each_client)
 
 if(TANDEM_PROGRAMS)

@@ -39,9 +39,10 @@ class Ring {
     if (empty()) origin_ = number;  // The same few cache lines serve again.
   }
 
-  void warm() const {
+  /// Prefetches up to `most` of the oldest values.
+  void warm(std::size_t most) const {
     constexpr std::size_t stride = std::max<std::size_t>(cache_line / sizeof(T), 1);
-    for (std::uint64_t n = first_; heap_ && n < std::min(next_, first_ + 32); n += stride) prefetch(&(*this)[n]);
+    for (std::uint64_t n = first_; heap_ && n < std::min(next_, first_ + most); n += stride) prefetch(&(*this)[n]);
   }
 
  private:

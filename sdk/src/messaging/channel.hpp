@@ -45,7 +45,7 @@ class Channel {
 
   /// At least this much of the object's end is needed only for numbered packets, which a server seldom gets.
   static constexpr std::size_t receiving_bytes = 280;
-  void warm() const { sent_.warm(); }
+  void warm() const { sent_.warm(32); }
 
   StreamWriter& outgoing() { return outgoing_; }
   const StreamWriter& outgoing() const { return outgoing_; }

@@ -89,39 +89,43 @@ void Courier::send_changes(wire::Outbox& outbox, const Terms& terms, const Debts
 void Courier::send_from_sheet(wire::Outbox& outbox, const Terms& terms) {
   Encoder::Sheet* sheet = encoder_.sheet(age_, terms.book);
   if (sheet == nullptr) return;
-  const Ledger& ledger = viewer_.ledger(Side::shared);
+  Ledger& ledger = viewer_.ledger(Side::shared);
   const unsigned gap = wire::Baseline::usual_gap(age_);
   const Seats* const newer = ledger.known(age_);
   const Seats* const older = ledger.known(age_ + gap);
-  struct {
-    std::size_t start = 0, end = 0, limit = 0, chunks = 0;
-  } run;
-  const auto flush = [&] {
-    if (run.chunks != 0) outbox.add({sheet->bytes.data() + run.start, run.end - run.start}, run.chunks);
-    delta_.add(0, run.end - run.start);
-  };
-  std::size_t rows = 0;
-  for (std::uint32_t page = 0, pages = static_cast<std::uint32_t>(ledger.pages()); page < pages; ++page) {
-    const Encoder::Sheet::Chunk& chunk = sheet->chunks[page];
+  const Seats* const changed = viewer_.changes(Side::shared)[terms.now];
+  const auto is_ready = [&](std::uint32_t page) {
     const Seats seats = ledger.page(page).due & ledger.page(page).bound;
-    if (seats == 0 || (seats & ~(newer[page] & older[page])) != 0) continue;
-    if (chunk.seats == 0)
-      encoder_.add_to_sheet(*sheet, viewer_, page, {seats, {std::uint8_t(age_), std::uint8_t(gap)}});
-    if (chunk.seats != seats) continue;
-    if (chunk.start != run.end || run.end + chunk.size > run.limit) {
-      flush();
-      run = {chunk.start, chunk.start,
-             chunk.start +
-                 (chunk.size <= outbox.room() ? std::min(outbox.room(), wire::max_item_size) : wire::max_item_size)};
-      if (outbox.allowance() <= overdraft_) break;
+    if (seats == 0 || (seats & ~(newer[page] & older[page])) != 0) return false;
+    const Cohort cohort{seats, {static_cast<std::uint8_t>(age_), static_cast<std::uint8_t>(gap)}};
+    if (sheet->chunks[page].seats == 0) encoder_.add_to_sheet(*sheet, viewer_, page, cohort);
+    return sheet->chunks[page].seats == seats;
+  };
+  const auto pages = static_cast<std::uint32_t>(ledger.pages());
+  for (std::uint32_t page = 0; page < pages && outbox.allowance() > overdraft_;) {
+    while (page < pages && !is_ready(page)) ++page;
+    if (page == pages) return;
+    const std::uint32_t first = page;
+    const Encoder::Sheet::Chunk* const chunks = sheet->chunks.data();
+    const std::size_t start = chunks[first].start;
+    const std::size_t limit =
+        start + std::min(chunks[first].size <= outbox.room() ? outbox.room() : SIZE_MAX, wire::max_item_size);
+    std::size_t end = start;
+    std::size_t rows = 0;
+    Seats unusual = 0;
+    do {
+      end += chunks[page].size;
+      rows += chunks[page].rows;
+      unusual |= chunks[page].seats ^ changed[page];
+      ledger.sent(page, chunks[page].seats);
+    } while (++page < pages && is_ready(page) && chunks[page].start == end && end + chunks[page].size <= limit);
+    outbox.add({sheet->bytes.data() + start, end - start}, page - first);
+    delta_.add(rows, end - start);
+    if (unusual == 0) in_flight_.add_run(first, page - first, terms.now);
+    for (std::uint32_t each = first; unusual != 0 && each < page; ++each) {
+      in_flight_.add({Side::shared, each, chunks[each].seats, chunks[each].seats});
     }
-    run.end += chunk.size;
-    ++run.chunks;
-    rows += chunk.rows;
-    note_sent(Side::shared, page, seats, seats);
   }
-  flush();
-  delta_.add(rows, 0);
 }
 
 TANDEM_SELDOM void Courier::send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page,
@@ -149,7 +153,7 @@ void Courier::send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, s
     return;
   }
   outbox.add(chunk, 1);
-  note_sent(side, page, seats, seats);
+  note_sent({side, static_cast<std::uint32_t>(page), seats, seats});
   delta_.add(count_of(seats), chunk.size());
 }
 
@@ -163,7 +167,7 @@ void Courier::send_records(wire::Outbox& outbox, Side side, std::size_t page, Se
     const auto last = std::upper_bound(next, records.ends.end(), start + room);
     const Seats part = last == records.ends.end() ? rest : lowest(rest, last - next);
     outbox.add({records.bytes + start, last[-1] - start}, 1);
-    note_sent(side, page, part, part & records.with_rows);
+    note_sent({side, static_cast<std::uint32_t>(page), part, part & records.with_rows});
     rest &= ~part;
     start = last[-1];
     next = last;
@@ -220,81 +224,63 @@ TANDEM_SELDOM void Courier::send_pieces(wire::Outbox& outbox, Tick now, std::ptr
         transfers_.next_piece(std::clamp<std::size_t>(outbox.allowance() - reserve, least_piece, room), now);
     if (!piece) return;
     outbox.add(piece->item, 1);
-    items_.push() = {.piece_offset = piece->segment.offset,
-                     .page_or_transfer = piece->transfer,
-                     .piece_size = static_cast<std::uint16_t>(piece->segment.size)};
+    in_flight_.add_piece(piece->transfer, piece->segment);
   }
 }
 
-inline void Courier::note_sent(Side side, std::size_t page, Seats seats, Seats rows) {
-  viewer_.ledger(side).sent(page, seats);
-  Item& item = items_.push();
-  item.seats = seats;
-  item.rows = rows;
-  item.page_or_transfer = static_cast<std::uint32_t>(page);
-  item.piece_size = 0;
-  item.side = side;
+inline void Courier::note_sent(const InFlight::Page& page) {
+  viewer_.ledger(page.side).sent(page.number, page.seats);
+  in_flight_.add(page);
 }
 
 TANDEM_WHOLE void Courier::delivered(const wire::Receipt& receipt) {
   if (receipt.first == receipt.end) return;
   age_ = static_cast<unsigned>(std::min<Tick>(now_ - receipt.tick + 1, history_ticks));
-  for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
-    const Item& item = items_[number];
-    if (item.seats != 0) book(item.side, item.page_or_transfer, item.seats, item.rows, receipt.tick);
-    if (item.piece_size != 0) book_piece(item);
-  }
+  in_flight_.read(
+      receipt, viewer_.changes(Side::shared), [&](const InFlight::Page& page) { book(page, receipt.tick); },
+      [&](std::uint32_t transfer, wire::Segment segment) { book_piece(transfer, segment); });
 }
 
-void Courier::book(Side side, std::size_t page, Seats seats, Seats rows, Tick tick) {
-  Ledger& ledger = viewer_.ledger(side);
-  ledger.delivered(page, seats, rows, tick, viewer_.changes(side));
+void Courier::book(const InFlight::Page& page, Tick tick) {
+  Ledger& ledger = viewer_.ledger(page.side);
+  ledger.delivered(page.number, page.seats, page.rows, tick, viewer_.changes(page.side));
   if (ledger.remembers(tick)) return;
-  for_each_seat(page, seats, [&](std::uint32_t number) {
-    if (viewer_.changed_at({side, number}) <= tick) {
-      ledger.still_current(page, bit_of(number));
+  for_each_seat(page.number, page.seats, [&](std::uint32_t number) {
+    if (viewer_.changed_at({page.side, number}) <= tick) {
+      ledger.still_current(page.number, bit_of(number));
     } else {
-      ledger.lost(page, bit_of(number));
+      ledger.lost(page.number, bit_of(number));
     }
   });
 }
 
-TANDEM_SELDOM void Courier::book_piece(const Item& item) {
-  const auto finished = transfers_.delivered(item.page_or_transfer, {item.piece_offset, item.piece_size});
+TANDEM_SELDOM void Courier::book_piece(std::uint32_t transfer, wire::Segment segment) {
+  const auto finished = transfers_.delivered(transfer, segment);
   if (!finished) return;
   viewer_.unpin(finished->seat);
-  book(Side::own, page_of(finished->seat), bit_of(finished->seat), 0, finished->tick);
+  book({Side::own, page_of(finished->seat), bit_of(finished->seat), 0}, finished->tick);
 }
 
 TANDEM_SELDOM void Courier::lost(const wire::Receipt& receipt) {
-  for (std::uint64_t number = receipt.first; number < receipt.end; ++number) {
-    const Item& item = items_[number];
-    if (item.seats != 0) viewer_.ledger(item.side).lost(item.page_or_transfer, item.seats);
-    if (item.piece_size != 0) transfers_.lost(item.page_or_transfer, {item.piece_offset, item.piece_size});
-  }
+  in_flight_.read(
+      receipt, viewer_.changes(Side::shared),
+      [&](const InFlight::Page& page) { viewer_.ledger(page.side).lost(page.number, page.seats); },
+      [&](std::uint32_t transfer, wire::Segment segment) { transfers_.lost(transfer, segment); });
 }
 
 void Courier::reconcile(Tick now) {
   now_ = now;
-  if (viewer_.ledger(Side::own).has_redactions() || viewer_.ledger(Side::shared).has_redactions()) redact();
+  redact();
   viewer_.trim();
 }
 
-TANDEM_SELDOM void Courier::redact() {
-  for (const Side side : sides) {
-    Ledger& ledger = viewer_.ledger(side);
-    if (!ledger.has_redactions()) continue;
-    for (std::uint64_t number = items_.first(); number < items_.next(); ++number) {
-      Item& item = items_[number];
-      if (item.seats != 0 && item.side == side) ledger.redact(item.page_or_transfer, item.seats, item.rows);
-    }
-    if (side == Side::own) transfers_.cancel_unpinned(viewer_);
-    ledger.forget_redactions();
-  }
+void Courier::redact() {
+  if (viewer_.ledger(Side::own).has_redactions()) transfers_.cancel_unpinned(viewer_);
+  in_flight_.reconcile(viewer_, now_);
 }
 
 void Courier::forget_everything() {
-  for (std::uint64_t number = items_.first(); number < items_.next(); ++number) items_[number] = {};
+  in_flight_.void_all();
   transfers_.cancel_all();
 }
 

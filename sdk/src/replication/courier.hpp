@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/ring.hpp"
 #include "replication/encoder.hpp"
+#include "replication/in_flight.hpp"
 #include "replication/scheduler.hpp"
 #include "replication/transfers.hpp"
 #include "wire/outbox.hpp"
@@ -31,7 +31,7 @@ class Courier final : public wire::Fates {
 
   /// Prefetches what delivered() and the next tick will read.
   void warm() const {
-    items_.warm();
+    in_flight_.warm();
     viewer_.warm(age_);
   }
 
@@ -42,20 +42,9 @@ class Courier final : public wire::Fates {
 
   void delivered(const wire::Receipt& receipt) override;
   void lost(const wire::Receipt& receipt) override;
-  void forget_before(std::uint64_t item) override { items_.drop_before(item); }
+  void forget_before(std::uint64_t item) override { in_flight_.forget_before(item); }
 
  private:
-  /// What an item in flight carried: some seats of a page, or a piece of a transfer, or nothing any more.
-  struct Item {
-    Seats seats = 0;
-    union {
-      Seats rows = 0;
-      std::uint64_t piece_offset;
-    };
-    std::uint32_t page_or_transfer = 0;
-    std::uint16_t piece_size = 0;
-    Side side = Side::own;
-  };
   /// The sizes of what was last sent, to guess how much will fit.
   struct Estimate {
     float bytes_each;
@@ -84,14 +73,14 @@ class Courier final : public wire::Fates {
   void send_absent(wire::Outbox& outbox, const Terms& terms, std::ptrdiff_t reserve);
   void send_waiting(wire::Outbox& outbox);
   void send_pieces(wire::Outbox& outbox, Tick now, std::ptrdiff_t reserve);
-  void note_sent(Side side, std::size_t page, Seats seats, Seats rows);
-  void book(Side side, std::size_t page, Seats seats, Seats rows, Tick tick);
-  void book_piece(const Item& item);
+  void note_sent(const InFlight::Page& page);
+  void book(const InFlight::Page& page, Tick tick);
+  void book_piece(std::uint32_t transfer, wire::Segment segment);
   void redact();
 
   Viewer& viewer_;
   Encoder& encoder_;
-  Ring<Item, 4> items_;
+  InFlight in_flight_;
   Tick now_ = 0;
   unsigned age_ = 1;  // Of the newest state that the client usually has when a tick is sent.
   bool wants_more_spawns_ = true;

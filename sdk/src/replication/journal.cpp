@@ -30,6 +30,7 @@ void Journal::commit(const ChangeSet& changes) {
 
   for (const Change& change : changes) {
     if (change.created()) {
+      has_lifecycle_news_ = true;
       if (!change.destroyed()) flood_.push_back(change.slot());
       continue;
     }
@@ -60,7 +61,8 @@ void Journal::retire_last_tick() {
     first_free_page_ = std::min<std::size_t>(first_free_page_, page_of(number));
   }
   track_count_ -= closing_.size();
-  for (TrackPage& page : pages_) page = {page.occupied & ~page.closing, page.touched, page.dead & ~page.closing};
+  for (TrackPage& page : pages_)
+    page = {page.occupied & ~page.closing, page.touched, page.dead & ~page.closing, page.long_dead};
   if (!closing_.empty()) {
     while (!pages_.empty() && pages_.back().occupied == 0) pages_.pop_back();
     first_free_page_ = std::min(first_free_page_, pages());
@@ -71,7 +73,7 @@ void Journal::retire_last_tick() {
       std::erase_if(plans_, [](const auto& plan) { return plan.second.use_count() == 1; });
   }
   for (std::vector<std::uint32_t>* news : {&opened_, &destroyed_, &closing_, &flood_}) recycle(*news);
-  unbinds_ = false;
+  unbinds_ = has_lifecycle_news_ = false;
 }
 
 void Journal::admit_spawns() {
@@ -92,6 +94,7 @@ void Journal::admit_spawns() {
 }
 
 void Journal::commit_any(const ChangeSet& changes, const Change& change) {
+  has_lifecycle_news_ |= change.destroyed() || change.owner_changed();
   std::uint32_t number = track_of_slot_[change.slot()];
   const bool was_tracked = number != none;
   const News news = stamp(changes, change, was_tracked ? tracks_[number].plan.get() : nullptr);
@@ -253,11 +256,16 @@ inline void Journal::announce(std::uint32_t number, Reach changed_for, Reach unb
 // Closes the tracks that have rested. It also empties pages that a past burst left sparse; the entities that are
 // still changing then open new tracks further forward.
 void Journal::sweep() {
-  for (std::size_t index = now() % history_ticks; index < pages(); index += history_ticks) {
+  constexpr unsigned ticks_per_visit = history_ticks / 4;
+  for (std::size_t index = now() % ticks_per_visit; index < pages(); index += ticks_per_visit) {
     TrackPage& page = pages_[index];
-    const bool is_outlying = index * page_seats > 3 * track_count_ + page_seats;
-    page.closing = page.occupied & (is_outlying ? ~Seats{0} : ~page.touched);
-    page.touched = 0;
+    // The dead go sooner, because each gap that they leave costs bits in every chunk.
+    page.closing = std::exchange(page.long_dead, page.dead);
+    if (index % history_ticks == now() % history_ticks) {
+      const bool is_outlying = index * page_seats > 3 * track_count_ + page_seats;
+      page.closing |= page.occupied & (is_outlying ? ~Seats{0} : ~std::exchange(page.touched, 0));
+    }
+    page.long_dead &= ~page.closing;
     for_each_seat(index, page.closing, [&](std::uint32_t number) {
       drop_row(tracks_[number], tracks_[number].changed_at);
       closing_.push_back(number);

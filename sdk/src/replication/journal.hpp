@@ -28,6 +28,7 @@ struct TrackPage {
   Seats occupied = 0;
   Seats touched = 0;  ///< Since the page was last swept.
   Seats dead = 0;
+  Seats long_dead = 0;
   // The rest hold for this tick alone.
   Seats opened = 0;
   Seats spawned = 0;
@@ -61,6 +62,8 @@ class Journal {
   const std::vector<std::uint32_t>& destroyed() const { return destroyed_; }
   const std::vector<std::uint32_t>& closing() const { return closing_; }
   bool unbinds() const { return unbinds_; }
+  /// Whether any entity was created, destroyed or given to another owner.
+  bool has_lifecycle_news() const { return has_lifecycle_news_; }
   /// The slots of this tick's spawns, if they were too many to be given tracks.
   const std::vector<std::uint32_t>& flood() const { return flood_; }
 
@@ -121,6 +124,7 @@ class Journal {
   Stamps no_stamps_;
   std::vector<std::uint32_t> opened_, destroyed_, closing_, flood_;
   bool unbinds_ = false;
+  bool has_lifecycle_news_ = false;
   mutable std::vector<std::uint32_t> scratch_;
 };
 

@@ -174,6 +174,7 @@ void Ledger::redact(std::size_t page, Seats& seats, Seats& rows) const {
 }
 
 void Ledger::forget_redactions() {
+  if (!redacting_) return;
   for (Details& details : details_) details.released = details.unbound = 0;
   redacting_ = false;
 }

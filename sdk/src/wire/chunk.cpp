@@ -86,7 +86,7 @@ void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
 }
 
 // Two ANS states take turns, so that one symbol need not wait for the last. A short chunk is not worth the extra byte.
-bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 16; }
+bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 48; }
 
 // NOLINTBEGIN(*-member-init): the arrays are filled up to forecast.size
 TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book) {

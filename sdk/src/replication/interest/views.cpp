@@ -53,13 +53,10 @@ void Views::follow(const ChangeSet& changes) {
     for (Client* client : everywhere_) client->stale_ = true;
   }
 
-  // An open view takes in a spawn by itself, and so does a watch.
-  const bool spawns_matter = !everywhere_.empty() && (mostly_placed_ || predicate_);
-  for (const Change& change : changes) {
-    if (change.created() || change.owner_changed() || change.destroyed()) follow_owner(change);
-    if (!room_properties_.empty()) follow_named_rooms(change);
-    if (spawns_matter && change.created()) marked_for_all_.push_back(change.slot());
-  }
+  if (journal_.has_lifecycle_news())
+    std::ranges::for_each(changes, [&](const Change& change) { follow_lifecycle(change); });
+  if (!room_properties_.empty())
+    std::ranges::for_each(changes, [&](const Change& change) { follow_named_rooms(change); });
   watches_.update(changes, bool(predicate_), [this](std::uint32_t client, std::uint32_t slot) {
     if (!clients_[client]->stale_) clients_[client]->marked_.push_back(slot);
   });
@@ -81,7 +78,11 @@ void Views::follow_schema() {
   audiences_ = journal_.catalog().audiences();
 }
 
-void Views::follow_owner(const Change& change) {
+void Views::follow_lifecycle(const Change& change) {
+  // Otherwise an open view takes in a spawn by itself, and so does a watch.
+  if (change.created() && !everywhere_.empty() && (mostly_placed_ || predicate_))
+    marked_for_all_.push_back(change.slot());
+  if (!change.created() && !change.owner_changed() && !change.destroyed()) return;
   const auto note = [&](ClientId owner, bool owns) {
     const auto client = by_id_.find(owner);
     if (client == by_id_.end() && owner <= newest_client_) return;
@@ -231,7 +232,7 @@ Reach Views::reach_of(const Client& client, std::uint32_t slot) const {
 
 void Views::forget_destroyed(const ChangeSet& changes) {
   watches_.forget_destroyed();
-  for (std::size_t i = 0; !ruled_.empty() && i < changes.size(); ++i) {
+  for (std::size_t i = 0; journal_.has_lifecycle_news() && !ruled_.empty() && i < changes.size(); ++i) {
     const std::uint32_t slot = changes[i].slot();
     if (!changes[i].destroyed() || !ruled_.contains(slot)) continue;
     set_room(slot, {});

@@ -101,7 +101,7 @@ class Views final : public Interest {
   void mark_possible_viewers(std::uint32_t slot);
   void mark_members(RoomId room, std::uint32_t slot);
   void follow_schema();
-  void follow_owner(const Change& change);
+  void follow_lifecycle(const Change& change);
   void follow_named_rooms(const Change& change);
   void read_named_rooms(std::uint32_t slot);
   void start_all_afresh();
