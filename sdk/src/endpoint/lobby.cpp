@@ -74,15 +74,18 @@ void Lobby::poll() {
 
 void Lobby::tick() {
   if (transport_) now_ = transport_->now();
-  const std::size_t own_spawns = std::max(own_spawns_per_tick / std::max<std::size_t>(hungry_, 1), least_own_spawns);
+  const std::size_t share = own_spawns_per_tick / std::max<std::size_t>(hungry_, 1);
+  std::size_t spawns_left = own_spawns_per_tick;
   hungry_ = 0;
   const auto tick_one = [&](Member* member) {
     if (member->stage == Stage::gone) return;
     Session& session = member->session;
     if (member->stage == Stage::playing && session.has_lost_count())
       drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
+    const std::size_t own_spawns = std::max(std::min(share, spawns_left), least_own_spawns);
     session.tick(now_, own_spawns);
-    hungry_ += session.wants_more_spawns() ? 1 : 0;
+    spawns_left -= std::min(spawns_left, session.own_spawns_sent());
+    hungry_ += session.own_spawns_sent() == own_spawns ? 1 : 0;
     if (session.queued_bytes() <= options_.max_queued_bytes) return;
     end(*member,
         {ReasonCode::limit_exceeded, "more reliable data is waiting for the client than max_queued_bytes allows"});

@@ -32,7 +32,7 @@ class Session {
 
   void set_budget(std::uint32_t bytes_per_second);
   bool settled() const;
-  bool wants_more_spawns() const { return transport_ != nullptr && courier_.wants_more_spawns(); }
+  std::size_t own_spawns_sent() const { return transport_ != nullptr ? courier_.own_spawns_sent() : 0; }
   /// Packets carry the low bits of their tick, which say too little to a client that has missed this many.
   bool has_lost_count() const { return replicator_.journal.now() - heard_at_ > 30'000; }
   std::uint64_t queued_bytes() const { return channel_.outgoing().backlog(); }

@@ -38,7 +38,7 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
   const Debts debts = count_debts();
   const bool has_bulk = viewer_.has_waiting() || !transfers_.empty();
   const std::ptrdiff_t allowance = outbox.allowance();
-  wants_more_spawns_ = false;
+  own_spawns_sent_ = 0;
   if (allowance <= 0) {
     updates_deferred_ += debts.deltas + debts.records;
     return;
@@ -52,7 +52,7 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
   if (debts.absent != 0) send_absent(outbox, terms, has_bulk ? outbox.allowance() / 4 : 0);
   if (!transfers_.empty()) send_pieces(outbox, terms.now, viewer_.has_waiting() ? outbox.allowance() / 2 : 0);
   if (viewer_.has_waiting() && !viewer_.is_behind_on_removals()) send_waiting(outbox);
-  wants_more_spawns_ = spawns_left_ == 0;
+  own_spawns_sent_ = static_cast<std::uint32_t>(terms.own_spawns - spawns_left_);
   updates_sent_ += spawn_.end_tick();
 }
 

@@ -35,8 +35,8 @@ class Courier final : public wire::Fates {
     viewer_.warm(age_);
   }
 
-  /// Whether `own_spawns` held the last send() back.
-  bool wants_more_spawns() const { return wants_more_spawns_; }
+  /// How many of `own_spawns` the last send() used.
+  std::size_t own_spawns_sent() const { return own_spawns_sent_; }
   std::uint64_t updates_sent() const { return updates_sent_; }
   std::uint64_t updates_deferred() const { return updates_deferred_; }
 
@@ -83,7 +83,7 @@ class Courier final : public wire::Fates {
   InFlight in_flight_;
   Tick now_ = 0;
   unsigned age_ = 1;  // Of the newest state that the client usually has when a tick is sent.
-  bool wants_more_spawns_ = true;
+  std::uint32_t own_spawns_sent_ = 0;
   Estimate delta_{2}, record_{12}, spawn_{32};
   std::uint64_t updates_sent_ = 0;
   std::uint64_t updates_deferred_ = 0;

@@ -26,7 +26,10 @@ void Journal::commit(const ChangeSet& changes) {
   catalog_.follow(manager_.schema());
   history_.advance(changes.tick());
   std::fill_n(changes_[now()], pages(), 0);
-  if (track_of_slot_.size() < slots_.size()) grow(track_of_slot_, slots_.size(), none);
+  if (track_of_slot_.size() < slots_.size()) {
+    grow(track_of_slot_, slots_.size(), none);
+    grow(news_, slots_.size() / page_seats + 1);
+  }
 
   for (const Change& change : changes) {
     if (change.created()) {
@@ -50,6 +53,9 @@ void Journal::commit(const ChangeSet& changes) {
 }
 
 void Journal::retire_last_tick() {
+  for (const auto* news : {&opened_, &destroyed_}) {
+    for (const std::uint32_t number : *news) news_[page_of(tracks_[number].slot)] = 0;
+  }
   for (const std::uint32_t number : destroyed_) {
     const std::uint32_t slot = std::exchange(tracks_[number].slot, none);
     alive_.erase(slot);
@@ -62,7 +68,8 @@ void Journal::retire_last_tick() {
   }
   track_count_ -= closing_.size();
   for (TrackPage& page : pages_)
-    page = {page.occupied & ~page.closing, page.touched, page.dead & ~page.closing, page.long_dead};
+    page = {page.occupied & ~page.closing, page.touched, page.touched_lately, page.dead & ~page.closing,
+            page.with_rows};
   if (!closing_.empty()) {
     while (!pages_.empty() && pages_.back().occupied == 0) pages_.pop_back();
     first_free_page_ = std::min(first_free_page_, pages());
@@ -151,6 +158,7 @@ Reach Journal::replan(Track& track) {
   }
   drop_row(track, now());
   if (plan->fields.empty()) return all;
+  pages_[page_of(number_of(track))].with_rows |= bit_of(number_of(track));
   track.row = history_.allocate(plan->columns.size(), now());
   if (Stamps* stamps = stamps_.find(track.slot)) {
     for (const std::uint32_t property : plan->properties) stamps->erase(property);
@@ -181,6 +189,7 @@ TANDEM_WHOLE inline Reach Journal::refill_row(const Track& track, const Entity& 
 void Journal::drop_row(Track& track, Tick stamp) {
   if (!track.plan) return;
   for (const std::uint32_t property : track.plan->properties) stamps_[track.slot].set(property, stamp);
+  pages_[page_of(number_of(track))].with_rows &= ~bit_of(number_of(track));
   history_.release(track.row, track.plan->columns.size());
   track.plan.reset();
 }
@@ -215,6 +224,7 @@ void Journal::bury(std::uint32_t number, const Change& change) {
   pages_[page_of(number)].destroyed |= bit_of(number);
   pages_[page_of(number)].dead |= bit_of(number);
   destroyed_.push_back(number);
+  news_[page_of(track.slot)] |= bit_of(track.slot);
   announce(number, all, all);
 }
 
@@ -234,13 +244,14 @@ std::uint32_t Journal::open_track(std::uint32_t slot) {
   tracks_[number].entity = slots_[slot];
   track_of_slot_[slot] = number;
   opened_.push_back(number);
+  news_[page_of(slot)] |= bit_of(slot);
   ++track_count_;
   return number;
 }
 
 inline void Journal::announce(std::uint32_t number, Reach changed_for, Reach unbound_for) {
   TrackPage& page = pages_[page_of(number)];
-  page.touched |= bit_of(number);
+  page.touched_lately |= bit_of(number);
   if (changed_for == 0) return;
   Track& track = tracks_[number];
   track.changed_at = now();
@@ -259,13 +270,13 @@ void Journal::sweep() {
   constexpr unsigned ticks_per_visit = history_ticks / 4;
   for (std::size_t index = now() % ticks_per_visit; index < pages(); index += ticks_per_visit) {
     TrackPage& page = pages_[index];
-    // The dead go sooner, because each gap that they leave costs bits in every chunk.
-    page.closing = std::exchange(page.long_dead, page.dead);
+    // Tracks with no row go sooner: each is a gap that costs bits in every chunk, and time for every client.
+    page.touched |= page.touched_lately;
+    page.closing = page.occupied & ~page.with_rows & ~std::exchange(page.touched_lately, 0);
     if (index % history_ticks == now() % history_ticks) {
       const bool is_outlying = index * page_seats > 3 * track_count_ + page_seats;
       page.closing |= page.occupied & (is_outlying ? ~Seats{0} : ~std::exchange(page.touched, 0));
     }
-    page.long_dead &= ~page.closing;
     for_each_seat(index, page.closing, [&](std::uint32_t number) {
       drop_row(tracks_[number], tracks_[number].changed_at);
       closing_.push_back(number);

@@ -26,9 +26,10 @@ struct Track {
 
 struct TrackPage {
   Seats occupied = 0;
-  Seats touched = 0;  ///< Since the page was last swept.
+  Seats touched = 0;         ///< Since the page was last swept for tracks with rows,
+  Seats touched_lately = 0;  ///< and for those without.
   Seats dead = 0;
-  Seats long_dead = 0;
+  Seats with_rows = 0;
   // The rest hold for this tick alone.
   Seats opened = 0;
   Seats spawned = 0;
@@ -61,6 +62,8 @@ class Journal {
   const std::vector<std::uint32_t>& opened() const { return opened_; }
   const std::vector<std::uint32_t>& destroyed() const { return destroyed_; }
   const std::vector<std::uint32_t>& closing() const { return closing_; }
+  /// Whether the slot's track was opened, or its entity destroyed, in this tick.
+  bool has_news(std::uint32_t slot) const { return (news_[page_of(slot)] & bit_of(slot)) != 0; }
   bool unbinds() const { return unbinds_; }
   /// Whether any entity was created, destroyed or given to another owner.
   bool has_lifecycle_news() const { return has_lifecycle_news_; }
@@ -92,6 +95,7 @@ class Journal {
     bool numbers_changed = false;
   };
 
+  std::uint32_t number_of(const Track& track) const { return static_cast<std::uint32_t>(&track - tracks_.data()); }
   void retire_last_tick();
   void admit_spawns();
   void commit_any(const ChangeSet& changes, const Change& change);
@@ -117,6 +121,7 @@ class Journal {
   SeatLog changes_;
   std::size_t track_count_ = 0;
   std::size_t first_free_page_ = 0;
+  std::vector<Seats> news_;  // By slot.
   NumberSet alive_;
   NumberSet lively_;  // Fixed-size properties that have changed on some entity. Only these go in rows.
   std::unordered_map<std::uint64_t, std::shared_ptr<const RowPlan>> plans_;  // By layout.

@@ -34,7 +34,8 @@ void Viewer::update(const ViewUpdate& view) {
 // Visits the listed slots that have one of `tracks`, which are also in their pages' `mask`, by the shorter way round.
 template <class Visit>
 void Viewer::for_listed(const std::vector<std::uint32_t>& tracks, Seats TrackPage::*mask, Visit visit) {
-  if (tracks.size() <= sights_.size()) {
+  constexpr std::size_t steps_per_lookup = 16;
+  if (tracks.size() * steps_per_lookup <= sights_.size()) {
     for (const std::uint32_t track : tracks) {
       if (const std::uint32_t slot = journal_->track(track).slot; sights_.lists(slot)) visit(slot, track);
     }
@@ -42,8 +43,9 @@ void Viewer::for_listed(const std::vector<std::uint32_t>& tracks, Seats TrackPag
   }
   std::vector<std::uint32_t>& slots = journal_->scratch();
   sights_.for_each([&](std::uint32_t slot) {
+    if (!journal_->has_news(slot)) return;
     const std::uint32_t track = journal_->track_of(slot);
-    if (track != none && (journal_->page(page_of(track)).*mask & bit_of(track)) != 0) slots.push_back(slot);
+    if ((journal_->page(page_of(track)).*mask & bit_of(track)) != 0) slots.push_back(slot);
   });
   for (const std::uint32_t slot : slots) visit(slot, journal_->track_of(slot));
 }
@@ -52,6 +54,7 @@ TANDEM_SELDOM void Viewer::seat_opened_tracks() {
   if (sights_.is_open()) {
     for (std::size_t page = 0; page < journal_->pages(); ++page) {
       const TrackPage& masks = journal_->page(page);
+      if (masks.opened == 0) continue;
       shared_.put(page, masks.opened & ~masks.spawned, Standing::up_to_date());
       shared_.put(page, masks.spawned, {});
     }
