@@ -50,7 +50,7 @@ class Client {
  public:
   /// Properties and types are matched with the server's by name. Those that `schema` lacks are not mirrored.
   explicit Client(const Schema& schema, ClientOptions options = {});
-  /// Adopts the server's schema, and so mirrors any world.
+  /// Adopts the server's schema, and so mirrors any world. What it adopted stays, and can conflict with a later server.
   explicit Client(ClientOptions options = {});
   Client(Client&&) noexcept;
   Client& operator=(Client&&) noexcept;

@@ -87,7 +87,6 @@ class Schema {
 
   /// A failure gives a key that names nothing and is latched in status().
   template <Value T>
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
   Key<T> add(std::string_view name, const PropertyOptions& options = {}) {
     const Result<PropertyId> id = add(name, ValueTraits<T>::type, options);
     if (!id) latch(id.error());
@@ -98,9 +97,9 @@ class Schema {
 
   /// Lets `create(name)`, mirrors and saves build a T. A failure is latched too.
   template <class T>
-  Status add_type(std::string_view name, TypeOptions options = {}) {
+  Status add_type(std::string_view name, const TypeOptions& options = {}) {
     static_assert(std::is_constructible_v<T, const Spawn&>, "a mirror needs a constructor that takes only a Spawn");
-    return latch(declare_type(name, std::move(options), &detail::class_info<T>));
+    return latch(declare_type(name, options, &detail::class_info<T>));
   }
   /// Declares a type from data. A failure is returned, not latched.
   Result<void> add_type(std::string_view name, TypeOptions options = {}) {

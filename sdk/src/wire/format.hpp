@@ -59,7 +59,7 @@ struct Format {
     } else if constexpr (is_real(ValueTraits<Stored>::type.kind) && !std::same_as<Stored, double>) {
       return [&]<std::size_t... part>(std::index_sequence<part...>) {
         return Stored{quantizer.dequantize(static_cast<std::int32_t>(words[part]))...};
-      }(std::make_index_sequence<sizeof(Stored) / sizeof(float)>());
+      }(std::make_index_sequence<words_in(ValueTraits<Stored>::type.kind)>());
     } else if constexpr (sizeof(Stored) == sizeof(Word)) {
       return static_cast<Stored>(words[0]);
     } else {

@@ -60,7 +60,8 @@ class Watches {
   Point unflatten(Point point) const;
   Point position_of(const Entity& entity) const;
   Grid& grid_for(float radius);
-  void move_entity(Grid& grid, std::uint32_t slot, const Point& position, bool every_move, const Crossing& crossing);
+  static void move_entity(Grid& grid, std::uint32_t slot, const Point& position, bool every_move,
+                          const Crossing& crossing);
   void move_watch(Watch& watch, bool every_move, const Crossing& crossing);
 
   const Journal& journal_;

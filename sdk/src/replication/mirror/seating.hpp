@@ -70,7 +70,7 @@ class Seating {
   void describe(const wire::PropertySet& properties, Shape& shape) const;
   Shapes::iterator shape_of(const wire::PropertySet& properties);
   void mark_received(Seat& seat, Tick tick);
-  void show(const Seat& seat, const Word* row);
+  static void show(const Seat& seat, const Word* row);
 
   const Dictionary& dictionary_;
   std::vector<Replica>& replicas_;
