@@ -3,6 +3,7 @@ project(Tandem VERSION 0.1.0 DESCRIPTION "Keeps a game's entities identical on a
 
 option(TANDEM_PROGRAMS "Build tandem::data, the dedicated server and the demo client" ${PROJECT_IS_TOP_LEVEL})
 option(TANDEM_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(TANDEM_FUZZ "Build the libFuzzer targets; needs Clang and the tests" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(TandemTargets)

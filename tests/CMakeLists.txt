@@ -26,6 +26,12 @@ function(tandem_test_folder label)
   endforeach()
 endfunction()
 
+# A long test, which only `ctest -C soak` runs.
+function(tandem_soak name)
+  add_test(NAME soak/${name} CONFIGURATIONS soak COMMAND ${ARGN})
+  set_tests_properties(soak/${name} PROPERTIES LABELS soak TIMEOUT 1200)
+endfunction()
+
 tandem_test_folder(model tandem::data)
 add_executable(tandem-model-bench bench/model_bench.cpp)
 tandem_configure(tandem-model-bench)
@@ -42,6 +48,10 @@ target_include_directories(test_stage PRIVATE .)
 target_link_libraries(test_stage PRIVATE tandem::tandem doctest_main)
 tandem_test_folder(replication test_stage)
 target_sources(replication-tests PRIVATE support/reference.cpp)
+tandem_soak(random_links replication-tests "--test-case=random games*on random links")
+tandem_soak(terrible_links replication-tests "--test-case=random games*at 25% loss*")
+set_tests_properties(soak/random_links PROPERTIES ENVIRONMENT TANDEM_SEEDS=1000,60)
+set_tests_properties(soak/terrible_links PROPERTIES ENVIRONMENT TANDEM_SEEDS=1000,30)
 tandem_test_folder(visibility test_stage)
 
 tandem_test_folder(security test_stage nlohmann_json::nlohmann_json)
@@ -53,6 +63,8 @@ if(TANDEM_PROGRAMS)
   target_compile_definitions(server-tests PRIVATE TANDEM_SERVER="$<TARGET_FILE:tandem-server>"
                                                   TANDEM_DEMO="$<TARGET_FILE:tandem-demo>")
   add_dependencies(server-tests tandem-server tandem-demo)
+  tandem_soak(programs server-tests --no-skip --test-case=soak:*)
 endif()
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)

@@ -1,0 +1,157 @@
+// The decoders that need no session: datagrams, the handshake, sealed messages, keys, tickets and saved values.
+
+#include <tandem/cereal.hpp>
+
+#include "endpoint/protocol.hpp"
+#include "fuzz/formats.hpp"
+#include "fuzz/script.hpp"
+#include "transport/address.hpp"
+#include "transport/reasons.hpp"
+#include "transport/ticket_checker.hpp"
+#include "transport/udp/connection.hpp"
+#include "transport/udp/datagram.hpp"
+
+namespace tandem::fuzz {
+namespace {
+
+using namespace transport;
+using endpoint::as_bytes;
+
+const Handshake& handshake() {
+  static const Handshake genuine;
+  return genuine;
+}
+
+void read_datagram(std::string_view input) {
+  const transport::Bytes bytes = as_bytes(input);
+  const auto datagram = Datagram::parse(bytes);
+  if (!datagram) return;
+  expect(datagram->step_end <= bytes.size(), "ENet is shown no more than arrived");
+  const std::uint8_t* next = bytes.data() + datagram->step_end;
+  for (const auto& [channel, message] : std::span(datagram->messages).first(datagram->message_count)) {
+    expect(static_cast<std::size_t>(channel) < channel_count && !message.empty(), "a message is of a known kind");
+    expect(message.data() > next, "messages do not overlap");
+    next = message.data() + message.size();
+  }
+  expect(next <= bytes.data() + bytes.size(), "messages lie within their datagram");
+}
+
+void read_noise_hello(std::string_view input) {
+  const Handshake& genuine = handshake();
+  const auto answer = noise::answer(genuine.prologue, as_bytes(input), server_key(), genuine.ephemeral, {});
+  expect(!answer || (answer->welcome == genuine.answer.welcome) == std::ranges::equal(as_bytes(input), genuine.hello),
+         "a welcome depends on all of its hello");
+}
+
+void read_noise_welcome(std::string_view input) {
+  const Handshake& genuine = handshake();
+  const auto outcome = noise::finish(genuine.prologue, genuine.hello, genuine.client, as_bytes(input));
+  expect(outcome.has_value() == std::ranges::equal(as_bytes(input), genuine.answer.welcome),
+         "only the genuine welcome is taken");
+}
+
+/// The input is a channel and a message. It arrives as it is, and then sealed with the right key, twice.
+void read_sealed(std::string_view input) {
+  struct Ends final : Outlet, Listener {
+    void transmit(Peer /*peer*/, Channel /*channel*/, transport::Bytes /*message*/) override {}
+    void on_opened(Peer /*peer*/) override {}
+    void on_datagram(Peer /*peer*/, transport::Bytes bytes) override { expect(!bytes.empty(), "data is not empty"); }
+    void on_closed(Peer /*peer*/, const Reason& /*reason*/) override {}
+  } ends;
+  if (input.empty()) return;
+  const auto channel = static_cast<Channel>(as_bytes(input)[0] % channel_count);
+  const transport::Bytes plain = as_bytes(input).subspan(1);
+  const noise::Keys& keys = handshake().answer.keys;
+  Connection connection(ends, 0, keys, Time(1), {});
+  connection.open(ends, {});
+  Connection::Buffer buffer;
+  expect(!connection.unwrap(channel, plain, buffer, {}), "a message that is not sealed is ignored");
+
+  std::vector<std::uint8_t> sealed(nonce_size + plain.size() + tag_size);
+  seal(keys.receiving, 0, std::array{static_cast<std::uint8_t>(channel)}, plain, &sealed[nonce_size]);
+  const auto contents = connection.unwrap(channel, sealed, buffer, {});
+  expect(contents.has_value() == (plain.size() <= payload_size), "a sealed message that fits is opened");
+  if (contents) connection.handle(channel, *contents, ends, {});
+  expect(!connection.unwrap(channel, sealed, buffer, {}), "a replayed message is ignored");
+}
+
+void read_reason(std::string_view input) {
+  const Reason reason = decode_reason(as_bytes(input));
+  expect(reason.code == ReasonCode::malformed || std::ranges::equal(encode_reason(reason), as_bytes(input)),
+         "a reason is read as it was written");
+}
+
+template <class Key>
+bool reads_as(std::string_view input) {
+  const Result<Key> key = Key::parse(input);
+  expect(!key || Key::parse(key->text())->text() == key->text(), "a key is read as it was written");
+  return static_cast<bool>(key);
+}
+
+void read_key(std::string_view input) {
+  const std::array kinds{reads_as<ServerPublicKey>(input), reads_as<ServerSecretKey>(input),
+                         reads_as<TicketSecretKey>(input)};
+  expect(std::ranges::count(kinds, true) <= 1, "no secret key passes for another kind of key");
+}
+
+void read_ticket_text(std::string_view input) {
+  const Ticket genuine = genuine_ticket();
+  TicketChecker checker(ticket_key().public_key(), genuine.server_key, genuine.issued);
+  const auto outcome = checker.admit(input, genuine.issued);
+  const Result<Ticket> claims = read_ticket(input);
+  if (!std::holds_alternative<Ticket>(outcome)) return;
+  expect(claims && claims->user == genuine.user && claims->data == genuine.data &&
+             claims->lifetime == genuine.lifetime && claims->issued == genuine.issued,
+         "only what was signed is admitted");
+  expect(std::holds_alternative<Reason>(checker.admit(input, genuine.issued)), "a ticket admits once");
+}
+
+void read_address(std::string_view input) {
+  const Result<Address> address = Address::parse(input);
+  expect(!address || Address::parse(address->text())->port == address->port, "an address is read as it was written");
+}
+
+void read_property(std::string_view input) {
+  const Result<Property> property = from_bytes<Property>(input);
+  expect(!property || *from_bytes<Property>(to_bytes(*property)) == *property, "a value is read as it was written");
+}
+
+void read_entity(std::string_view input) {
+  const Game game;
+  EntityManager entities(game.schema, discard);
+  InputArchive archive(input);
+  const Result<Entity*> restored = restore(archive, entities);
+  expect(entities.size() == (restored ? 1 : 0), "a failed restore leaves nothing behind");
+  if (restored)
+    expect(static_cast<bool>(from_bytes<SavedEntity>(to_bytes(**restored))), "an entity can be saved again");
+
+  Entity& entity = entities.create();
+  entity.set(game.name, "before");
+  const std::string before = to_bytes(entity);
+  try {
+    InputArchive again(input);
+    again(entity);
+  } catch (const cereal::Exception&) {
+    expect(to_bytes(entity) == before, "a failed load changes nothing");
+  }
+}
+
+void read_structure(std::string_view input) {
+  const Result<Tree> tree = from_bytes<Tree>(input);
+  expect(!tree || to_bytes(*tree).size() <= input.size(), "nothing is made up");
+}
+
+constexpr std::array readers{read_datagram, read_noise_hello, read_noise_welcome, read_sealed,
+                             read_reason,   read_key,         read_ticket_text,   read_address,
+                             read_property, read_entity,      read_structure};
+static_assert(readers.size() == static_cast<std::size_t>(Format::count));
+
+}  // namespace
+}  // namespace tandem::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace tandem::fuzz;
+  if (size != 0) readers[data[0] % readers.size()](text_of(data + 1, size - 1));
+  return 0;
+}

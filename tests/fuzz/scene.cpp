@@ -1,0 +1,85 @@
+#include "fuzz/scene.hpp"
+
+#include "fuzz/script.hpp"
+
+namespace tandem::fuzz {
+
+using namespace std::chrono_literals;
+
+const ServerSecretKey& server_key() {
+  static const ServerSecretKey key(KeyBytes{0, 1});
+  return key;
+}
+
+const TicketSecretKey& ticket_key() {
+  static const TicketSecretKey key(KeyBytes{2});
+  return key;
+}
+
+Ticket genuine_ticket() {
+  return {UserId(42), server_key().public_key(), "a knight", 60s, std::chrono::system_clock::time_point(1h)};
+}
+
+// A tick rate of 5 brings heartbeats and checks into short sessions.
+Scene::Scene(unsigned variant)
+    : server(schema, {.tick_rate = 5, .network = &network, .log = discard, .key = server_key(), .resume_grace = 3s}),
+      variant_(variant) {
+  expect(static_cast<bool>(server.listen(address)), "the server listens");
+  for (int i = (variant & crowd) != 0 ? 70 : 6; i > 0; --i) cast_.push_back(&spawn());
+  server.on_connected([this](ClientId client) { welcome(client); });
+}
+
+Entity& Scene::spawn() {
+  Entity& entity = server.entities().create(changes_ % 2 == 0 ? "orc" : "");
+  entity.set(position, Vec3{static_cast<float>(entity.id().value() % 6), 0, 0});
+  entity.set(Group{health, name}, 0, "grunt");
+  return entity;
+}
+
+void Scene::welcome(ClientId client) {
+  if (client == ClientId(1)) return;
+  cast_[0]->set_owner(client);
+  if ((variant_ & watches) != 0) expect(static_cast<bool>(server.interest().watch(client, Vec3{}, 3)), "it can watch");
+  if ((variant_ & tight_budget) != 0) server.pacing().set_budget(client, 2000);
+}
+
+void Scene::change_world() {
+  const int n = ++changes_;
+  const auto x = static_cast<float>(n);
+  for (Entity* entity : cast_) entity->set(position, Vec3{entity->get(position).x, x / 50, 0});
+  cast_[0]->set(Group{gold, mass, level, seed}, std::int64_t{n} << 31, n * 0.7, n % 256, n);
+  cast_[1]->set(Group{yaw, aim, tilt, lit}, n * 70 % 360, Vec2{x, -x}, Quat{0, x / 100, 0, 1}, n % 2 == 0);
+  cast_[2]->set(position, Vec3{static_cast<float>(n % 8), 0, 0});
+  Entity& hoarder = *cast_[3];
+  hoarder.edit(path).insert(0, x);
+  hoarder.edit(bag).set(n % 4, std::to_string(n));
+  switch (n % 6) {
+    case 0:
+      hoarder.edit(path).erase(1);
+      hoarder.edit(bag).erase(1);
+      break;
+    case 1:
+      cast_[4]->set(Group{name, target}, "orc " + std::to_string(n), cast_[5]->id());
+      break;
+    case 2:
+      server.entities().destroy(std::exchange(cast_[5], &spawn())->id());
+      break;
+    case 3:
+      cast_[4]->remove(name);
+      cast_[4]->set_owner(n % 12 == 3 ? cast_[0]->owner() : ClientId());
+      break;
+    case 4:
+      cast_[4]->set(portrait, Bytes((variant_ & large_values) != 0 ? 1500 : 3, static_cast<std::uint8_t>(n)));
+      break;
+    default:
+      if (n % 12 == 5) cast_[1]->set(schema.add<int>("late " + std::to_string(n)), n);
+  }
+}
+
+void Scene::tick(std::chrono::microseconds duration) {
+  server.poll();
+  server.tick();
+  network.advance(duration);
+}
+
+}  // namespace tandem::fuzz

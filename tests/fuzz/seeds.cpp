@@ -1,0 +1,154 @@
+// Writes the inputs that the fuzz targets start from. Sessions are recorded anew, so they follow the protocol.
+
+#include <filesystem>
+#include <fstream>
+
+#include <tandem/cereal.hpp>
+
+#include "endpoint/protocol.hpp"
+#include "fuzz/formats.hpp"
+#include "fuzz/scene.hpp"
+#include "fuzz/script.hpp"
+#include "transport/reasons.hpp"
+#include "transport/udp/datagram.hpp"
+
+namespace tandem::fuzz {
+namespace {
+
+using namespace std::chrono_literals;
+using endpoint::as_text;
+
+class Corpus {
+ public:
+  explicit Corpus(std::filesystem::path folder) : folder_(std::move(folder)) {
+    std::filesystem::remove_all(folder_);
+    std::filesystem::create_directories(folder_);
+  }
+
+  void add(std::string_view input) {
+    std::ofstream file(folder_ / std::to_string(++count_), std::ios::binary);
+    expect(static_cast<bool>(file << input << std::flush), "the seeds can be written");
+  }
+  void add(Format format, std::string_view input) { add(static_cast<char>(format) + std::string(input)); }
+
+ private:
+  std::filesystem::path folder_;
+  int count_ = 0;
+};
+
+enum class Mishap : std::uint8_t { none, loss, desync, lost_link };
+
+/// Records the second client of a scene, in both directions.
+void record(unsigned variant, Mishap mishap, Corpus& for_client, Corpus& for_server) {
+  Scene scene(variant);
+  const ClientOptions options{.network = &scene.network, .log = discard};
+  Client first(scene.schema, options);
+  Client second(scene.schema, options);
+  Script down{static_cast<std::uint8_t>(mishap)};
+  Script up{static_cast<std::uint8_t>(variant)};
+  int datagrams = 0;
+  scene.network.set_tap([&](MemoryNetwork::Datagram& datagram) {
+    if (datagram.link == 0) return;
+    datagram.drop = mishap == Mishap::loss && ++datagrams % 5 == 0;
+    const std::size_t name = as_text(datagram.bytes).find("grunt");
+    if (mishap == Mishap::desync && scene.server.current_tick() < 4 && name != std::string::npos)
+      ++datagram.bytes[name];
+    Script& script = datagram.direction == Direction::to_client ? down : up;
+    if (!datagram.drop) script.steps.push_back({Move::send, std::string(as_text(datagram.bytes))});
+  });
+
+  first.connect(address);
+  second.connect(address);
+  for (int tick = 0; tick < (mishap == Mishap::none ? 12 : 24); ++tick) {
+    scene.change_world();
+    scene.tick();
+    first.poll();
+    second.poll();
+    for (Script* script : {&down, &up}) {
+      if (script->steps.empty() || script->steps.back().move != Move::send) script->steps.emplace_back();
+      script->steps.back().move = Move::send_and_tick;
+    }
+  }
+  expect(second.state() == ClientState::connected, "the recorded client stays");
+  expect(second.stats().desyncs == (mishap == Mishap::desync ? 1 : 0), "only a corrupted mirror is synced afresh");
+
+  if (mishap == Mishap::lost_link) {
+    const Step welcome = *std::ranges::find_if(down.steps, [](const Step& step) { return !step.bytes.empty(); });
+    down.steps.insert(down.steps.end() - 6, {{Move::lose_link}, welcome});
+    up.steps.insert(up.steps.end() - 6, {Move::lose_link});
+    for (Script* script : {&down, &up}) script->steps.push_back({Move::close, "\3\1farewell"});
+  }
+  for_client.add(down.write());
+  for_server.add(up.write());
+  scene.network.set_tap({});
+}
+
+template <class Command>
+std::string bytes_of(const Command& command) {
+  return {reinterpret_cast<const char*>(&command), sizeof command};
+}
+
+void add_datagrams(Corpus& corpus) {
+  constexpr enet_uint8 reliable = ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
+  constexpr enet_uint8 unsequenced = ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED;
+  const enet_uint32 mtu = ENET_HOST_TO_NET_32(transport::mtu);
+  const enet_uint32 channels = ENET_HOST_TO_NET_32(transport::channel_count);
+  const std::string message = bytes_of(ENetProtocolSendUnsequenced{
+                                  {ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | unsequenced}, 1, ENET_HOST_TO_NET_16(5)}) +
+                              "hello";
+  for (const std::string& commands : {
+           bytes_of(ENetProtocolConnect{
+               .header{ENET_PROTOCOL_COMMAND_CONNECT | reliable}, .mtu = mtu, .channelCount = channels}),
+           bytes_of(ENetProtocolVerifyConnect{
+               .header{ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | reliable}, .mtu = mtu, .channelCount = channels}),
+           bytes_of(ENetProtocolAcknowledge{{ENET_PROTOCOL_COMMAND_ACKNOWLEDGE}}) + message,
+           message + message,
+       }) {
+    const std::string datagram = "\x8f\xff\1\1" + commands;
+    expect(transport::Datagram::parse(endpoint::as_bytes(datagram)).has_value(), "the seed is a datagram");
+    corpus.add(Format::datagram, datagram);
+  }
+}
+
+void add_formats(Corpus& corpus) {
+  add_datagrams(corpus);
+  const Handshake handshake;
+  corpus.add(Format::noise_hello, as_text(handshake.hello));
+  corpus.add(Format::noise_welcome, as_text(handshake.answer.welcome));
+  const auto reason = transport::encode_reason({ReasonCode::kicked, "gone fishing \xf0\x9f\x90\x9f"});
+  corpus.add(Format::reason, as_text(reason));
+  corpus.add(Format::sealed, static_cast<char>(transport::Channel::close) + std::string(as_text(reason)));
+  for (const std::string& key : {server_key().text(), server_key().public_key().text(), ticket_key().text()})
+    corpus.add(Format::key, key);
+  corpus.add(Format::ticket, *mint_ticket(ticket_key(), genuine_ticket()));
+  corpus.add(Format::address, address);
+
+  Scene scene(0);
+  for (int i = 0; i < 4; ++i) scene.change_world();
+  for (const Entity& entity : scene.server.entities()) {
+    corpus.add(Format::entity, to_bytes(entity));
+    for (const NamedValue& named : entity.properties()) corpus.add(Format::property, to_bytes(named.value));
+  }
+  corpus.add(Format::structure, to_bytes(Tree{"root", {{1, 2.5}}, {Tree{"leaf"}}}));
+}
+
+}  // namespace
+}  // namespace tandem::fuzz
+
+int main(int argc, char** argv) {
+  using namespace tandem::fuzz;
+  if (argc != 2) {
+    std::fputs("Usage: fuzz-seeds FOLDER\nReplaces client-seeds, server-seeds and formats-seeds in it.\n", stderr);
+    return 2;
+  }
+  const std::filesystem::path folder = argv[1];
+  Corpus client(folder / "client-seeds");
+  Corpus server(folder / "server-seeds");
+  Corpus formats(folder / "formats-seeds");
+  for (const Mishap mishap : {Mishap::none, Mishap::loss, Mishap::desync, Mishap::lost_link}) {
+    for (const unsigned variant : {0U, Scene::watches, Scene::large_values}) record(variant, mishap, client, server);
+  }
+  record(Scene::crowd, Mishap::none, client, server);
+  record(Scene::crowd | Scene::watches | Scene::tight_budget, Mishap::loss, client, server);
+  add_formats(formats);
+}
