@@ -45,11 +45,22 @@ struct Player {
   int asleep = 0;
 };
 
+/// As the server saw them.
+struct Happenings {
+  std::uint64_t joins = 0;
+  std::uint64_t leaves = 0;
+  std::uint64_t resumes = 0;
+};
+
 class Play {
  public:
   explicit Play(std::uint64_t seed, bool terrible) : random_(seed), terrible_(terrible), restricts_(seed % 4 != 0) {
-    server_.on_connected([this](ClientId id) { rules_.clients[id]; });
+    server_.on_connected([this](ClientId id) {
+      ++happenings_.joins;
+      rules_.clients[id];
+    });
     server_.on_disconnected([this](ClientId id, const Reason&) {
+      ++happenings_.leaves;
       rules_.clients.erase(id);
       timelines_.erase(id);
     });
@@ -67,6 +78,7 @@ class Play {
     const int moving = below(4);
     for (int tick = 0; tick < ticks; ++tick) {
       if (players_.size() < 2 || chance(20)) disturb_players();
+      if (terrible_ && tick == ticks / 2) outsleep_timeout();
       for (int i = below(operations); i > 0; --i) change_world();
       if (restricts_ && chance(3)) change_rules();
       for (Entity& entity : server_.entities()) {
@@ -97,6 +109,11 @@ class Play {
     const std::uint64_t updates = server_.stats().total().updates_sent;
     for (int i = chance(2) ? 70 : 3; i > 0; --i) step();
     CHECK(server_.stats().total().updates_sent == updates);
+  }
+
+  const Happenings& happenings() {
+    happenings_.resumes = server_.stats().total().resumes;
+    return happenings_;
   }
 
  private:
@@ -298,6 +315,11 @@ class Play {
     }
   }
 
+  void outsleep_timeout() {
+    const auto player = std::ranges::find_if(players_, [](const Player& any) { return any.client.synced(); });
+    if (player != players_.end()) player->asleep = 180;
+  }
+
   void step() {
     server_.tick();
     for (const ClientId id : server_.clients())
@@ -316,6 +338,7 @@ class Play {
   std::mt19937_64 random_;
   bool terrible_;
   bool restricts_;
+  Happenings happenings_;
   Game game_;
   MemoryNetwork network_;
   Server server_{game_.schema,
@@ -330,6 +353,7 @@ class Play {
 void play_seeds(unsigned count, bool terrible) {
   unsigned first = 1;
   if (const char* seeds = std::getenv("TANDEM_SEEDS")) REQUIRE(std::sscanf(seeds, "%u,%u", &first, &count) == 2);
+  Happenings all;
   for (unsigned seed = first; seed < first + count; ++seed) {
     CAPTURE(seed);
     Play play(seed, terrible);
@@ -337,7 +361,12 @@ void play_seeds(unsigned count, bool terrible) {
       play.run(terrible ? 300 : 150);
       play.settle();
     }
+    const Happenings& its = play.happenings();
+    all = {all.joins + its.joins, all.leaves + its.leaves, all.resumes + its.resumes};
   }
+  MESSAGE(all.joins, " joins, ", all.leaves, " leaves and ", all.resumes, " resumes");
+  // One game may happen to have none, and it must be possible to run one alone.
+  if (count > 1) CHECK((all.leaves > 0 && all.resumes > 0));
 }
 
 }  // namespace

@@ -64,6 +64,18 @@ TEST_CASE("twenty clients on a bad link end with the server's world") {
   CHECK(last.size() >= 60);
 }
 
+TEST_CASE("soak: clients come and go at 25% loss and a second of delay" * doctest::skip()) {
+  const Folder folder;
+  const std::string link = " --loss 0.25 --latency 1000 --jitter 100";
+  RunningServer server(folder, "--ticks 3600 --dump s.json");
+  Program stayers = server.visit("--clients 10 --dump c.json" + link);
+  for (int wave = 0; wave < 3; ++wave)
+    server.visit("--clients 10 --seconds 35" + link).expect_exit(0, "10 of 10 clients synced, with 0 desyncs");
+  stayers.expect_exit(0, "10 of 10 clients synced, with 0 desyncs");
+  server.expect_exit(0, "closing after 3600 ticks");
+  CHECK(entities_in(folder, "c.json") == entities_in(folder, "s.json"));
+}
+
 TEST_CASE("the demo mirrors a world from a file, and a signal closes the server cleanly") {
   for (const int signal : {SIGTERM, SIGINT}) {
     const Folder folder;
