@@ -49,7 +49,8 @@ TEST_CASE("any rows, under any baselines and whatever codes were learned, read b
     const auto any_word = [&] {
       return static_cast<Word>(static_cast<std::int64_t>(random()) >> (32 + random() % (1 + round / 19)));
     };
-    const Seats seats = (round % 3 == 0 ? ~Seats{0} >> random() % 64 : random() & random()) | Seats{1} << random() % 64;
+    const Seats half = random();
+    const Seats seats = (round % 3 == 0 ? ~Seats{0} >> random() % 64 : half & random()) | Seats{1} << random() % 64;
     std::vector<Rows> rows(std::popcount(seats));
     std::vector<Delta> deltas;
     Baseline baseline{};

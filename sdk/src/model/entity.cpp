@@ -57,7 +57,7 @@ Entity::~Entity() {
   layout_->world->detach_values(*this);
 }
 
-bool Entity::begin_change() {
+TANDEM_WHOLE bool Entity::begin_change() {
   if (stage_ == Stage::destroyed || layout_->world->frozen) return false;
   layout_->world->recorder.enter(*this);
   return true;

@@ -21,7 +21,7 @@ bool same_words(const wire::Format& format, const std::byte* a, const std::byte*
 
 }  // namespace
 
-void Journal::commit(const ChangeSet& changes) {
+TANDEM_WHOLE void Journal::commit(const ChangeSet& changes) {
   retire_last_tick();
   catalog_.follow(manager_.schema());
   history_.advance(changes.tick());
@@ -52,7 +52,7 @@ void Journal::commit(const ChangeSet& changes) {
   sweep();
 }
 
-void Journal::retire_last_tick() {
+TANDEM_SELDOM void Journal::retire_last_tick() {
   for (const auto* news : {&opened_, &destroyed_}) {
     for (const std::uint32_t number : *news) news_[page_of(tracks_[number].slot)] = 0;
   }
@@ -83,7 +83,7 @@ void Journal::retire_last_tick() {
   unbinds_ = has_lifecycle_news_ = false;
 }
 
-void Journal::admit_spawns() {
+TANDEM_SELDOM void Journal::admit_spawns() {
   for (const std::uint32_t slot : flood_) alive_.insert(slot);
   if (flood_.size() > most_tracked_spawns) return;
   for (const std::uint32_t slot : flood_) {
@@ -100,7 +100,7 @@ void Journal::admit_spawns() {
   flood_.clear();
 }
 
-void Journal::commit_any(const ChangeSet& changes, const Change& change) {
+TANDEM_SELDOM void Journal::commit_any(const ChangeSet& changes, const Change& change) {
   has_lifecycle_news_ |= change.destroyed() || change.owner_changed();
   std::uint32_t number = track_of_slot_[change.slot()];
   const bool was_tracked = number != none;
@@ -169,7 +169,7 @@ Reach Journal::replan(Track& track) {
 }
 
 // Gives the audiences of the words that changed.
-TANDEM_WHOLE inline Reach Journal::refill_row(const Track& track, const Entity& entity, std::uint64_t dirty) {
+Reach Journal::refill_row(const Track& track, const Entity& entity, std::uint64_t dirty) {
   const std::byte* const values = Access::values(entity);
   Word* const row = history_.frame(now()) + track.row;
   Reach changed_for = 0;
@@ -249,7 +249,7 @@ std::uint32_t Journal::open_track(std::uint32_t slot) {
   return number;
 }
 
-inline void Journal::announce(std::uint32_t number, Reach changed_for, Reach unbound_for) {
+void Journal::announce(std::uint32_t number, Reach changed_for, Reach unbound_for) {
   TrackPage& page = pages_[page_of(number)];
   page.touched_lately |= bit_of(number);
   if (changed_for == 0) return;
@@ -266,7 +266,7 @@ inline void Journal::announce(std::uint32_t number, Reach changed_for, Reach unb
 
 // Closes the tracks that have rested. It also empties pages that a past burst left sparse; the entities that are
 // still changing then open new tracks further forward.
-void Journal::sweep() {
+TANDEM_SELDOM void Journal::sweep() {
   constexpr unsigned ticks_per_visit = history_ticks / 4;
   for (std::size_t index = now() % ticks_per_visit; index < pages(); index += ticks_per_visit) {
     TrackPage& page = pages_[index];

@@ -151,7 +151,10 @@ TANDEM_WIDE bool get_rows(BitReader& reader, std::span<const Delta> deltas, cons
 
     const Word* change = forecast.changes.data();
     for (const Delta& delta : deltas.first(count)) {
-      for (std::size_t i = 0, words = delta.columns->size(); i < words; ++i) delta.now[i] = delta.newer[i] + *change++;
+      const std::size_t words = delta.columns->size();
+      TANDEM_VECTOR_LOOP
+      for (std::size_t i = 0; i < words; ++i) delta.now[i] = delta.newer[i] + change[i];
+      change += words;
     }
     deltas = deltas.subspan(count);
   }

@@ -78,20 +78,25 @@ void Seating::unbind(const Entity& entity) {
   if (--page.taken == 0) pages_.erase(page_of(number));
 }
 
-// A frame holds each seat's latest row at or before its tick, so a late row is copied on until a later one's frame.
 inline void Seating::mark_received(Seat& seat, Tick tick) {
   if (tick > seat.newest) {
     seat.received = tick - seat.newest < history_ticks ? seat.received << (tick - seat.newest) : 0;
     seat.newest = tick;
   }
   seat.received |= 1U << (seat.newest - tick);
+  if (tick != newest()) copy_onwards(seat, tick);
+}
+
+// A frame holds each seat's latest row at or before its tick, so a late row is copied on until a later one's frame.
+TANDEM_SELDOM void Seating::copy_onwards(const Seat& seat, Tick tick) {
   for (Tick later = tick + 1; later <= newest(); ++later) {
     if (later <= seat.newest && (seat.received >> (seat.newest - later) & 1) != 0) break;
     std::copy_n(history_.frame(tick) + seat.row, seat.shape->second.columns.size(), history_.frame(later) + seat.row);
   }
 }
 
-std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wire::Codebook& book, Tick tick) {
+TANDEM_WHOLE std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wire::Codebook& book,
+                                                            Tick tick) {
   wire::ChunkReader chunk(bytes);
   const auto page = pages_.find(chunk.page());
   if (page == pages_.end()) return {};
@@ -128,10 +133,11 @@ std::optional<std::size_t> Seating::read_chunk(std::string_view bytes, const wir
   return size;
 }
 
-TANDEM_WHOLE inline void Seating::show(const Seat& seat, const Word* row) {
+inline void Seating::show(const Seat& seat, const Word* row) {
+  Entity& entity = *seat.entity;
   for (const Shape::Field& field : seat.shape->second.fields) {
     visit_fixed(field.kind, [&]<class Stored>(Stored) {
-      Access::write(*seat.entity, field.local, field.format->dequantize<Stored>(row + field.first_word));
+      Access::write(entity, field.local, field.format->dequantize<Stored>(row + field.first_word));
     });
   }
 }

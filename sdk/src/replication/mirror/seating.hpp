@@ -70,6 +70,7 @@ class Seating {
   void describe(const wire::PropertySet& properties, Shape& shape) const;
   Shapes::iterator shape_of(const wire::PropertySet& properties);
   void mark_received(Seat& seat, Tick tick);
+  void copy_onwards(const Seat& seat, Tick tick);
   static void show(const Seat& seat, const Word* row);
 
   const Dictionary& dictionary_;
