@@ -69,8 +69,11 @@ class SlotMap {
     [[no_unique_address]] Value value{};
   };
 
+  // The capacity salts the hash. Otherwise what is left after erasing in the map's own order would pile up when it
+  // shrinks.
   std::size_t home(std::uint32_t slot) const {
-    return static_cast<std::uint64_t>(slot * 0x9e3779b9U) * entries_.size() >> 32;
+    const std::uint64_t mixed = (slot ^ entries_.size() << 32) * 0x9e3779b97f4a7c15;
+    return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32) * entries_.size() >> 32;
   }
   std::size_t after(std::size_t at) const { return at + 1 == entries_.size() ? 0 : at + 1; }
   std::size_t distance(std::size_t from, std::size_t to) const { return to - from + (to < from ? entries_.size() : 0); }
@@ -82,7 +85,7 @@ class SlotMap {
   }
 
   void rehash() {
-    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / (size_ < 4096 ? 4 : 2) + 4));
+    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / (size_ < 4096 ? 4 : 1) + 4));
     for (Entry& entry : old) {
       if (entry.slot != vacant) entries_[probe(entry.slot)] = std::move(entry);
     }
