@@ -40,11 +40,10 @@ inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-/// It may leave out the last line of an unaligned run, which the processor tends to fetch by itself.
 inline void prefetch(const void* start, std::size_t bytes) {
   const auto* first = static_cast<const char*>(start);
-  prefetch(first);
-  for (std::size_t at = cache_line; at < bytes; at += cache_line) prefetch(first + at);
+  for (std::size_t at = 0; at < bytes; at += cache_line) prefetch(first + at);
+  if (bytes != 0) prefetch(first + bytes - 1);
 }
 
 /// The same for a size that is known, with no loop.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/hints.hpp"
 #include "base/recycle.hpp"
 
 namespace tandem {
@@ -68,15 +69,19 @@ void ChangeRecorder::start() {
 
 void ChangeRecorder::created(Entity& entity) {
   if (!tracks(entity)) return;
+  extend(index_of_slot_, Access::slot(entity) + std::size_t{1});
   Access::dirty(entity) = 0;
   change_of(entity).old_layout_ = nullptr;
 }
 
-[[gnu::noinline]] void ChangeRecorder::grow_and_enter(Entity& entity) {
+TANDEM_SELDOM void ChangeRecorder::enter_slowly(Entity& entity) {
+  const Layout& layout = Access::layout(entity);
   extend(open_.changes_, open_.size_ + 1);
-  extend(open_.old_values_, open_.old_values_used_ + Access::layout(entity).fixed_bytes);
-  extend(index_of_slot_, Access::slot(entity) + std::size_t{1});
-  enter(entity);
+  extend(open_.old_values_, open_.old_values_used_ + layout.fixed_bytes);
+  std::copy_n(Access::values(entity), layout.fixed_bytes, open_.old_values_.data() + open_.old_values_used_);
+  append(entity, layout, layout.fixed_bytes);
+  quick_entries_ =
+      std::min(open_.changes_.size() - open_.size_, (open_.old_values_.size() - open_.old_values_used_) / quick_bytes);
 }
 
 Change& ChangeRecorder::change_of(Entity& entity) {
@@ -170,6 +175,7 @@ const ChangeSet& ChangeRecorder::finish() {
   }
   recycle(finished_);
   std::swap(open_, finished_);
+  quick_entries_ = 0;
   open_.tick_ = finished_.tick_ + 1;
   return finished_;
 }

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "base/hints.hpp"
 #include "model/access.hpp"
 #include "model/directory.hpp"
 
@@ -30,30 +29,20 @@ class ChangeRecorder {
 
   /// Before the first write of a tick to a tracked entity. This is the hot path, so it makes no call but the rare one.
   void enter(Entity& entity) {
-    const Layout* layout = &Access::layout(entity);
-    const std::size_t bytes = layout->fixed_bytes;
-    const std::size_t offset = open_.old_values_used_;
-    const std::size_t index = open_.size_;
-    const std::uint32_t slot = Access::slot(entity);
-    if (index == open_.changes_.size() || offset + bytes > open_.old_values_.size() || slot >= index_of_slot_.size())
-        [[unlikely]] {
-      grow_and_enter(entity);
-      return;
-    }
-    open_.size_ = index + 1;
-    open_.old_values_used_ = offset + bytes;
-    const std::uint32_t earlier = std::exchange(index_of_slot_[slot], static_cast<std::uint32_t>(index));
-    open_.changes_[index] = Change(entity, *layout, offset, slot, earlier);
-    Access::dirty(entity) = entered;
-    prefetch(open_.changes_.data() + std::min(index + 16, open_.changes_.size()));
-    const std::byte* from = Access::values(entity);
-    std::byte* to = open_.old_values_.data() + offset;
-    // Most are this small, and two copies that may overlap cover them with no loop.
-    if (bytes >= 16 && bytes <= 32) {
+    const Layout& layout = Access::layout(entity);
+    const std::size_t bytes = layout.fixed_bytes;
+    if (quick_entries_ == 0 || bytes > quick_bytes) [[unlikely]]
+      return enter_slowly(entity);
+    --quick_entries_;
+    std::byte* const to = open_.old_values_.data() + open_.old_values_used_;
+    const std::byte* const from = Access::values(entity);
+    append(entity, layout, bytes);
+    // Two copies that may overlap cover them with no loop.
+    if (bytes >= 16) {
       std::memcpy(to, from, 16);
       std::memcpy(to + bytes - 16, from + bytes - 16, 16);
-    } else {
-      std::copy_n(from, bytes, to);
+    } else if (bytes != 0) {
+      std::memcpy(to, from, 8);
     }
   }
 
@@ -65,7 +54,17 @@ class ChangeRecorder {
   void destroying(Entity& entity);
 
  private:
-  void grow_and_enter(Entity& entity);
+  static constexpr std::size_t quick_bytes = 32;
+
+  void append(Entity& entity, const Layout& layout, std::size_t bytes) {
+    const std::uint32_t slot = Access::slot(entity);
+    const std::size_t index = open_.size_++;
+    const std::uint32_t earlier = std::exchange(index_of_slot_[slot], static_cast<std::uint32_t>(index));
+    open_.changes_[index] = Change(entity, layout, open_.old_values_used_, slot, earlier);
+    open_.old_values_used_ += bytes;
+    Access::dirty(entity) = entered;
+  }
+  void enter_slowly(Entity& entity);
   Change& change_of(Entity& entity);
   ChangeExtras& extras_of(Change& change);
   void keep_old_layout(Change& change);
@@ -74,6 +73,7 @@ class ChangeRecorder {
   void recycle(ChangeSet& changes);
 
   ChangeSet open_;
+  std::size_t quick_entries_ = 0;             ///< How many more of up to `quick_bytes` are sure to fit.
   std::vector<std::uint32_t> index_of_slot_;  ///< Of the slot's latest change, in whichever set that was.
   Directory& directory_;
   bool tracking_ = false;

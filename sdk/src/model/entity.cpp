@@ -1,5 +1,6 @@
 #include <tandem/entity.hpp>
 
+#include "base/hints.hpp"
 #include "model/messages.hpp"
 #include "model/world.hpp"
 

@@ -88,6 +88,20 @@ void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
 // Two ANS states take turns, so that one symbol need not wait for the last. A short chunk is not worth the extra byte.
 bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 48; }
 
+// Calls `code(n, state)` for n from 0 up. If the states take turns, they have changed places after each call.
+template <class Step>
+void in_turns(std::size_t count, bool takes_turns, unsigned& state, unsigned& other, Step code) {
+  std::size_t n = 0;
+  for (; takes_turns && n + 1 < count; n += 2) {
+    code(n, state);
+    code(n + 1, other);
+  }
+  for (; n < count; ++n) {
+    code(n, state);
+    if (takes_turns) std::swap(state, other);
+  }
+}
+
 // NOLINTBEGIN(*-member-init): the arrays are filled up to forecast.size
 TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book) {
   BitWriter out = writer;  // A copy, which can stay in registers.
@@ -104,7 +118,8 @@ TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, cons
       words += deltas[deltas.size() - 1 - count].columns->size();
     }
     forecast.size = 0;
-    for (const Delta& delta : deltas.last(count)) forecast.add<Forecast::writing>(delta);
+    for (std::span rest = deltas.last(count); !rest.empty();)
+      rest = rest.subspan(forecast.add<Forecast::writing>(rest));
     deltas = deltas.first(deltas.size() - count);
 
     const std::size_t size = forecast.size;
@@ -113,13 +128,13 @@ TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, cons
       symbols[i] = token.symbol;
       magnitudes[i] = token.magnitude;
     }
-    for (std::size_t i = size; i-- > 0;) {
-      if (takes_turns) std::swap(state, other);
-      codes[forecast.codes[i]]->write(out, state, {symbols[i], magnitudes[i]});
-    }
+    in_turns(size, takes_turns, state, other, [&](std::size_t n, unsigned& turn) {
+      const std::size_t i = size - 1 - n;
+      codes[forecast.codes[i]]->write(out, turn, {symbols[i], magnitudes[i]});
+    });
   }
-  if (takes_turns) out.put(other - Code::states, Code::state_bits);
   out.put(state - Code::states, Code::state_bits);
+  if (takes_turns) out.put(other - Code::states, Code::state_bits);  // It coded the first word.
   writer = out;
 }
 
@@ -132,31 +147,36 @@ TANDEM_WIDE bool get_rows(BitReader& reader, std::span<const Delta> deltas, cons
   Forecast forecast(book);
   std::array<std::uint32_t, Forecast::capacity> symbols;
   std::array<std::uint32_t, Forecast::capacity> magnitudes;
+  struct Run {
+    const Delta* first;
+    std::size_t end;  // In the forecast.
+  };
+  std::array<Run, page_seats> runs;
   while (!deltas.empty()) {
     std::size_t count = 0;
-    for (forecast.size = 0; count < deltas.size() && Forecast::has_room(forecast.size); ++count) {
-      forecast.add<Forecast::reading>(deltas[count]);
+    for (forecast.size = 0; !deltas.empty() && Forecast::has_room(forecast.size); ++count) {
+      runs[count].first = deltas.data();
+      deltas = deltas.subspan(forecast.add<Forecast::reading>(deltas));
+      runs[count].end = forecast.size;
     }
     const std::size_t size = forecast.size;
     for (std::size_t i = 0; warms_up && i < size; ++i) codes[forecast.codes[i]]->prefetch_for_reading(i / 8);
-    for (std::size_t i = 0; i < size; ++i) {
-      const Token token = codes[forecast.codes[i]]->read(in, state);
-      if (takes_turns) std::swap(state, other);
+    in_turns(size, takes_turns, state, other, [&](std::size_t i, unsigned& turn) {
+      const Token token = codes[forecast.codes[i]]->read(in, turn);
       symbols[i] = token.symbol;
       magnitudes[i] = token.magnitude;
-    }
+    });
     for (std::size_t i = 0; i < size; ++i) {
       forecast.changes[i] = mirror(Token{symbols[i], magnitudes[i]}.change(forecast.expected[i]), forecast.signs[i]);
     }
 
-    const Word* change = forecast.changes.data();
-    for (const Delta& delta : deltas.first(count)) {
-      const std::size_t words = delta.columns->size();
+    for (std::size_t start = 0; const Run& run : std::span(runs).first(count)) {
+      const Word* const newer = run.first->newer;
+      Word* const now = run.first->now;
       TANDEM_VECTOR_LOOP
-      for (std::size_t i = 0; i < words; ++i) delta.now[i] = delta.newer[i] + change[i];
-      change += words;
+      for (std::size_t i = 0; i < run.end - start; ++i) now[i] = newer[i] + forecast.changes[start + i];
+      start = run.end;
     }
-    deltas = deltas.subspan(count);
   }
   reader = in;
   return state == 0 && other == 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "wire/codebook.hpp"
 #include "wire/row.hpp"
@@ -19,24 +20,33 @@ class Forecast {
   /// Whether any row can be added to this many words.
   static constexpr bool has_room(std::size_t words) { return words + max_row_words + row_slack <= capacity; }
 
+  /// Adds the first row, and those after it that are like it and lie right behind it, while there is room. Gives how
+  /// many rows that was.
   template <Use use>
-  void add(const Delta& delta) {
-    if (delta.columns != columns_ || delta.reach != reach_ || delta.baseline != baseline_) adopt(delta);
-    if (use == reading || count_ == columns_->size()) return add_words<use>(delta.now, delta.newer, delta.older);
-    std::array<Lanes, 3> visible{};
-    for (std::size_t i = 0; i < count_; ++i) {
-      visible[0][i] = delta.now[places_[i]];
-      visible[1][i] = delta.newer[places_[i]];
-      visible[2][i] = delta.older[places_[i]];
+  std::size_t add(std::span<const Delta> deltas) {
+    const Delta& first = deltas.front();
+    if (first.columns != columns_ || first.reach != reach_ || first.baseline != baseline_) adopt(first);
+    if (use == writing && count_ != columns_->size()) {
+      add_visible(first);
+      return 1;
     }
-    add_words<use>(visible[0].data(), visible[1].data(), visible[2].data());
+    std::size_t rows = 1;
+    std::size_t words = count_;
+    for (const bool can_run = first.baseline.age != 0; can_run && rows < deltas.size(); ++rows, words += count_) {
+      const Delta& next = deltas[rows];
+      const bool follows = next.now == first.now + words && next.columns == first.columns &&
+                           next.reach == first.reach && next.baseline == first.baseline;
+      if (!follows || !has_room(size + words)) break;
+    }
+    add_words<use>(first.now, first.newer, first.older, words);
+    return rows;
   }
 
   /// Forecasts one row to write, and calls `visit(column, its place in the arrays)`.
   template <class Visit>
   void for_each_word(const Delta& delta, Visit visit) {
     size = 0;
-    add<writing>(delta);
+    add<writing>({&delta, 1});
     for (std::size_t i = 0; i < size; ++i) visit((*columns_)[places_[i]], i);
   }
 
@@ -70,19 +80,35 @@ class Forecast {
       extrapolations_[count_] = book_.extrapolations(first) >> first_step;
       first_codes_[count_++] = first + first_step;
     }
-    for (Lanes* lanes : {&periods_, &extrapolations_, &first_codes_}) std::fill_n(&(*lanes)[count_], row_slack, 0);
+    // Past the end of the row, the lanes go on with the next row's.
+    for (std::size_t i = count_; count_ != 0 && i < count_ + row_slack; ++i) {
+      for (Lanes* lanes : {&periods_, &extrapolations_, &first_codes_}) (*lanes)[i] = (*lanes)[i - count_];
+    }
+    stride_ = count_ == 0 ? 0 : static_cast<unsigned>(row_slack) % static_cast<unsigned>(count_);
+  }
+
+  void add_visible(const Delta& delta) {
+    std::array<Lanes, 3> visible{};
+    for (std::size_t i = 0; i < count_; ++i) {
+      visible[0][i] = delta.now[places_[i]];
+      visible[1][i] = delta.newer[places_[i]];
+      visible[2][i] = delta.older[places_[i]];
+    }
+    add_words<writing>(visible[0].data(), visible[1].data(), visible[2].data(), count_);
   }
 
   template <Use use>
-  void add_words(const Word* now, const Word* newer, const Word* older) {
+  void add_words(const Word* now, const Word* newer, const Word* older, std::size_t count) {
     const std::size_t first = size;
-    const std::size_t count = count_;
+    const std::size_t width = count_;
+    const std::size_t stride = stride_;
     const Word ratio = ratio_;
-    for (std::size_t at = 0; at < count; at += row_slack) {
+    for (std::size_t at = 0, column = 0; at < count; at += row_slack, column += stride) {
+      column -= column >= width ? width : 0;
       TANDEM_VECTOR_LOOP
       for (std::size_t lane = 0; lane < row_slack; ++lane) {
         const std::size_t i = at + lane;
-        const Word period = periods_[i];
+        const Word period = periods_[column + lane];
         const Word straight = newer[i] - older[i];
         const Word is_far = mask_if(static_cast<std::int32_t>(mirror(straight, sign_of(straight))) >
                                     static_cast<std::int32_t>(period >> 1));
@@ -95,8 +121,8 @@ class Forecast {
         // The exponent of 2n + 1 is the width of n, and without its fraction it is the bit of that class of step.
         const Word real = float_bits(((speed | mask_if(speed >> 16 != 0)) & 0x1ffff) * 2 + 1);
         const auto step_bit = static_cast<std::int32_t>(std::bit_cast<float>(real & 0x7f800000));
-        codes[first + i] = first_codes_[i] + (real >> 23) - 127;
-        expected[first + i] = travel & mask_if((extrapolations_[i] & static_cast<Word>(step_bit)) != 0);
+        codes[first + i] = first_codes_[column + lane] + (real >> 23) - 127;
+        expected[first + i] = travel & mask_if((extrapolations_[column + lane] & static_cast<Word>(step_bit)) != 0);
         if (use == writing) travels[first + i] = travel;
         if (use == writing) changes[first + i] = mirror(now[i] - newer[i], sign);
         if (use == reading) signs[first + i] = sign;
@@ -111,8 +137,9 @@ class Forecast {
   const std::vector<Column>* columns_ = nullptr;
   Reach reach_ = 0;
   Baseline baseline_{};
-  Word ratio_ = 0;         // age / gap
-  std::size_t count_ = 0;  // Of the columns within reach.
+  Word ratio_ = 0;          // age / gap
+  std::size_t count_ = 0;   // Of the columns within reach.
+  std::size_t stride_ = 0;  // How many columns further on the next eight words start.
   std::array<std::uint8_t, max_row_words> places_;
   Lanes periods_, extrapolations_, first_codes_;
 };

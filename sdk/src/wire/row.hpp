@@ -37,6 +37,7 @@ struct Baseline {
 };
 
 /// A row, with the rows of its baseline. Each must be followed by `row_slack` words that can be read.
+/// The rows of one tick lie in one frame, at the same offsets as in the frames of their baseline.
 struct Delta {
   const std::vector<Column>* columns;
   Word* now;
