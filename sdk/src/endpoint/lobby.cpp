@@ -93,7 +93,10 @@ void Lobby::tick() {
   if (admitted_.size() <= sessions_in_cache) {
     std::ranges::for_each(admitted_, tick_one);
   } else {
-    for_each_warm(admitted_, std::mem_fn(&Member::session), tick_one);
+    for_each_warm(admitted_, std::mem_fn(&Member::session), [&](Member* const& member) {
+      if (&member != &admitted_.back()) (&member)[1]->session.warm_tracks();
+      tick_one(member);
+    });
   }
   if (transport_) transport_->flush();
 }

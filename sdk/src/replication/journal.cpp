@@ -39,7 +39,7 @@ TANDEM_WHOLE void Journal::commit(const ChangeSet& changes) {
     }
     const std::uint32_t number = track_of_slot_[change.slot()];
     // Changes tend to come in the order of their tracks.
-    if (number != none) prefetch(&tracks_[std::min<std::size_t>(number + 16, tracks_.size() - 1)]);
+    warm_track(number + 16);
     const RowPlan* plan = number != none ? tracks_[number].plan.get() : nullptr;
     const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
     if (plan != nullptr && only_values && (change.dirty() & ~plan->dirty) == 0) {

@@ -13,7 +13,7 @@
 namespace tandem::replication {
 
 /// An entity that had news lately. Its number is its seat in the shared pages.
-struct Track {
+struct alignas(cache_line) Track {
   std::shared_ptr<const RowPlan> plan;  ///< Once its numbers have changed twice.
   Tick changed_at = 0;
   Reach changed_for = 0;  ///< The audiences of that change,
@@ -54,6 +54,10 @@ class Journal {
   /// The tracks that changed for onlookers.
   const SeatLog& changes() const { return changes_; }
   const Track& track(std::uint32_t track) const { return tracks_[track]; }
+  /// Any number will do.
+  void warm_track(std::uint32_t track) const {
+    if (track < tracks_.size()) prefetch(&tracks_[track]);
+  }
   std::uint32_t track_of(std::uint32_t slot) const {
     return slot < track_of_slot_.size() ? track_of_slot_[slot] : none;
   }

@@ -63,7 +63,12 @@ class OwnSeats {
   void trim(std::size_t kept) {
     if (pages() > kept && ledger_.page(pages() - 1).members == 0) drop_empty_pages(kept);
   }
+  /// Prefetches its own tables; and, once those have come, the tracks of its first page.
   void warm(unsigned age, Tick now) const;
+  void warm_tracks(const Journal& journal) const {
+    if (!pages_.empty())
+      for_each_seat(0, pages_[0].tracked, [&](std::uint32_t seat) { journal.warm_track(seats_[seat].track); });
+  }
 
  private:
   void free(std::size_t page, Seats seats);

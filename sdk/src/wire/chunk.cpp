@@ -86,7 +86,7 @@ void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
 }
 
 // Two ANS states take turns, so that one symbol need not wait for the last. A short chunk is not worth the extra byte.
-bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 48; }
+bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 16; }
 
 // Calls `code(n, state)` for n from 0 up. If the states take turns, they have changed places after each call.
 template <class Step>
