@@ -177,9 +177,13 @@ class Entity {
   bool store(const detail::Cell& cell, const Stored value) {
     auto* place = reinterpret_cast<Stored*>(values_ + cell.offset);
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): floats are compared by their bits on purpose.
-    if (std::memcmp(place, &value, sizeof value) == 0) return true;
-    if (dirty_ == 0 && !begin_change()) return false;
-    dirty_ |= std::uint64_t{1} << cell.column;
+    const bool differs = std::memcmp(place, &value, sizeof value) != 0;
+    // Whether a value differs is hard to predict, so only an entity's first write in a tick branches on it.
+    if (dirty_ == 0) {
+      if (!differs) return true;
+      if (!begin_change()) return false;
+    }
+    dirty_ |= std::uint64_t{differs} << cell.column;
     *place = value;
     return true;
   }

@@ -88,7 +88,7 @@ std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::si
       const Track& track = journal_.track(place.track);
       const std::size_t index = cohorts.size() == 1 ? count : count_of(seats & (bit_of(seat) - 1));
       rows[index] = frames.delta(track.plan->columns, track.row, place.reach);
-      if (side == Side::own) rows[index].warm();
+      side == Side::own ? rows[index].warm() : prefetch(rows[index].older);
       ++count;
     });
   }

@@ -205,8 +205,9 @@ std::shared_ptr<const RowPlan> Journal::plan_for(const detail::Layout& layout) {
     const bool in_row =
         lively_.contains(column.index) && plan.columns.size() + wire::max_value_words <= wire::max_row_words;
     if (in_row) {
-      plan.fields.push_back({&format, dirty, static_cast<std::uint32_t>(plan.columns.size()), column.offset,
-                             format.audience, column.kind});
+      plan.fields.push_back({&format, is_real(column.kind) ? ~std::uint64_t{0} : dirty,
+                             static_cast<std::uint32_t>(plan.columns.size()), column.offset, format.audience,
+                             column.kind});
       plan.properties.push_back(column.index);
       format.append_columns(plan.columns);
     }

@@ -55,7 +55,8 @@ class Stamps {
 struct RowPlan {
   struct Field {
     const wire::Format* format;
-    std::uint64_t dirty;  ///< Its bit in Change::dirty().
+    std::uint64_t
+        dirty;  ///< The bits of Change::dirty() to read it for. Real numbers are read always, to save a branch.
     std::uint32_t first_word;
     std::uint32_t offset;  ///< In the entity's values.
     Reach audience;

@@ -85,6 +85,9 @@ void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
   put_baseline(out, deltas[0].baseline);
 }
 
+// Between two ticks the tables leave the cache, and waiting for them one by one takes longer than the coding.
+bool is_early(std::uint32_t page) { return page < 4; }
+
 // Two ANS states take turns, so that one symbol need not wait for the last. A short chunk is not worth the extra byte.
 bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 16; }
 
@@ -103,7 +106,7 @@ void in_turns(std::size_t count, bool takes_turns, unsigned& state, unsigned& ot
 }
 
 // NOLINTBEGIN(*-member-init): the arrays are filled up to forecast.size
-TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book) {
+TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book, bool warms_up) {
   BitWriter out = writer;  // A copy, which can stay in registers.
   const bool takes_turns = has_two_states(deltas);
   const auto* const codes = book.codes();
@@ -123,6 +126,7 @@ TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, cons
     deltas = deltas.first(deltas.size() - count);
 
     const std::size_t size = forecast.size;
+    for (std::size_t i = 0; warms_up && i < size; ++i) codes[forecast.codes[i]]->prefetch_for_writing(i / 8);
     for (std::size_t i = 0; i < size; ++i) {
       const Token token = Token::of(forecast.changes[i], forecast.expected[i]);
       symbols[i] = token.symbol;
@@ -191,7 +195,8 @@ std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<c
                                     const Codebook& book) {
   char* const end = buffer_.data() + buffer_.size() - BitWriter::spare_bytes;
   BitWriter out(end);
-  put_rows(out, deltas, book);
+  put_rows(out, deltas, book,
+           is_early(page) && page % 2 == 0);  // Odd pages are a client's own, and come by the thousand.
   put_baselines(out, deltas);
   put_seats(out, seats);
   out.put_gamma(page + 1);
@@ -211,9 +216,8 @@ ChunkReader::ChunkReader(std::string_view bytes) : in_(bytes) {
 }
 
 std::size_t ChunkReader::read_rows(std::span<const Delta> deltas, const Codebook& book) {
-  // Between two frames the tables leave the cache, and waiting for them one by one takes longer than decoding.
-  const bool warms_up = page_ < 4;
-  require(get_rows(in_, deltas, book, warms_up) && !in_.overran(), "a run of deltas does not end where it should");
+  require(get_rows(in_, deltas, book, is_early(page_)) && !in_.overran(),
+          "a run of deltas does not end where it should");
   return in_.bytes_read();
 }
 

@@ -75,6 +75,11 @@ class Code {
     prefetch(&decodings_[turn * cache_line / sizeof(Decoding) % states]);
   }
 
+  void prefetch_for_writing(std::size_t turn) const {
+    prefetch(&next_states_[turn * cache_line / sizeof(std::uint16_t) % states]);
+    prefetch(encodings_.data());
+  }
+
   /// A writer's state runs from `states` up, a reader's from 0.
   void write(BitWriter& out, unsigned& state, Token token) const {
     const Encoding* encoding = &encodings_[token.symbol];
