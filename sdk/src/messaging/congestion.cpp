@@ -52,7 +52,7 @@ void Congestion::measure(Time trip) {
   empty_trip_ = std::min(empty_trip_, trip);
 }
 
-Time Congestion::tolerated_queue() const { return 100ms + 2 * jitter_; }
+Time Congestion::tolerated_queue() const { return 70ms + 2 * jitter_; }
 
 TANDEM_SELDOM void Congestion::end_round(Time now) {
   const Time queue = round_.least_trip - empty_trip_;
