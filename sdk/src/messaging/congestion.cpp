@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/hints.hpp"
+
 namespace tandem::messaging {
 namespace {
 
