@@ -120,7 +120,7 @@ void Session::send(Time now, std::size_t own_spawns) {
   // Reliable data and state get half of the room each, and whatever the other leaves.
   if (stream.due()) packer.add_stream(stream.has_sent(first_catalog_mark_) ? packer.allowance() / 2 : 0);
   if (stream.has_sent(first_catalog_mark_)) {
-    courier_.send(packer, {tick, *book_, replicator_.scheduler, view_, own_spawns, budget != credit_});
+    courier_.send(packer, {tick, *book_, replicator_.scheduler, view_, own_spawns, budget != credit_, has_room});
   }
   if (has_room && tick >= next_heartbeat_) {
     next_heartbeat_ = tick + options_.tick_rate;

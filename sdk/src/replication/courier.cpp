@@ -40,7 +40,9 @@ void Courier::send(wire::Outbox& outbox, const Terms& terms) {
   const std::ptrdiff_t allowance = outbox.allowance();
   own_spawns_sent_ = 0;
   if (allowance <= 0) {
-    updates_deferred_ += debts.deltas + debts.records;
+    const std::size_t owned = terms.had_room ? send_owned(outbox, terms) : 0;
+    updates_deferred_ += debts.deltas + debts.records - owned;
+    updates_sent_ += delta_.end_tick() + record_.end_tick();
     return;
   }
   overdraft_ = -std::max<std::ptrdiff_t>(allowance / 4, wire::max_item_size / 2);
@@ -70,6 +72,7 @@ void Courier::send_changes(wire::Outbox& outbox, const Terms& terms, const Debts
     send_from_sheet(outbox, terms);
     if (delta_.count == changes) return;
   }
+  std::size_t cut_off = 0;
   for (const Side side : sides) {
     const Ledger& ledger = viewer_.ledger(side);
     for (std::size_t page = 0, pages = ledger.pages(); page < pages; ++page) {
@@ -79,10 +82,23 @@ void Courier::send_changes(wire::Outbox& outbox, const Terms& terms, const Debts
       if (outbox.allowance() > overdraft_) {
         send_page(outbox, terms, side, page, seats);
       } else {
-        updates_deferred_ += count_of(seats);
+        cut_off += count_of(seats);
       }
     }
   }
+  if (cut_off != 0) updates_deferred_ += cut_off - std::min(cut_off, send_owned(outbox, terms));
+}
+
+// Neither reliable data nor a wrong guess at what fits may cost a client its own entity.
+TANDEM_SELDOM std::size_t Courier::send_owned(wire::Outbox& outbox, const Terms& terms) {
+  const std::size_t count = terms.scheduler.choose_owned(viewer_, terms.client, 1);
+  for (const Side side : sides) {
+    for (std::size_t page = 0, pages = viewer_.ledger(side).pages(); page < pages; ++page) {
+      const Seats seats = terms.scheduler.chosen(side, page) & ~viewer_.ledger(side).page(page).absent;
+      if (seats != 0) send_page(outbox, terms, side, page, seats);
+    }
+  }
+  return count;
 }
 
 // The short way for most of the shared pages. Whatever it leaves due goes the long way.

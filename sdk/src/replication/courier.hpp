@@ -20,6 +20,7 @@ class Courier final : public wire::Fates {
     const Surroundings& client;
     std::size_t own_spawns;  ///< How many may be encoded for this client alone.
     bool in_debt;            ///< Its budget is overdrawn, and the room is lent for what it owns.
+    bool had_room;           ///< Before reliable data took its share.
   };
   /// Changes go first, but leave a quarter of the room for entities that are new to the client.
   void send(wire::Outbox& outbox, const Terms& terms);
@@ -66,6 +67,7 @@ class Courier final : public wire::Fates {
 
   Debts count_debts() const;
   void send_changes(wire::Outbox& outbox, const Terms& terms, const Debts& debts, std::ptrdiff_t room);
+  std::size_t send_owned(wire::Outbox& outbox, const Terms& terms);
   void send_from_sheet(wire::Outbox& outbox, const Terms& terms);
   void send_page(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);
   void send_deltas(wire::Outbox& outbox, const Terms& terms, Side side, std::size_t page, Seats seats);

@@ -40,9 +40,6 @@ void Scheduler::forget_destroyed() {
 }
 
 std::size_t Scheduler::choose(Viewer& viewer, const Surroundings& client, std::size_t most, Tick now) {
-  for (const Side side : {Side::own, Side::shared}) {
-    chosen_[static_cast<std::size_t>(side)].assign(viewer.ledger(side).pages(), 0);
-  }
   // Even a client that owns more than fits hears of the rest.
   const std::size_t owned = choose_owned(viewer, client, std::max<std::size_t>(most - most / 4, 1));
   const std::size_t others = most == 0 ? 0 : std::max<std::size_t>(most - owned, 1);
@@ -62,6 +59,9 @@ std::size_t Scheduler::choose(Viewer& viewer, const Surroundings& client, std::s
 }
 
 std::size_t Scheduler::choose_owned(const Viewer& viewer, const Surroundings& client, std::size_t most) {
+  for (const Side side : {Side::own, Side::shared}) {
+    chosen_[static_cast<std::size_t>(side)].assign(viewer.ledger(side).pages(), 0);
+  }
   std::size_t count = 0;
   client.owned().for_each_slot([&](std::uint32_t slot) {
     if (count == most) return;

@@ -35,6 +35,8 @@ class Scheduler {
 
   /// Picks about `most` due seats that the client has, and any that it owns and lacks. Gives how many must wait.
   std::size_t choose(Viewer& viewer, const Surroundings& client, std::size_t most, Tick now);
+  /// The same, but only of what the client owns. Gives how many it picked of those that the client has.
+  std::size_t choose_owned(const Viewer& viewer, const Surroundings& client, std::size_t most);
   Seats chosen(Side side, std::size_t page) const { return chosen_[static_cast<std::size_t>(side)][page]; }
 
  private:
@@ -50,7 +52,6 @@ class Scheduler {
   TypeRules& rules_for(std::uint32_t type);
   TypeRules rules_of(const Entity& entity) const;
   Seats& chosen_in(Side side, std::size_t page) { return chosen_[static_cast<std::size_t>(side)][page]; }
-  std::size_t choose_owned(const Viewer& viewer, const Surroundings& client, std::size_t most);
   void nominate(Viewer& viewer, const Surroundings& client, Side side, std::size_t page, Tick now);
   unsigned interval(const Subject& subject, const Surroundings& client) const;
   float importance(const Subject& subject, const Surroundings& client) const;
