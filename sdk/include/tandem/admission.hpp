@@ -29,7 +29,8 @@ class Admission {
   virtual Status reject(ClientId client, const Reason& reason = {ReasonCode::rejected, "not admitted"}) = 0;
 
   /// Call it in on_connected, to keep the world and all events from a client whose view cannot be set up yet. It is
-  /// connected but not synced until release(), and its commands and reliable events wait, so do not hold it for long.
+  /// connected but not synced until release(), and its commands and reliable events wait, up to `max_queued_bytes`.
+  /// Holds are counted: each needs its own release(), so a Store's and the game's do not undo each other.
   virtual void hold(ClientId client) = 0;
   virtual void release(ClientId client) = 0;
 

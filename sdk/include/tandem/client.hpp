@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <tandem/entity_manager.hpp>
+#include <tandem/handle.hpp>
 #include <tandem/keys.hpp>
 #include <tandem/link.hpp>
 #include <tandem/log.hpp>
@@ -62,6 +63,8 @@ class Client {
   Client& operator=(Client&&) noexcept;
   /// Tells the server that the client left, without callbacks.
   ~Client();
+  Handle<Client> handle();
+  Handle<const Client> handle() const;
 
   /// Starts connecting to HOST:PORT, and never blocks. A failure on the way arrives as on_disconnected.
   Status connect(std::string_view address);

@@ -77,8 +77,8 @@ class ServerMessages {
   }
 
  protected:
-  using Handle = std::function<Result<detail::Parcel>(const Request&, const Row&)>;
-  virtual Subscription handle(const std::string& name, bool open, Handle handler) = 0;
+  using RawHandler = std::function<Result<detail::Parcel>(const Request&, const Row&)>;
+  virtual Subscription handle(const std::string& name, bool open, RawHandler handler) = 0;
   virtual Status post(To to, const std::string& name, Delivery delivery, detail::Parcel parcel) = 0;
   virtual Subscription guard(PropertyId id, std::function<bool(const Entity&, const Property&)> accepts) = 0;
 };

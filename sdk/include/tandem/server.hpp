@@ -10,6 +10,7 @@
 #include <tandem/admission.hpp>
 #include <tandem/change_set.hpp>
 #include <tandem/entity_manager.hpp>
+#include <tandem/handle.hpp>
 #include <tandem/interest.hpp>
 #include <tandem/keys.hpp>
 #include <tandem/link.hpp>
@@ -60,6 +61,7 @@ class Server {
   Server& operator=(Server&&) noexcept;
   /// Tells clients that the server closed, without callbacks.
   ~Server();
+  Handle<Server> handle();
 
   /// `address` is HOST:PORT; port 0 picks a free one. Also reports an error that the schema latched.
   Result<void> listen(std::string_view address);
@@ -76,6 +78,8 @@ class Server {
   int tick_rate() const;
   /// What the last tick changed. It lasts until the next.
   const ChangeSet& changes() const;
+  /// Runs at the end of each tick(), with changes(). The world is still as the tick left it, and cannot be changed.
+  Subscription on_ticked(std::function<void(const ChangeSet&)> callback);
   /// Whether every change has been ticked, and every client has acknowledged all that it should have.
   bool settled() const;
 

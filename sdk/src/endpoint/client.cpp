@@ -22,7 +22,10 @@ class Client::Impl final : transport::Listener {
   }
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
-  ~Impl() override { disconnect(); }
+  ~Impl() override {
+    *owner = nullptr;
+    disconnect();
+  }
 
   Status connect(std::string_view address) {
     const Status ready = check_ready();
@@ -95,6 +98,7 @@ class Client::Impl final : transport::Listener {
   endpoint::Signal<const endpoint::Uplink&> polled;
   std::unique_ptr<std::vector<std::uint32_t>> updated;
   endpoint::Signal<Reason> disconnected;
+  std::shared_ptr<Client*> owner = std::make_shared<Client*>();
 
  private:
   static constexpr Time greeting_interval = 100ms;
@@ -253,10 +257,20 @@ class Client::Impl final : transport::Listener {
 };
 
 Client::Client(const Schema& schema, ClientOptions options)
-    : impl_(std::make_unique<Impl>(schema, false, std::move(options))) {}
-Client::Client(ClientOptions options) : impl_(std::make_unique<Impl>(Schema(), true, std::move(options))) {}
-Client::Client(Client&&) noexcept = default;
-Client& Client::operator=(Client&&) noexcept = default;
+    : impl_(std::make_unique<Impl>(schema, false, std::move(options))) {
+  *impl_->owner = this;
+}
+Client::Client(ClientOptions options) : impl_(std::make_unique<Impl>(Schema(), true, std::move(options))) {
+  *impl_->owner = this;
+}
+Client::Client(Client&& other) noexcept { *this = std::move(other); }
+Client& Client::operator=(Client&& other) noexcept {
+  impl_ = std::move(other.impl_);
+  if (impl_) *impl_->owner = this;
+  return *this;
+}
+Handle<Client> Client::handle() { return Handle<Client>(impl_->owner); }
+Handle<const Client> Client::handle() const { return Handle<const Client>(impl_->owner); }
 Client::~Client() = default;
 
 Status Client::connect(std::string_view address) { return impl_->connect(address); }

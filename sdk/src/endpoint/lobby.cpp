@@ -91,7 +91,7 @@ void Lobby::receive() {
 void Lobby::for_each_command(const std::function<void(ClientId, const messaging::Opened&)>& handle) {
   const auto next_of = [&](Member& member) -> std::optional<messaging::Opened> {
     try {
-      auto command = member.is_held ? std::nullopt : member.session.mail().take_command(replicator_.journal.now());
+      auto command = member.is_held() ? std::nullopt : member.session.mail().take_command(replicator_.journal.now());
       if (command) return messaging::Opened(std::move(*command));
     } catch (const wire::Malformed& error) {
       expel(member, error);
@@ -125,7 +125,7 @@ void Lobby::tick() {
     if (member->stage == Stage::playing && session.has_lost_count())
       drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
     const bool is_new = !session.has_started();
-    if (is_new && (member->is_held || (++starts > least_starts_per_tick && spawns_left == 0))) {
+    if (is_new && (member->is_held() || (++starts > least_starts_per_tick && spawns_left == 0))) {
       session.wait();
     } else {
       const std::size_t own_spawns = std::max(std::min(share, spawns_left), least_own_spawns);
@@ -284,8 +284,13 @@ Status Lobby::reject(ClientId client, const Reason& reason) {
   return {};
 }
 
-void Lobby::set_held(ClientId client, bool held) {
-  if (const auto found = members_.find(client); found != members_.end()) found->second.is_held = held;
+void Lobby::hold(ClientId client) {
+  if (const auto found = members_.find(client); found != members_.end()) ++found->second.holds;
+}
+
+void Lobby::release(ClientId client) {
+  const auto found = members_.find(client);
+  if (found != members_.end() && found->second.holds != 0) --found->second.holds;
 }
 
 const Applicant* Lobby::find(ClientId client) const {
@@ -423,7 +428,6 @@ Status Lobby::disconnect(ClientId client, const Reason& reason) {
 void Lobby::expect_to_leave(ClientId client) {
   const Time leave_by = now_ + options_.timeout + options_.resume_grace;
   members_.at(client).leave_by = leave_by;
-  release(client);
   next_deadline_ = std::min(next_deadline_, leave_by);
 }
 

@@ -48,8 +48,8 @@ class Lobby final : public Admission, transport::Listener {
   void set_hook(std::function<void(const Applicant&)> hook) override { hook_ = std::move(hook); }
   Status accept(ClientId client) override;
   Status reject(ClientId client, const Reason& reason) override;
-  void hold(ClientId client) override { set_held(client, true); }
-  void release(ClientId client) override { set_held(client, false); }
+  void hold(ClientId client) override;
+  void release(ClientId client) override;
   const Applicant* find(ClientId client) const override;
 
   Signal<ClientId> connected;
@@ -61,6 +61,9 @@ class Lobby final : public Admission, transport::Listener {
     Member(Applicant who, Lobby& lobby)
         : session(who.client, lobby.replicator_, lobby.options_, lobby.logger_), applicant(std::move(who)) {}
 
+    /// One that is being redirected must still be told so.
+    bool is_held() const { return holds != 0 && !leave_by; }
+
     Stage stage = Stage::applying;
     Session session;
     Applicant applicant;
@@ -69,7 +72,7 @@ class Lobby final : public Admission, transport::Listener {
     Time deadline{};  // While applying or dropped.
     std::optional<Time> leave_by;
     bool was_admitted = false;
-    bool is_held = false;
+    std::size_t holds = 0;
     bool is_commanding = false;
     Reason reason;  // Once gone.
   };
@@ -100,7 +103,6 @@ class Lobby final : public Admission, transport::Listener {
   bool resume(transport::Peer peer, const Hello& hello);
   bool end_oldest_dropped();
   void apply(transport::Peer peer, const Hello& hello);
-  void set_held(ClientId client, bool held);
   void admit(Member& member);
   void welcome(const Member& member);
   void hang_up(transport::Peer peer, const Reason& reason);

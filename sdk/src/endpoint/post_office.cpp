@@ -42,7 +42,7 @@ PostOffice::PostOffice(EntityManager& entities, Replicator& replicator, Lobby& l
   handlers_.set(messaging::write_command.name, {false, std::bind_front(&PostOffice::write_properties, this)});
 }
 
-Subscription PostOffice::handle(const std::string& name, bool open, Handle handler) {
+Subscription PostOffice::handle(const std::string& name, bool open, RawHandler handler) {
   return handlers_.set(name, {open, std::move(handler)});
 }
 

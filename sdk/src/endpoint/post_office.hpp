@@ -23,11 +23,11 @@ class PostOffice final : public ServerMessages {
  private:
   struct Handler {
     bool open;
-    Handle run;
+    RawHandler run;
   };
   using Check = std::function<bool(const Entity&, const Property&)>;
 
-  Subscription handle(const std::string& name, bool open, Handle handler) override;
+  Subscription handle(const std::string& name, bool open, RawHandler handler) override;
   Status post(To to, const std::string& name, Delivery delivery, detail::Parcel parcel) override;
   Subscription guard(PropertyId id, Check accepts) override;
 

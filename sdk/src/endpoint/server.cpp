@@ -16,7 +16,10 @@ class Server::Impl {
 
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
-  ~Impl() { lobby.close({ReasonCode::server_closed, "the server closed"}); }
+  ~Impl() {
+    *owner = nullptr;
+    lobby.close({ReasonCode::server_closed, "the server closed"});
+  }
 
   Status check_options() const {
     constexpr std::int64_t huge = std::int64_t{1} << 40;
@@ -60,6 +63,7 @@ class Server::Impl {
     replicator.scheduler.forget_destroyed();
     replicator.encoder.end_tick();
     replicator.ticked();
+    ticked(changes);
   }
 
   ServerOptions options;
@@ -70,13 +74,22 @@ class Server::Impl {
   endpoint::PostOffice post{entities, replicator, lobby, options, logger};
   endpoint::PacingFeature pacing{entities, replicator.scheduler, lobby, post, logger};
   endpoint::StatsFeature stats{replicator.encoder.itemizer(), lobby};
+  endpoint::Signal<const ChangeSet&> ticked;
+  std::shared_ptr<Server*> owner = std::make_shared<Server*>();
   bool busy = false;
 };
 
 Server::Server(const Schema& schema, ServerOptions options)
-    : impl_(std::make_unique<Impl>(schema, std::move(options))) {}
-Server::Server(Server&&) noexcept = default;
-Server& Server::operator=(Server&&) noexcept = default;
+    : impl_(std::make_unique<Impl>(schema, std::move(options))) {
+  *impl_->owner = this;
+}
+Server::Server(Server&& other) noexcept { *this = std::move(other); }
+Server& Server::operator=(Server&& other) noexcept {
+  impl_ = std::move(other.impl_);
+  if (impl_) *impl_->owner = this;
+  return *this;
+}
+Handle<Server> Server::handle() { return Handle<Server>(impl_->owner); }
 Server::~Server() = default;
 
 Result<void> Server::listen(std::string_view address) {
@@ -98,6 +111,10 @@ void Server::tick() {
 Tick Server::current_tick() const { return impl_->replicator.journal.now(); }
 int Server::tick_rate() const { return impl_->options.tick_rate; }
 const ChangeSet& Server::changes() const { return Access::last_changes(impl_->entities); }
+
+Subscription Server::on_ticked(std::function<void(const ChangeSet&)> callback) {
+  return impl_->ticked.add(std::move(callback));
+}
 
 bool Server::settled() const {
   bool settled =
