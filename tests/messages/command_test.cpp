@@ -103,7 +103,10 @@ TEST_CASE("named values of every kind arrive, and a body that does not decode is
     CHECK(value_in<Vec3>(row, "at") == Vec3{1, 2, 3});
     CHECK(!value_in<int>(row, "text"));
   });
-  stage.server->messages().on(buy, [&](const Request&, const Purchase&) { FAIL_CHECK("it was handled"); });
+  stage.server->messages().on(buy, [&](const Request&, const Purchase&) {
+    FAIL_CHECK("it was handled");
+    return 0;
+  });
   CHECK(outcome(stage, player, poke, values) == "done");
   CHECK(mentions(outcome(stage, player, Command<>{"buy"}, values), "expected one"));
   Collection nested;

@@ -84,8 +84,8 @@ TEST_CASE_FIXTURE(Saving, "structs are values and elements") {
   const auto journal = schema.add<List<Quest>>("journal");
   unit->edit(journal).push_back(rescue);
   CHECK(unit->get(journal)[0] == rescue);
-  unit->set("quest", Property::from_text(Kind::structure, "\xff\xff\xff\x7f"));
-  CHECK(unit->get(quest) == Quest{});
+  CHECK(fails_with(unit->set("quest", Property::from_text(Kind::structure, "\xff\xff\xff\x7f")), ErrorCode::malformed));
+  CHECK(unit->get(quest) == rescue);
 }
 
 TEST_CASE_FIXTURE(Saving, "damaged bytes restore a whole entity or none") {

@@ -17,22 +17,18 @@
 
 namespace tandem {
 
-/// Through the bounded archive.
+/// The bytes that a property holds for the value. Read them with from_bytes().
 template <class T>
 std::string to_bytes(const T& value) {
-  std::string bytes;
-  OutputArchive archive(bytes);
-  archive(value);
-  return bytes;
+  return OutputArchive::encode(value);
 }
 
-/// Safe on any bytes. Those left over are ignored, so a newer writer may append members.
+/// Safe on any bytes. A struct at any depth may have more members at its end than the writer's had, or fewer.
 template <class T>
 Result<T> from_bytes(std::string_view bytes) {
   try {
     T value{};
-    InputArchive archive(bytes);
-    archive(value);
+    InputArchive::decode(bytes, value);
     return value;
   } catch (const std::exception& error) {
     return Error{ErrorCode::malformed, error.what()};
@@ -229,6 +225,23 @@ struct SavedEntity {
   }
 };
 
+namespace detail {
+
+template <class T, class... Others>
+concept OneOf = (std::same_as<T, Others> || ...);
+
+template <class T>
+  requires std::derived_from<T, Entity> ||
+               OneOf<T, Vec2, Vec3, Quat, Property, NamedValue, SavedElement, SavedItems, SavedRow, SavedEntity>
+inline constexpr bool has_fixed_members<T> = true;
+
+template <class T>
+struct ClassVersion {
+  static std::uint32_t get() { return cereal::detail::Version<T>::version; }
+};
+
+}  // namespace detail
+
 template <class Archive, std::derived_from<Entity> E>
 void save(Archive& archive, const E& entity) {
   SavedEntity{entity.id(), entity.type(), entity.properties()}.serialize(archive);
@@ -260,30 +273,31 @@ Result<Entity*> restore(Archive& archive, EntityManager& entities) {
   return entities.restore(saved.id, saved.type, saved.properties);
 }
 
-/// A struct is held, compared and sent as its bytes. Bytes that do not decode, as when the two sides define the struct
-/// differently, read as `T{}`; from_bytes says why.
+/// A struct is held, compared and sent as its bytes. A property that is declared with it refuses bytes that it cannot
+/// read.
 template <class T>
   requires(std::is_class_v<T> && !std::same_as<T, Property> && std::is_default_constructible_v<T> &&
            cereal::traits::is_output_serializable<T, OutputArchive>::value &&
            cereal::traits::is_input_serializable<T, InputArchive>::value)
 struct ValueTraits<T> {
   using Stored = std::string;
-  static constexpr ValueType type{Kind::structure};
+  /// No bytes are the zero of every struct.
+  static Result<T> parse(std::string_view bytes) { return bytes.empty() ? T{} : from_bytes<T>(bytes); }
+  static Status check(std::string_view bytes) {
+    const Result<T> value = parse(bytes);
+    return value ? Status() : value.error();
+  }
+  static constexpr ValueType type{.kind = Kind::structure, .check = &check};
+
   static Stored store(const T& value) { return to_bytes(value); }
   static T load(const Stored& bytes) {
-    if (bytes.empty()) return T{};
-    Result<T> value = from_bytes<T>(bytes);
+    Result<T> value = parse(bytes);
     return value ? *std::move(value) : T{};
   }
-
-  // For messages, which refuse what does not decode and wait for the entities that they name.
-  static Result<T> parse(const Stored& bytes) { return from_bytes<T>(bytes); }
+  /// For messages, which wait for the entities that they name.
   static std::vector<EntityId> references(const T& value) {
     std::vector<EntityId> found;
-    std::string bytes;
-    OutputArchive archive(bytes);
-    archive.references = &found;
-    archive(value);
+    OutputArchive::encode(value, &found);
     return found;
   }
 };

@@ -152,7 +152,10 @@ class Map {
 template <class T>
 struct ValueTraits<List<T>> {
   using Stored = Collection;
-  static constexpr ValueType type{Kind::list, ValueTraits<T>::type.kind, Kind::none, ValueTraits<T>::type.bits};
+  static constexpr ValueType type{.kind = Kind::list,
+                                  .element = ValueTraits<T>::type.kind,
+                                  .bits = ValueTraits<T>::type.bits,
+                                  .check = ValueTraits<T>::type.check};
   static_assert(!is_collection(type.element), "collections do not nest; use a struct as the element");
   static const Collection& store(const List<T>& list) { return list.items_; }
   static List<T> load(const Collection& stored) {
@@ -165,8 +168,12 @@ struct ValueTraits<List<T>> {
 template <class K, class V>
 struct ValueTraits<Map<K, V>> {
   using Stored = Collection;
-  static constexpr ValueType type{Kind::map, ValueTraits<V>::type.kind, ValueTraits<K>::type.kind,
-                                  ValueTraits<V>::type.bits, ValueTraits<K>::type.bits};
+  static constexpr ValueType type{Kind::map,
+                                  ValueTraits<V>::type.kind,
+                                  ValueTraits<K>::type.kind,
+                                  ValueTraits<V>::type.bits,
+                                  ValueTraits<K>::type.bits,
+                                  ValueTraits<V>::type.check};
   static_assert(!is_collection(type.element), "collections do not nest; use a struct as the element");
   static const Collection& store(const Map<K, V>& map) { return map.items_; }
   static Map<K, V> load(const Collection& stored) {

@@ -72,11 +72,9 @@ class Entity {
   /// The value, or the property's default when absent. A string comes by reference, valid until the entity changes.
   template <class T>
   decltype(auto) get(Key<T> key) const {
-    const detail::Cell& cell = layout_->cell(key);
-    if (cell.read_stamp == detail::stamp_of(key)) [[likely]] {
-      return detail::from_stored<T>(values_ + cell.offset);
-    }
-    return detail::from_stored<T>(find_or_default(key, ValueTraits<T>::type.kind));
+    if constexpr (ValueTraits<T>::type.kind == Kind::structure || ValueTraits<T>::type.element == Kind::structure)
+      log_if_unreadable(key, ValueTraits<T>::type);
+    return read(key);
   }
   /// Empty when absent.
   Property get(PropertyId id) const;
@@ -162,6 +160,10 @@ class Entity {
  private:
   friend class detail::World;
   friend struct detail::Access;
+  template <class T>
+  friend class ListEditor;
+  template <class K, class V>
+  friend class MapEditor;
 
   enum class Stage : std::uint32_t { constructing, unannounced, alive, destroyed };
 
@@ -177,6 +179,18 @@ class Entity {
       return subclass != nullptr;
     }
   }
+
+  template <class T>
+  decltype(auto) read(Key<T> key) const {
+    const detail::Cell& cell = layout_->cell(key);
+    if (cell.read_stamp == detail::stamp_of(key)) [[likely]] {
+      return detail::from_stored<T>(values_ + cell.offset);
+    }
+    return detail::from_stored<T>(find_or_default(key, ValueTraits<T>::type.kind));
+  }
+
+  /// For the structs that were not checked as a `type` on their way in.
+  void log_if_unreadable(PropertyId id, const ValueType& type) const;
 
   /// False if the entity is destroyed.
   template <class Stored>
@@ -220,7 +234,7 @@ class ListEditor {
  public:
   ListEditor(Entity& entity, Key<List<T>> key) : entity_(&entity), key_(key) {}
 
-  std::size_t size() const { return entity_->get(key_).size(); }
+  std::size_t size() const { return entity_->read(key_).size(); }
   template <detail::SettableAs<T> V = T>
   Status insert(std::size_t index, const V& value) {
     return entity_->edit(key_, {Edit::Op::insert, index, {}, detail::to_property<T>(value)});
@@ -247,7 +261,7 @@ class MapEditor {
  public:
   MapEditor(Entity& entity, Key<Map<K, V>> key) : entity_(&entity), key_(key) {}
 
-  std::size_t size() const { return entity_->get(key_).size(); }
+  std::size_t size() const { return entity_->read(key_).size(); }
   template <detail::SettableAs<K> A = K, detail::SettableAs<V> B = V>
   Status set(const A& key, const B& value) {
     return entity_->edit(key_, {Edit::Op::assign, 0, detail::to_property<K>(key), detail::to_property<V>(value)});

@@ -64,13 +64,14 @@ Result<Body> unpack(const Row& values) {
     return values;
   } else {
     if (values.size() != 1) return Error{ErrorCode::wrong_type, "expected one " + name_of(ValueTraits<Body>::type)};
-    const Result<Property> value = convert(values[0].value, ValueTraits<Body>::type);
-    if (!value) return value.error();
+    const Property& sent = values[0].value;
     if constexpr (requires { ValueTraits<Body>::parse(std::string()); }) {
-      return ValueTraits<Body>::parse(value->template stored<std::string>());
-    } else {
-      return Body(from_stored<Body>(value->data()));
+      // convert() would read it a second time.
+      if (sent.kind() == Kind::structure) return ValueTraits<Body>::parse(sent.stored<std::string>());
     }
+    const Result<Property> value = convert(sent, ValueTraits<Body>::type);
+    if (!value) return value.error();
+    return Body(from_stored<Body>(value->data()));
   }
 }
 

@@ -36,8 +36,9 @@ class ServerMessages {
  public:
   virtual ~ServerMessages() = default;
 
-  /// `handler(const Request&, const Body&)` gives nothing, a Status, a Reply or a Result<Reply>. A sender that asked
-  /// for a reply gets that, or the error. A command has one handler; a new one replaces it.
+  /// `handler(const Request&, const Body&)` gives a Reply or a Result<Reply>; if the Reply is a Row, it may give
+  /// nothing or a Status. A sender that asked for a reply gets that, or the error. A command has one handler; a new one
+  /// replaces it.
   template <class Body, class Reply, class Handler>
   Subscription on(const Command<Body, Reply>& command, Handler handler) {
     return handle(command.name, command.open,
@@ -45,6 +46,9 @@ class ServerMessages {
                     const Result<Body> body = detail::unpack<Body>(values);
                     if (!body) return body.error();
                     using Answer = decltype(handler(request, *body));
+                    static_assert(
+                        std::same_as<Reply, Row> || !(std::is_void_v<Answer> || std::derived_from<Answer, Status>),
+                        "this command has a reply, so its handler must return a Reply or a Result<Reply>");
                     if constexpr (std::is_void_v<Answer>) {
                       handler(request, *body);
                     } else if constexpr (std::derived_from<Answer, Status>) {

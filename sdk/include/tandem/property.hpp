@@ -98,7 +98,8 @@ enum class Conversion : std::uint8_t {
   from_data,
 };
 
-/// The value as exactly `type`, or why it cannot be one. Also refuses values past max_value_bytes.
+/// The value as exactly `type`, or why it cannot be one. Also refuses values past max_value_bytes, and structs that
+/// fail the type's check.
 Result<Property> convert(const Property& value, const ValueType& type, Conversion conversion = Conversion::strict);
 
 template <Value T>

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include <tandem/blend.hpp>
+#include <tandem/handle.hpp>
 
 namespace tandem {
 
@@ -11,7 +12,7 @@ class Client;
 /// A client's estimate of the server's time, from when ticks arrive. It sends nothing.
 class ServerClock {
  public:
-  explicit ServerClock(const Client& client) : client_(&client) {}
+  explicit ServerClock(const Client& client);
 
   /// Call it after each Client::poll().
   void update();
@@ -29,7 +30,7 @@ class ServerClock {
  private:
   void hear(Tick tick, double at);
 
-  const Client* client_;
+  Handle<const Client> client_;
   ClientId session_;
   Tick heard_ = 0;
   int tick_rate_ = 0;

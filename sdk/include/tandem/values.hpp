@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <tandem/ids.hpp>
+#include <tandem/result.hpp>
 
 namespace tandem {
 
@@ -83,7 +84,13 @@ struct ValueType {
   Kind key = Kind::none;      ///< Of a map: bool, an integer, a string, bytes or an entity.
   std::uint8_t bits = 0;      ///< 8 or 16 when the value or element is an integer narrower than its kind.
   std::uint8_t key_bits = 0;
-  friend bool operator==(const ValueType&, const ValueType&) = default;
+  /// Says whether this build can read a struct's bytes, or those of an element. Without it, any bytes pass.
+  Status (*check)(std::string_view bytes) = nullptr;
+
+  /// Two builds' structs are one type, whatever their checks.
+  friend bool operator==(const ValueType& a, const ValueType& b) {
+    return a.kind == b.kind && a.element == b.element && a.key == b.key && a.bits == b.bits && a.key_bits == b.key_bits;
+  }
 };
 
 /// "int32", "list<string>", "map<string, float>".

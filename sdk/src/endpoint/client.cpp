@@ -88,6 +88,8 @@ class Client::Impl final : transport::Listener {
     if (state != ClientState::disconnected) end({ReasonCode::client_left, "the client left"});
   }
 
+  void refuse(const Reason& reason) { give_up(wire::Refusal(reason.code, reason.text)); }
+
   Time now() const { return now_; }
 
   EntityManager entities;
@@ -299,6 +301,8 @@ const std::vector<std::uint32_t>& endpoint::Inside::updated(Client& client) {
   if (!client.impl_->updated) client.impl_->updated = std::make_unique<std::vector<std::uint32_t>>();
   return *client.impl_->updated;
 }
+
+void endpoint::Inside::refuse(Client& client, const Reason& reason) { client.impl_->refuse(reason); }
 
 Subscription endpoint::Inside::on_polled(Client& client, std::function<void(const Uplink&)> callback) {
   return client.impl_->polled.add(std::move(callback));

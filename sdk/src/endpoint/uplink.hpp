@@ -33,6 +33,7 @@ class Uplink final : wire::Fates {
   Tick tick_of(EntityId entity) const { return mirror_.latest_news(entity); }
   void list_updated_in(std::vector<std::uint32_t>* slots) { mirror_.list_updated_in(slots); }
   bool owner_writes(PropertyId property) const { return mirror_.dictionary().owner_writes(property); }
+  const wire::Catalog& catalog() const { return mirror_.dictionary().catalog(); }
   bool synced() const { return synced_; }
   /// Whether a sync has finished since the last call.
   bool take_synced() { return std::exchange(just_synced_, false); }

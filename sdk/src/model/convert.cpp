@@ -5,6 +5,8 @@
 #include <tandem/collection.hpp>
 #include <tandem/property.hpp>
 
+#include "model/structs.hpp"
+
 namespace tandem {
 namespace {
 
@@ -146,6 +148,8 @@ Result<Property> convert(const Property& value, const ValueType& type, Conversio
     return Error{ErrorCode::limit_exceeded, "a value of " + std::to_string(result->byte_size()) +
                                                 " bytes is past max_value_bytes (16 MiB); split it"};
   }
+  if (const Status readable = result ? detail::check_structs(*result, type) : Status(); !readable)
+    return readable.error();
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hints.hpp"
 #include "model/messages.hpp"
+#include "model/structs.hpp"
 #include "model/world.hpp"
 
 namespace tandem {
@@ -17,6 +18,10 @@ World& world_of(const Entity& entity) { return *Access::layout(entity).world; }
 /// Remains can outlive their manager, and its log.
 void warn(const Entity& entity, const Error& error) {
   if (const World* world = Access::layout(entity).world) world->fail(error);
+}
+
+Error refuse_value(const Entity& entity, const Error& error) {
+  return world_of(entity).fail(detail::name_entity_if_unreadable(entity.id(), error));
 }
 
 Status require_alive(const Entity& entity) {
@@ -56,7 +61,7 @@ Result<Property> accepted_value(const Entity& entity, PropertyId id, const Prope
   const auto info = settable_property(entity, id);
   if (!info) return info.error();
   Result<Property> converted = convert(value, **info);
-  if (!converted) return world_of(entity).fail(about_property((*info)->name, converted.error()));
+  if (!converted) return refuse_value(entity, about_property((*info)->name, converted.error()));
   return converted;
 }
 
@@ -107,6 +112,14 @@ const void* Entity::find_or_default(PropertyId id, Kind kind) const {
   return Property::zero(kind).data();
 }
 
+// A key from Schema::find may be of another struct than the declared one, and a mirror takes what other owners wrote.
+void Entity::log_if_unreadable(PropertyId id, const ValueType& type) const {
+  const PropertyInfo* info = schema().find(id);
+  if (info == nullptr || (info->check == type.check && !(is_replica() && info->options.owner_writes))) return;
+  if (const Status readable = detail::check_structs(has(id) ? get(id) : info->options.default_value, type); !readable)
+    warn(*this, detail::name_entity_if_unreadable(id_, about_property(info->name, readable.error())));
+}
+
 Property Entity::get(PropertyId id) const {
   if (const detail::Column* column = layout_->find(id)) return read_value(*column, values_);
   if (schema().find(id) == nullptr) warn(*this, detail::foreign_key());
@@ -152,7 +165,7 @@ Status Entity::set(std::span<const PropertyValue> values) {
 
 Status Entity::fill(const Row& row) {
   const auto values = schema().resolve(row);
-  return values ? set(*values) : world_of(*this).fail(values.error());
+  return values ? set(*values) : refuse_value(*this, values.error());
 }
 
 Status Entity::remove(PropertyId id) {
@@ -170,9 +183,8 @@ Status Entity::remove(std::string_view name) {
 Status Entity::edit(PropertyId id, Edit edit) {
   const auto info = writable_property(*this, id);
   if (!info) return info.error();
-  World& world = world_of(*this);
-  const Status applied = world.apply(*this, **info, std::move(edit));
-  return applied ? Status() : world.fail(about_property((*info)->name, applied.error()));
+  const Status applied = world_of(*this).apply(*this, **info, std::move(edit));
+  return applied ? Status() : refuse_value(*this, about_property((*info)->name, applied.error()));
 }
 
 Status Entity::set_owner(ClientId client) {

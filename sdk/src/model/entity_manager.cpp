@@ -2,6 +2,7 @@
 
 #include "model/messages.hpp"
 #include "model/references.hpp"
+#include "model/structs.hpp"
 #include "model/world.hpp"
 
 namespace tandem {
@@ -31,7 +32,7 @@ Result<Entity*> create_from_row(World& world, const Result<EntityId>& id, std::s
                                 bool exact) {
   if (!id) return world.fail(id.error());
   const auto values = world.schema.resolve(row);
-  if (!values) return world.fail(values.error());
+  if (!values) return world.fail(detail::name_entity_if_unreadable(*id, values.error()));
   const auto type = world.schema.find_or_add_type(type_name);
   if (!type) return world.fail(type.error());
   world.ids.skip_past(*id);

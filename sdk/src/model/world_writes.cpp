@@ -21,7 +21,9 @@ Status prepare(Edit& edit, const ValueType& property, const Collection& items) {
   }
   if (edit.op == Edit::Op::erase) {
     edit.value = {};
-  } else if (Status value = convert_in_place(edit.value, {.kind = property.element, .bits = property.bits}); !value) {
+  } else if (Status value = convert_in_place(
+                 edit.value, {.kind = property.element, .bits = property.bits, .check = property.check});
+             !value) {
     return value;
   }
   if (!in_bounds(items, edit)) {

@@ -14,17 +14,22 @@ void zero_unless_finite(void* stored, std::size_t size) {
 
 // A client that adopted the server's schema has it already.
 template <class T>
-Key<T> bookkeeping(Schema& schema, const std::string& name) {
+Key<T> bookkeeping(Schema& schema, const std::string& name,
+                   const PropertyOptions& options = {.audience = Audience::owner, .transient = true}) {
   const Result<Key<T>> adopted = schema.find<T>(name);
-  return adopted ? *adopted : schema.add<T>(name, {.audience = Audience::owner, .transient = true});
+  return adopted ? *adopted : schema.add<T>(name, options);
 }
 
 }  // namespace
 
-RawControls::RawControls(Schema& schema, std::string_view name, std::size_t input_size, Step run)
-    : command{"tandem." + std::string(name), Delivery::unreliable},
+RawControls::RawControls(Schema& schema, std::string_view name, std::size_t input_size, InputLayout fields, Step run)
+    : command{std::string(prefix).append(name), Delivery::unreliable},
       applied(bookkeeping<std::uint64_t>(schema, command.name + ".applied")),
       ahead(bookkeeping<bool>(schema, command.name + ".ahead")),
+      told_layout(
+          bookkeeping<Bytes>(schema, command.name + ".layout",
+                             {.default_value = Property::from_text(Kind::bytes, fields.bytes), .transient = true})),
+      layout(std::move(fields)),
       input_bytes(input_size),
       step(std::move(run)) {}
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include <tandem/controls.hpp>
-
 #include "wire/malformed.hpp"
 
 // The body is one run of bytes: the first number, and then for each input a signed varint and perhaps its fields. The
@@ -24,7 +22,6 @@ std::int64_t steps_in(Moment moment) {
 
 Row InputRun::take_command() {
   constexpr std::size_t full = 160;
-  constexpr std::size_t longest_input = 4 * max_input_bytes;  // A narrow integer is stored in 32 bits.
   static_assert(full + longest_input + max_name_bytes + 64 <= max_unreliable_bytes);
   std::string bytes;
   OutputArchive out(bytes);

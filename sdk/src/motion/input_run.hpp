@@ -6,8 +6,12 @@
 #include <vector>
 
 #include <tandem/blend.hpp>
+#include <tandem/controls.hpp>
 
 namespace tandem::motion {
+
+/// In bytes. A narrow integer is stored in 32 bits.
+constexpr std::size_t longest_input = 4 * max_input_bytes;
 
 struct TickInput {
   std::string bytes;

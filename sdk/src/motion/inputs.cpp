@@ -15,12 +15,13 @@ class RawInputs::Impl {
 
   Impl(Server& server, RawControls given, const InputsOptions& options)
       : controls(std::move(given)),
-        server_(server),
+        server_(server.handle()),
         buffer_(std::max<std::size_t>(ticks_in(options.max_buffer), 1)),
         catch_up_(ticks_in(options.max_catch_up)),
         handler_(server.messages().on(controls.command, std::bind_front(&Impl::receive, this))) {}
 
   void apply(const AfterStep& after_step) {
+    if (!server_) return;
     for (auto& [id, queue] : queues_) {
       for (std::size_t due = allow(queue); due > 0 && !queue.waiting.empty(); --due) {
         Entity* entity = steered(id, queue);
@@ -51,19 +52,19 @@ class RawInputs::Impl {
   };
 
   std::size_t ticks_in(std::chrono::duration<double> duration) const {
-    return static_cast<std::size_t>(std::lround(motion::seconds_in(duration) * server_.tick_rate()));
+    return static_cast<std::size_t>(std::lround(motion::seconds_in(duration) * server_->tick_rate()));
   }
 
   // As on a client, no callback runs in the middle of a step.
   void step(Entity& entity, std::string_view input, bool is_ahead) {
-    const Batch batch(server_.entities());
+    const Batch batch(server_->entities());
     entity.set(controls.ahead, is_ahead);
     entity.set(controls.applied, entity.get(controls.applied) + 1);
-    controls.step(entity, input, 1.0 / server_.tick_rate());
+    controls.step(entity, input, 1.0 / server_->tick_rate());
   }
 
   Entity* steered(EntityId id, const Queue& queue) {
-    Entity* entity = server_.entities().find(id);
+    Entity* entity = server_->entities().find(id);
     const bool obeys = entity != nullptr && queue.sender && entity->owner() == queue.sender;
     return obeys && entity->has(controls.applied) ? entity : nullptr;
   }
@@ -75,9 +76,9 @@ class RawInputs::Impl {
     motion::InputRun run = motion::InputRun::read(body, controls.input_bytes);
     if (run.inputs.empty()) return Error{ErrorCode::malformed, "the inputs are not of this server's Controls"};
     Queue& queue = queues_[request.target->id()];
-    if (queue.sender != request.sender) queue = {request.sender, server_.current_tick()};
+    if (queue.sender != request.sender) queue = {request.sender, server_->current_tick()};
     const std::uint64_t applied = request.target->get(controls.applied);
-    const std::size_t most_waiting = buffer_ + catch_up_ + server_.tick_rate();
+    const std::size_t most_waiting = buffer_ + catch_up_ + server_->tick_rate();
     for (motion::TickInput& input : run.inputs) {
       if (run.first++ == applied + queue.waiting.size() + 1 && queue.waiting.size() < most_waiting)
         queue.waiting.push_back(std::move(input));
@@ -87,7 +88,7 @@ class RawInputs::Impl {
 
   // One input a tick. Each that comes late thus leaves one more waiting, until none comes too late any more.
   std::size_t allow(Queue& queue) const {
-    const Tick tick = server_.current_tick() + 1;
+    const Tick tick = server_->current_tick() + 1;
     if (queue.paid_until == tick) return 0;
     queue.credit = std::min<std::size_t>(queue.credit + (tick - std::exchange(queue.paid_until, tick)), catch_up_ + 1);
     const std::size_t waiting = queue.waiting.size();
@@ -96,7 +97,7 @@ class RawInputs::Impl {
     // One that has been spare for seconds only adds delay.
     constexpr Tick seconds_to_shrink = 4;
     queue.fewest_waiting = std::min(queue.fewest_waiting, waiting);
-    if (tick % (seconds_to_shrink * server_.tick_rate()) == 0 && std::exchange(queue.fewest_waiting, waiting) > 1)
+    if (tick % (seconds_to_shrink * server_->tick_rate()) == 0 && std::exchange(queue.fewest_waiting, waiting) > 1)
       ++due;
 
     due = std::min({due, waiting, queue.credit});
@@ -104,7 +105,7 @@ class RawInputs::Impl {
     return due;
   }
 
-  Server& server_;
+  Handle<Server> server_;
   std::size_t buffer_, catch_up_;  // In ticks.
   std::map<EntityId, Queue> queues_;
   ScopedSubscription handler_;

@@ -12,15 +12,15 @@ namespace motion {
 /// Chooses the moment to show: late enough that the tick after it has nearly always arrived.
 class Playhead {
  public:
-  Playhead(const Client& watched, const InterpolationOptions& given) : client(watched), options(given) {}
+  Playhead(const Client& watched, const InterpolationOptions& given) : client(watched.handle()), options(given) {}
 
   void update() {
     clock.update();
-    if (client.server_tick() == 0) return;
-    const double now = seconds_in(client.now());
-    const bool starts = std::exchange(session_, client.id()) != client.id() || client.server_tick() < heard_;
-    heard_ = client.server_tick();
-    tick_rate_ = client.tick_rate();
+    if (client->server_tick() == 0) return;
+    const double now = seconds_in(client->now());
+    const bool starts = std::exchange(session_, client->id()) != client->id() || client->server_tick() < heard_;
+    heard_ = client->server_tick();
+    tick_rate_ = client->tick_rate();
     elapsed_ = starts ? 0 : now - updated_at_;
     updated_at_ = now;
     follow_loss();
@@ -34,9 +34,9 @@ class Playhead {
   /// In seconds.
   double delay() const { return clock.arriving() / tick_rate_ - shown_; }
 
-  const Client& client;
+  const Handle<const Client> client;
   const InterpolationOptions options;
-  ServerClock clock{client};
+  ServerClock clock{*client};
 
  private:
   // Enough ticks that only one in 500 is followed by as many losses in a row. It rises quickly and sinks slowly.
@@ -45,7 +45,7 @@ class Playhead {
     constexpr double most_ticks = 6;
     constexpr double seconds_to_rise = 0.5;
     constexpr double seconds_to_sink = 5;
-    const double loss = std::clamp(client.stats().loss_in, tolerated, 0.9);
+    const double loss = std::clamp(client->stats().loss_in, tolerated, 0.9);
     const double needed = std::min(std::log(tolerated) / std::log(loss), most_ticks);
     const double share = elapsed_ / (needed > spare_ticks_ ? seconds_to_rise : seconds_to_sink);
     spare_ticks_ += std::min(share, 1.0) * (needed - spare_ticks_);
@@ -72,17 +72,17 @@ class ShownTrails final : public Trails {
     subscriptions_.emplace_back(entities.on_destroyed([this](const Entity& entity, Removal) { forget(entity); }));
     if (!teleports.counter) return;
     subscriptions_.emplace_back(entities.on_changed(teleports.counter, [this](const Entity& entity, const Property&) {
-      if (!entity.is_destroyed()) note(entity, playhead_.client.tick_of(entity.id()), true);
+      if (!entity.is_destroyed()) note(entity, playhead_.client->tick_of(entity.id()), true);
     }));
   }
 
   // What the player writes is shown at once.
   void read(const Entity& entity, Moment moment, void* stored) const {
-    if (!owner_writes_ || entity.owner() != playhead_.client.id()) Trails::read(entity, moment, stored);
+    if (!owner_writes_ || entity.owner() != playhead_.client->id()) Trails::read(entity, moment, stored);
   }
 
   void update() {
-    const auto heard = static_cast<Moment>(playhead_.client.server_tick());
+    const auto heard = static_cast<Moment>(playhead_.client->server_tick());
     set_horizon(playhead_.moment());
     if (overruns_ || playhead_.moment() > heard) extrapolate(heard);
   }
@@ -138,7 +138,7 @@ class Interpolation::Impl {
         updated_(endpoint::Inside::updated(client)),
         polled_(endpoint::Inside::on_polled(client, std::bind_front(&Impl::hear, this))) {}
 
-  EntityManager& entities;
+  EntityManager& entities;  // It stays put when the client is moved, and goes with it.
   motion::Playhead playhead;
   motion::TrailSet<motion::ShownTrails> trails;
 
@@ -164,16 +164,17 @@ Interpolation& Interpolation::operator=(Interpolation&&) noexcept = default;
 Interpolation::~Interpolation() = default;
 
 void Interpolation::follow(PropertyId id, const Teleports& teleports) {
-  impl_->trails.add(impl_->entities, id, teleports, impl_->playhead);
+  if (impl_->playhead.client) impl_->trails.add(impl_->entities, id, teleports, impl_->playhead);
 }
 
 void Interpolation::update() {
+  if (!impl_->playhead.client) return;
   impl_->playhead.update();
   for (const auto& each : impl_->trails) each->update();
 }
 
 void Interpolation::read(const Entity& entity, PropertyId id, void* value) const {
-  impl_->trails.read(entity, id, moment(), value);
+  if (impl_->playhead.client) impl_->trails.read(entity, id, moment(), value);
 }
 
 Moment Interpolation::moment() const { return impl_->playhead.moment(); }

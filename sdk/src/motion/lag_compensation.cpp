@@ -38,13 +38,13 @@ class PastTrails final : public Trails {
 class LagCompensation::Impl {
  public:
   Impl(Server& watched, const LagCompensationOptions& given)
-      : server(watched), options(given), ticked_(endpoint::Inside::replicator(server).ticked.add([this] {
-          for (const auto& each : trails) each->record(server.changes(), window_ticks());
+      : server(watched.handle()), options(given), ticked_(endpoint::Inside::replicator(watched).ticked.add([this] {
+          for (const auto& each : trails) each->record(server->changes(), window_ticks());
         })) {}
 
-  double window_ticks() const { return motion::seconds_in(options.window) * server.tick_rate(); }
+  double window_ticks() const { return motion::seconds_in(options.window) * server->tick_rate(); }
 
-  Server& server;
+  Handle<Server> server;
   LagCompensationOptions options;
   motion::TrailSet<motion::PastTrails> trails;
 
@@ -59,11 +59,12 @@ LagCompensation& LagCompensation::operator=(LagCompensation&&) noexcept = defaul
 LagCompensation::~LagCompensation() = default;
 
 void LagCompensation::follow(PropertyId id, const Teleports& teleports) {
-  impl_->trails.add(impl_->server.entities(), id, teleports);
+  if (impl_->server) impl_->trails.add(impl_->server->entities(), id, teleports);
 }
 
 LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) const {
-  Server& server = impl_->server;
+  if (!impl_->server) return {nullptr, 0};
+  Server& server = *impl_->server;
   const auto newest = static_cast<Moment>(server.current_tick());
   if (!client) return {nullptr, newest + 1};
   const Result<ClientStats> link = server.stats().client(client);
@@ -76,7 +77,7 @@ LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) co
 }
 
 void LagCompensation::View::read(const Entity& entity, PropertyId id, void* value) const {
-  if (past_ != nullptr) past_->trails.read(entity, id, moment_, value);
+  if (past_ != nullptr && past_->server) past_->trails.read(entity, id, moment_, value);
 }
 
 }  // namespace tandem

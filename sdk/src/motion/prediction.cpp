@@ -1,9 +1,13 @@
 #include <tandem/client.hpp>
 #include <tandem/prediction.hpp>
 
+#include "endpoint/inside.hpp"
+#include "endpoint/uplink.hpp"
+#include "model/messages.hpp"
 #include "model/world.hpp"
 #include "motion/forecast.hpp"
 #include "motion/glide.hpp"
+#include "motion/input_translator.hpp"
 #include "motion/timing.hpp"
 
 namespace tandem::detail {
@@ -12,7 +16,7 @@ namespace tandem::detail {
 class RawPrediction::Impl {
  public:
   Impl(Client& client, RawControls controls, const PredictionOptions& options)
-      : client_(client), controls_(std::move(controls)), options_(options) {
+      : client_(client.handle()), controls_(std::move(controls)), options_(options) {
     EntityManager& mirror = client.entities();
     const auto notice = [this](const Entity& entity, auto...) { may_have_entity_ |= !forecast && is_steered(entity); };
     subscriptions_.emplace_back(mirror.on_created(notice));
@@ -22,24 +26,30 @@ class RawPrediction::Impl {
     subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
       has_lost_entity_ |= forecast && entity.id() == forecast->entity().id();
     }));
+    subscriptions_.emplace_back(endpoint::Inside::on_polled(client, std::bind_front(&Impl::learn_layout, this)));
   }
 
   void smooth(PropertyId id, const Teleports& teleports) {
-    const PropertyInfo* info = motion::find_or_complain(client_.entities(), id);
+    const PropertyInfo* info = client_ ? motion::find_or_complain(client_->entities(), id) : nullptr;
     if (info == nullptr) return;
     std::erase_if(glides, [&](const motion::Glide& glide) { return glide.property() == id; });
     glides.emplace_back(*info, teleports);
     if (forecast) glides.back().start(forecast->entity());
   }
 
-  int update(const std::string& input, Moment seen) {
+  int update(const std::string& input, std::optional<Moment> looking_at) {
     constexpr double longest_frame = 0.5;
     constexpr double pace_when_ahead = 0.8;
-    const double now = motion::seconds_in(client_.now());
+    if (!client_) {
+      forecast.reset();
+      return 0;
+    }
+    const Moment seen = looking_at.value_or(static_cast<Moment>(client_->server_tick()));
+    const double now = motion::seconds_in(client_->now());
     const double elapsed = std::clamp(now - std::exchange(updated_at_, now), 0.0, longest_frame);
     const Entity* replica = find_replica();
     if (replica == nullptr) return 0;
-    if (const Tick tick = client_.tick_of(replica->id()); std::exchange(news_at_, tick) != tick) reconcile(*replica);
+    if (const Tick tick = client_->tick_of(replica->id()); std::exchange(news_at_, tick) != tick) reconcile(*replica);
 
     const double played = elapsed * (replica->get(controls_.ahead) ? pace_when_ahead : 1);
     lead_ -= played;
@@ -58,29 +68,51 @@ class RawPrediction::Impl {
     return taken;
   }
 
-  Moment newest_tick() const { return static_cast<Moment>(client_.server_tick()); }
-
   std::optional<motion::Forecast> forecast;
   std::vector<motion::Glide> glides;
   PredictionStats stats;
 
  private:
+  // Each session may be with another build, and a server's schema can gain the controls at any time.
+  void learn_layout(const endpoint::Uplink& uplink) {
+    if (std::exchange(session_, uplink.welcome().token) != uplink.welcome().token) {
+      translator_.reset();
+      properties_seen_ = 0;
+    }
+    const PropertyInfo* own = client_->schema().find(controls_.told_layout);
+    for (const wire::Catalog& catalog = uplink.catalog(); properties_seen_ < catalog.size().properties;) {
+      const wire::Format& format = catalog[properties_seen_++];
+      if (own == nullptr || format.name != own->name || format.type.kind != Kind::bytes) continue;
+      const auto translator =
+          motion::InputTranslator::between(controls_.layout.bytes, format.options.default_value.stored<std::string>());
+      if (!translator) return refuse(translator.error());
+      translator_ = *translator;
+    }
+  }
+
+  void refuse(const Error& conflict) {
+    const std::string_view name = std::string_view(controls_.command.name).substr(RawControls::prefix.size());
+    endpoint::Inside::refuse(*client_, {ReasonCode::schema_conflict,
+                                        "controls " + in_quotes(name) + ": " + conflict.message +
+                                            "; only append fields to an input, or give the controls a new name"});
+  }
+
   bool is_steered(const Entity& entity) const {
-    return entity.is_replica() && client_.id() && entity.owner() == client_.id() && entity.has(controls_.applied);
+    return entity.is_replica() && client_->id() && entity.owner() == client_->id() && entity.has(controls_.applied);
   }
 
   const Entity* find_replica() {
     if (forecast) {
-      const Entity* replica = client_.entities().find(forecast->entity().id());
+      const Entity* replica = client_->entities().find(forecast->entity().id());
       if (!std::exchange(has_lost_entity_, false) && replica != nullptr && is_steered(*replica)) return replica;
       forecast.reset();
       may_have_entity_ = true;
     }
     if (!std::exchange(may_have_entity_, false)) return nullptr;
-    for (const Entity& entity : client_.entities().with(controls_.applied)) {
+    for (const Entity& entity : client_->entities().with(controls_.applied)) {
       if (!is_steered(entity)) continue;
-      tick_seconds_ = 1.0 / client_.tick_rate();
-      const Logger& logger = Access::world(client_.entities()).logger;
+      tick_seconds_ = 1.0 / client_->tick_rate();
+      const Logger& logger = Access::world(client_->entities()).logger;
       forecast.emplace(entity, controls_, tick_seconds_, std::bind_front(&Logger::write, logger));
       for (motion::Glide& glide : glides) glide.start(forecast->entity());
       lead_ = 0;
@@ -101,8 +133,8 @@ class RawPrediction::Impl {
 
   bool may_run_ahead() const {
     constexpr double waiting_on_the_server = 4;
-    const double seconds = motion::seconds_in(client_.stats().round_trip) + motion::seconds_in(options_.patience);
-    return client_.state() != ClientState::disconnected &&
+    const double seconds = motion::seconds_in(client_->stats().round_trip) + motion::seconds_in(options_.patience);
+    return client_->state() != ClientState::disconnected &&
            static_cast<double>(forecast->pending()) < seconds / tick_seconds_ + waiting_on_the_server;
   }
 
@@ -123,16 +155,20 @@ class RawPrediction::Impl {
 
   void send(double now) {
     constexpr int most_commands = 16;
-    if (client_.state() != ClientState::connected) return;
+    if (client_->state() != ClientState::connected || !translator_) return;
     sent_at_ = now;
     motion::InputRun run = forecast->unanswered();
+    for (motion::TickInput& input : run.inputs) input.bytes = translator_->translate(input.bytes);
     for (int sent = 0; sent < most_commands && !run.inputs.empty(); ++sent)
-      client_.messages().send(controls_.command, run.take_command(), forecast->entity().id());
+      client_->messages().send(controls_.command, run.take_command(), forecast->entity().id());
   }
 
-  Client& client_;
+  Handle<Client> client_;
   const RawControls controls_;
   PredictionOptions options_;
+  endpoint::Token session_{};
+  std::size_t properties_seen_ = 0;  // Of the session's catalog.
+  std::optional<motion::InputTranslator> translator_;
   bool may_have_entity_ = true;
   bool has_lost_entity_ = false;
   Tick news_at_ = 0;
@@ -150,9 +186,7 @@ RawPrediction::~RawPrediction() = default;
 
 void RawPrediction::smooth(PropertyId id, const Teleports& teleports) { impl_->smooth(id, teleports); }
 
-int RawPrediction::update(const std::string& input, std::optional<Moment> seen) {
-  return impl_->update(input, seen.value_or(impl_->newest_tick()));
-}
+int RawPrediction::update(const std::string& input, std::optional<Moment> seen) { return impl_->update(input, seen); }
 
 const Entity* RawPrediction::entity() const { return impl_->forecast ? &impl_->forecast->entity() : nullptr; }
 

@@ -5,8 +5,10 @@
 
 namespace tandem {
 
+ServerClock::ServerClock(const Client& client) : client_(client.handle()) {}
+
 void ServerClock::update() {
-  const Tick tick = client_->server_tick();
+  const Tick tick = client_ ? client_->server_tick() : 0;
   if (tick == 0) return;
   const double at = motion::seconds_in(client_->now());
   const bool is_new_session = client_->id() != session_ || tick < heard_ || client_->tick_rate() != tick_rate_;

@@ -1,5 +1,6 @@
 #include "replication/mirror/dictionary.hpp"
 
+#include "model/structs.hpp"
 #include "wire/outbox.hpp"
 
 namespace tandem::replication {
@@ -60,6 +61,19 @@ PropertyId Dictionary::match(const wire::Format& format, std::size_t max_propert
   throw wire::Refusal(ReasonCode::schema_conflict, "property '" + format.name + "' is " + name_of(format.type) +
                                                        " on the server and " + name_of(*own) +
                                                        " on the client; give it one type on both sides, or a new name");
+}
+
+void Dictionary::require_readable(EntityId entity, std::uint32_t property, const Property& value) const {
+  const wire::Format& format = catalog_[property];
+  if (format.type.kind != Kind::structure && format.type.element != Kind::structure) return;
+  const PropertyInfo* own = schema_.find(properties_[property]);
+  // A server cannot check members that it does not know, so an owner could have every onlooker disconnected.
+  if (own == nullptr || (own->options.owner_writes && format.options.owner_writes)) return;
+  if (const Status readable = detail::check_structs(value, *own); !readable) {
+    throw wire::Refusal(ReasonCode::schema_conflict,
+                        detail::describe(entity) + ": " + detail::about_property(own->name, readable.error()).message +
+                            "; only append members to a struct, or give the property a new name");
+  }
 }
 
 void Dictionary::load_codes(InputArchive& in) {

@@ -26,6 +26,8 @@ class Dictionary {
   std::uint32_t local_type(std::uint32_t type) const { return types_[type]; }
   /// Whether the server lets owners write this property of the client's schema.
   bool owner_writes(PropertyId local) const { return local.index < writable_.size() && writable_[local.index]; }
+  /// Throws Refusal if this client's struct cannot read the value, or the element, that the server sent.
+  void require_readable(EntityId entity, std::uint32_t property, const Property& value) const;
   /// Null if it has not come yet, or is long gone.
   const wire::Codebook* book(unsigned epoch_bits) const;
 

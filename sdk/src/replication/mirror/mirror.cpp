@@ -142,6 +142,9 @@ void Mirror::read_record(InputArchive& in) {
     require(change.edits == 0 || header_.kind != ItemKind::spawn, "a spawn holds edits");
     for (std::size_t i = 0; i < change.edits; ++i) edits_.push_back(wire::read_edit(in, format));
     if (change.edits == 0) change.value = wire::read_value(in, format);
+    dictionary_.require_readable(header_.id, property, change.value);
+    for (const auto& edit : std::span(edits_).last(change.edits))
+      dictionary_.require_readable(header_.id, property, edit.first.value);
     changes_.push_back(std::move(change));
   }
   for (std::size_t i = 0; header_.kind == ItemKind::spawn && i < header_.bare.size(); ++i) {

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <tandem/controls.hpp>
+
+namespace tandem::motion {
+
+/// Turns a client's inputs into those of a server whose build has more fields, or fewer.
+class InputTranslator {
+ public:
+  /// Each is the bytes of an InputLayout. Fails unless they differ only by fields at the ends of structs.
+  static Result<InputTranslator> between(std::string_view own, std::string_view servers);
+
+  std::string translate(std::string_view input) const;
+
+ private:
+  struct SharedField {
+    std::size_t from, to, size;
+  };
+
+  std::string defaults_;  ///< The server's input, as it is where the client has no such field.
+  std::vector<SharedField> shared_;
+};
+
+}  // namespace tandem::motion
