@@ -20,8 +20,14 @@ class Trial final : transport::Listener {
     mirror.on_destroyed([this](Entity& entity, Removal) { expect(known_.erase(entity.id()) == 1, "it was created"); });
     client_.on_disconnected([this](const Reason&) { ++endings_; });
     if (!adopts) observe(mirror);
+    if (!adopts) prediction_.emplace(client_, game_.controls);
+    client_.messages().on(game_.news, [](const Row&) {});
+    client_.messages().on(game_.growth, [](const Tree&) {});
     client_.connect(address);
     await_client();
+    // The seeds hold replies, which must answer something.
+    for (int i = 0; i < questions; ++i)
+      client_.messages().ask(game_.plant, grown_tree(i), {}, [this](const Result<Tree>&) { ++answers_; });
   }
 
   void play(const Step& step) {
@@ -41,6 +47,7 @@ class Trial final : transport::Listener {
     tick(1ms);
     const EntityManager& mirror = client_.entities();
     expect(endings_ == (is_over() ? 1 : 0), "the game hears of the end once");
+    expect(is_over() ? answers_ == questions : answers_ <= questions, "each question is answered once");
     expect(mirror.size() == known_.size(), "the game has heard of every entity");
     expect(mirror.size() <= options_.max_entities, "max_entities holds");
     expect(client_.schema().property_count() <= options_.max_properties, "max_properties holds");
@@ -51,6 +58,8 @@ class Trial final : transport::Listener {
   }
 
  private:
+  static constexpr int questions = 32;
+
   // An observed property is written by another path, and typed callbacks trust the kinds of what they are given.
   void observe(EntityManager& mirror) const {
     mirror.on_changed(game_.yaw, [](Entity&, float) {});
@@ -58,12 +67,15 @@ class Trial final : transport::Listener {
     mirror.on_changed(Group{game_.aim, game_.lit}, [](Entity&, std::tuple<Vec2, bool>) {});
     mirror.on_element_added(game_.path, [](Entity&, std::size_t, float) {});
     mirror.on_element_removed(game_.bag, [](Entity&, int, const std::string&) {});
+    mirror.on_changed(game_.garden, [](Entity&, const Tree&) {});
+    mirror.on_element_added(game_.basket, [](Entity&, std::size_t, const Fruit&) {});
     mirror.on_target_left(game_.target, [](Entity&, EntityId) {});
   }
 
   void tick(transport::Time duration) {
     network_.advance(duration);
     client_.poll();
+    if (prediction_) prediction_->update({{1, 0}, true});
     server_->poll(*this);
   }
 
@@ -93,7 +105,9 @@ class Trial final : transport::Listener {
                          .max_message_bytes = 1 << 20};
   std::set<EntityId> known_;
   int endings_ = 0;
+  int answers_ = 0;
   Client client_;
+  std::optional<Prediction<Pad>> prediction_;
 };
 
 }  // namespace

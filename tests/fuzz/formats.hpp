@@ -2,10 +2,6 @@
 
 // What the formats target and its seeds agree on.
 
-#include <cereal/types/map.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/vector.hpp>
-
 #include "fuzz/scene.hpp"
 #include "transport/crypto/noise.hpp"
 #include "transport/udp/protocol.hpp"
@@ -25,6 +21,9 @@ enum class Format : std::uint8_t {
   property,
   entity,
   structure,
+  letter,
+  inputs,
+  input_layout,
   count,
 };
 
@@ -35,18 +34,6 @@ struct Handshake {
   transport::noise::KeyPair ephemeral{KeyBytes{0, 4}};
   transport::Hello hello = transport::make_hello(client.public_key().bytes, 7);
   transport::noise::Answer answer = *transport::noise::answer(prologue, hello, server_key(), ephemeral, {});
-};
-
-/// A game's own struct, which can nest without end.
-struct Tree {
-  std::string name;
-  std::map<std::int16_t, double> weights;
-  std::vector<Tree> branches;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(name, weights, branches);
-  }
 };
 
 }  // namespace tandem::fuzz

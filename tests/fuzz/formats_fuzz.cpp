@@ -1,10 +1,16 @@
-// The decoders that need no session: datagrams, the handshake, sealed messages, keys, tickets and saved values.
+// The decoders that need no session: datagrams, the handshake, sealed messages, keys, tickets, saved values and
+// messages.
+
+#include <cmath>
 
 #include <tandem/cereal.hpp>
 
 #include "endpoint/protocol.hpp"
 #include "fuzz/formats.hpp"
 #include "fuzz/script.hpp"
+#include "messaging/letter.hpp"
+#include "motion/input_run.hpp"
+#include "motion/input_translator.hpp"
 #include "transport/address.hpp"
 #include "transport/reasons.hpp"
 #include "transport/ticket_checker.hpp"
@@ -138,12 +144,49 @@ void read_entity(std::string_view input) {
 
 void read_structure(std::string_view input) {
   const Result<Tree> tree = from_bytes<Tree>(input);
-  expect(!tree || to_bytes(*tree).size() <= input.size(), "nothing is made up");
+  if (!tree) return;
+  const std::string bytes = to_bytes(*tree);
+  const Result<Tree> again = from_bytes<Tree>(bytes);
+  expect(again && to_bytes(*again) == bytes, "a struct is read as it was written");
+  // A tree that lacks every member takes one byte, and six with them.
+  expect(bytes.size() <= 8 * (input.size() + 1), "nothing is made up but defaults");
 }
 
-constexpr std::array readers{read_datagram, read_noise_hello, read_noise_welcome, read_sealed,
-                             read_reason,   read_key,         read_ticket_text,   read_address,
-                             read_property, read_entity,      read_structure};
+/// The input is the size of a letter's form in one byte, the form, and the values.
+void read_letter(std::string_view input) {
+  if (input.empty()) return;
+  const std::string_view form = input.substr(1, as_bytes(input)[0]);
+  const messaging::Letter letter{std::string(form), std::string(input.substr(1 + form.size()))};
+  Row values;
+  try {
+    values = letter.read();
+  } catch (const cereal::Exception&) {
+    return;
+  }
+  const auto again = messaging::Letter::write(letter.name(), values, Delivery::reliable, SIZE_MAX, "");
+  expect(again && again->read() == values, "a message is read as it was written");
+  expect(static_cast<bool>(detail::unpack<Tree>(values)) == (values.size() == 1 && values[0].value.as<Tree>()),
+         "a handler gets what a property would take");
+}
+
+void read_inputs(std::string_view input) {
+  const std::size_t size = detail::pack_input(Pad{}).size();
+  const Row body{{"", Property::from_text(Kind::bytes, std::string(input))}};
+  for (const motion::TickInput& each : motion::InputRun::read(body, size).inputs) {
+    expect(each.bytes.size() == size, "an input is whole");
+    expect(std::isfinite(detail::unpack_input<Pad>(each.bytes).walk.x), "an input's floats are finite");
+  }
+}
+
+void read_input_layout(std::string_view input) {
+  const auto translator = motion::InputTranslator::between(detail::layout_of<Pad>().bytes, input);
+  expect(!translator || translator->translate(detail::pack_input(Pad{})).size() <= motion::longest_input,
+         "no server makes an input too long to send");
+}
+
+constexpr std::array readers{read_datagram,  read_noise_hello, read_noise_welcome, read_sealed,      read_reason,
+                             read_key,       read_ticket_text, read_address,       read_property,    read_entity,
+                             read_structure, read_letter,      read_inputs,        read_input_layout};
 static_assert(readers.size() == static_cast<std::size_t>(Format::count));
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "fuzz/scene.hpp"
 
+#include <cmath>
+
 #include "fuzz/script.hpp"
 
 namespace tandem::fuzz {
@@ -20,6 +22,12 @@ Ticket genuine_ticket() {
   return {UserId(42), server_key().public_key(), "a knight", 60s, std::chrono::system_clock::time_point(1h)};
 }
 
+Tree grown_tree(int age) {
+  Tree tree{"root", {{1, age * 2.5}}, {}, Fruit{2, EntityId(2)}, std::make_unique<Tree>()};
+  tree.branches.push_back({"leaf"});
+  return tree;
+}
+
 // A tick rate of 5 brings heartbeats and checks into short sessions.
 Scene::Scene(unsigned variant)
     : server(schema, {.tick_rate = 5, .network = &network, .log = discard, .key = server_key(), .resume_grace = 3s}),
@@ -28,6 +36,12 @@ Scene::Scene(unsigned variant)
   for (int i = (variant & crowd) != 0 ? 70 : 6; i > 0; --i) cast_.push_back(&spawn());
   server.on_connected([this](ClientId client) { welcome(client); });
   server.messages().on(order, [](const Request&, const Row& values) { return values; });
+  server.messages().on(plant, [this](const Request& request, const Tree& tree) {
+    if (request.target != nullptr)
+      expect(static_cast<bool>(request.target->set(garden, tree)), "what was read can be set");
+    return grown_tree(changes_);
+  });
+  server.messages().check_writes(garden, [](const Entity&, const Tree& tree) { return tree.name != "weed"; });
 }
 
 Entity& Scene::spawn() {
@@ -39,7 +53,7 @@ Entity& Scene::spawn() {
 
 void Scene::welcome(ClientId client) {
   if (client == ClientId(1)) return;
-  cast_[0]->set_owner(client);
+  inputs_.give(*cast_[0], client);
   if ((variant_ & watches) != 0) expect(static_cast<bool>(server.interest().watch(client, Vec3{}, 3)), "it can watch");
   if ((variant_ & tight_budget) != 0) server.pacing().set_budget(client, 2000);
 }
@@ -58,9 +72,12 @@ void Scene::change_world() {
     case 0:
       hoarder.edit(path).erase(1);
       hoarder.edit(bag).erase(1);
+      hoarder.edit(basket).push_back(Fruit{x, cast_[1]->id()});
       break;
     case 1:
       cast_[4]->set(Group{name, target}, "orc " + std::to_string(n), cast_[5]->id());
+      cast_[4]->set(garden, grown_tree(n));
+      server.messages().send(To::everyone(), growth, grown_tree(n));
       break;
     case 2:
       server.entities().destroy(std::exchange(cast_[5], &spawn())->id());
@@ -83,6 +100,9 @@ void Scene::change_world() {
 
 void Scene::tick(std::chrono::microseconds duration) {
   server.poll();
+  inputs_.apply([](Entity&, const Pad& pad, Moment) {
+    expect(std::isfinite(pad.walk.x) && std::isfinite(pad.walk.y), "an input's floats are finite");
+  });
   server.tick();
   network.advance(duration);
 }

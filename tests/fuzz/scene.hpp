@@ -1,11 +1,45 @@
 #pragma once
 
+#include <cereal/types/map.hpp>
+#include <cereal/types/memory.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+
+#include <tandem/cereal.hpp>
+#include <tandem/motion.hpp>
 #include <tandem/tandem.hpp>
 #include <tandem/ticket.hpp>
 
 namespace tandem::fuzz {
 
-/// A property of every kind and audience.
+struct Fruit {
+  float weight = 1;
+  std::optional<EntityId> picker;
+  void serialize(auto& archive, std::uint32_t /*version*/) { archive(weight, picker); }
+};
+
+/// A game's own struct, which can nest without end.
+struct Tree {
+  std::string name;
+  std::map<std::int16_t, double> weights;
+  std::vector<Tree> branches;
+  std::variant<bool, Fruit> crop;
+  std::unique_ptr<Tree> graft;
+  void serialize(auto& archive) { archive(name, weights, branches, crop, graft); }
+};
+
+/// One with something in each member.
+Tree grown_tree(int age);
+
+struct Pad {
+  Vec2 walk;
+  bool jump = false;
+  std::int8_t gear = 0;
+  void serialize(auto& fields) { fields(walk, jump, gear); }
+};
+
+/// A property of every kind and audience, and a message of every sort.
 struct Game {
   Schema schema;
   Key<Vec3> position = schema.add<Vec3>("position", {.precision = 0.01});
@@ -25,6 +59,12 @@ struct Game {
   Key<Map<int, std::string>> bag = schema.add<Map<int, std::string>>("bag");
   Command<> order{.name = "order", .open = true};
   Event<> news{"news"};
+  Key<Tree> garden = schema.add<Tree>("garden", {.owner_writes = true});
+  Key<List<Fruit>> basket = schema.add<List<Fruit>>("basket");
+  Command<Tree, Tree> plant{.name = "plant", .open = true};
+  Event<Tree> growth{"growth"};
+  Controls<Pad> controls{schema, "pad",
+                         [key = aim](Entity& entity, const Pad& pad, double) { entity.set(key, pad.walk); }};
 };
 
 /// Fixed, so that the tickets and handshakes among the seeds are genuine.
@@ -55,6 +95,7 @@ class Scene : public Game {
   Entity& spawn();
   void welcome(ClientId client);
 
+  Inputs<Pad> inputs_{server, controls};
   unsigned variant_;
   int changes_ = 0;
   std::vector<Entity*> cast_;

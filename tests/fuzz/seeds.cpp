@@ -9,6 +9,8 @@
 #include "fuzz/formats.hpp"
 #include "fuzz/scene.hpp"
 #include "fuzz/script.hpp"
+#include "messaging/letter.hpp"
+#include "motion/input_run.hpp"
 #include "transport/reasons.hpp"
 #include "transport/udp/datagram.hpp"
 
@@ -44,6 +46,7 @@ void record(unsigned variant, Mishap mishap, Corpus& for_client, Corpus& for_ser
   const ClientOptions options{.network = &scene.network, .log = discard};
   Client first(scene.schema, options);
   Client second(scene.schema, options);
+  Prediction<Pad> prediction(second, scene.controls);
   Script down{static_cast<std::uint8_t>(mishap)};
   Script up{static_cast<std::uint8_t>(variant)};
   int datagrams = 0;
@@ -66,9 +69,12 @@ void record(unsigned variant, Mishap mishap, Corpus& for_client, Corpus& for_ser
       own->set(scene.aim, Vec2{1, static_cast<float>(tick)});
       second.messages().ask(scene.order, {{"path", List<float>{1, 2}}}, EntityId(2), [](const Result<Row>&) {});
       second.messages().send(Command<>{scene.order.name, Delivery::unreliable}, {{"tick", tick}});
+      own->set(scene.garden, grown_tree(tick));
+      second.messages().ask(scene.plant, grown_tree(tick), EntityId(2), [](const Result<Tree>&) {});
     }
     first.poll();
     second.poll();
+    prediction.update({{static_cast<float>(tick), 1}, tick % 2 == 0, 3});
     for (Script* script : {&down, &up}) {
       if (script->steps.empty() || script->steps.back().move != Move::send) script->steps.emplace_back();
       script->steps.back().move = Move::send_and_tick;
@@ -134,7 +140,18 @@ void add_formats(Corpus& corpus) {
     corpus.add(Format::entity, to_bytes(entity));
     for (const NamedValue& named : entity.properties()) corpus.add(Format::property, to_bytes(named.value));
   }
-  corpus.add(Format::structure, to_bytes(Tree{"root", {{1, 2.5}}, {Tree{"leaf"}}}));
+  corpus.add(Format::structure, to_bytes(grown_tree(1)));
+  std::string unsized;
+  OutputArchive{unsized}(grown_tree(1));
+  corpus.add(Format::structure, unsized);
+  for (const Row& body : {Row{{"", grown_tree(1)}}, Row{{"path", List<float>{1, 2}}, {"to", EntityId(2)}}}) {
+    const auto letter = messaging::Letter::write("plant", body, Delivery::reliable, SIZE_MAX, "");
+    corpus.add(Format::letter, static_cast<char>(letter->form.size()) + letter->form + letter->values);
+  }
+  const std::string jump = detail::pack_input(Pad{{1, 0}, true});
+  motion::InputRun run{1, {{jump, 1.5}, {jump, 2.5}, {detail::pack_input(Pad{}), 3}}};
+  corpus.add(Format::inputs, run.take_command()[0].value.stored<std::string>());
+  corpus.add(Format::input_layout, scene.controls.raw().layout.bytes);
 }
 
 }  // namespace
