@@ -148,7 +148,7 @@ void read_structure(std::string_view input) {
   const std::string bytes = to_bytes(*tree);
   const Result<Tree> again = from_bytes<Tree>(bytes);
   expect(again && to_bytes(*again) == bytes, "a struct is read as it was written");
-  // A tree that lacks every member takes one byte, and six with them.
+  // A tree that lacks every member takes one byte, and seven with them.
   expect(bytes.size() <= 8 * (input.size() + 1), "nothing is made up but defaults");
 }
 
