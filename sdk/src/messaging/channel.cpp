@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "wire/malformed.hpp"
 
@@ -104,18 +105,28 @@ TANDEM_SELDOM char* Channel::write_acks(char* out) {
 void Channel::book_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::Fates& fates) {
   const std::uint64_t newest = expand(newest_bits, sent_.next());
   if (newest < sent_.first() || newest >= sent_.next()) return;
-  after_newest_acked_ = std::max(after_newest_acked_, newest + 1);
+  const std::uint64_t first_unheard = std::exchange(after_newest_acked_, std::max(after_newest_acked_, newest + 1));
+  const Time newest_at = sent_[newest].at;
+  Time span{};
   const std::uint64_t oldest = newest - std::min<std::uint64_t>(8 * earlier.size(), newest - sent_.first());
   for (std::uint64_t sequence = oldest; sequence <= newest; ++sequence) {
     const std::uint64_t bit = newest - 1 - sequence;
     if (sequence != newest && (earlier[bit / 8] >> bit % 8 & 1) == 0) continue;
     Sent& packet = sent_[sequence];
     if (packet.fate == Sent::Fate::delivered) continue;
-    congestion_.delivered(packet.size, packet.at, now, packet.fate == Sent::Fate::lost);
+    congestion_.delivered(packet.size, packet.fate == Sent::Fate::lost);
+    // Acknowledgements are repeated, so this may not be a packet's first, and would time it too long. It is the first
+    // for those that left with the newest, and for one that earlier acknowledgements showed to be missing.
+    if (packet.at == newest_at || sequence < first_unheard) {
+      congestion_.measure(packet.at, now);
+    } else {
+      span = std::max(span, newest_at - packet.at);
+    }
     packet.fate = Sent::Fate::delivered;
     if (packet.segment_size != 0) outgoing_.delivered({packet.segment_offset, packet.segment_size});
     fates.delivered(packet.receipt);
   }
+  congestion_.acknowledged_together(span);
 }
 
 TANDEM_SELDOM void Channel::write_off(Sent& packet, wire::Fates& fates) {
@@ -191,7 +202,7 @@ void Packer::add_segment(wire::Segment segment) {
 }
 
 void Packer::add_probe() {
-  if (has(flag::segment | flag::items) || allowance() <= 0) return;
+  if (has(flag::segment | flag::items)) return;
   open_numbered();
   add_segment({});
 }
@@ -227,7 +238,7 @@ void Packer::ship() {
     sent.segment_size = static_cast<std::uint16_t>(segment_.size);
     sent.size = static_cast<std::uint16_t>(size + packet_overhead);
     sent.fate = Channel::Sent::Fate::open;
-    channel_.congestion_.sent(size + packet_overhead);
+    channel_.congestion_.sent(size + packet_overhead, terms_.now);
   }
   send_({packet_.data(), size});
   spent_ += static_cast<std::ptrdiff_t>(size + packet_overhead);
@@ -237,6 +248,7 @@ void Packer::ship() {
 }
 
 std::ptrdiff_t Packer::finish() {
+  if (terms_.budget > 0 && channel_.congestion_.wants_probe(terms_.now)) add_probe();
   if (end_ != packet_.data()) ship();
   const std::ptrdiff_t spent = spent_ - static_cast<std::ptrdiff_t>(packet_overhead);
   if (allowed_ < terms_.budget && 2 * spent >= allowed_) channel_.congestion_.held_back();
