@@ -136,6 +136,23 @@ TEST_CASE("silence ends a connection on both sides") {
   CHECK(pair.server.closed_as(ReasonCode::timed_out));
 }
 
+TEST_CASE("time in which nobody polls ends neither an attempt nor a connection") {
+  Pair pair({.latency = 50ms});
+  SUBCASE("an attempt") {
+    pair.client.poll();
+    pair.network.advance(1h);
+    pair.client.poll();
+  }
+  SUBCASE("a connection") {
+    pair.run(1s);
+    pair.network.advance(1h);
+  }
+  pair.run(1s);
+  CHECK(pair.client.opened.size() == 1);
+  CHECK(pair.client.closed.empty());
+  CHECK(pair.server.closed.empty());
+}
+
 TEST_CASE("a link keeps its conditions when its client reconnects") {
   Pair pair;
   pair.poll();

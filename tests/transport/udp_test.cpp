@@ -71,6 +71,24 @@ TEST_CASE("an attempt that nobody answers ends as unreachable") {
   CHECK(client.opened.empty());
 }
 
+TEST_CASE("time in which nobody polls ends neither a handshake nor a connection") {
+  // Each is stopped after another number of polls, and so at another step.
+  std::deque<UdpPair> pairs;
+  for (int polls = 1; polls <= 8; ++polls) {
+    UdpPair& pair = pairs.emplace_back();
+    for (int i = 0; i < polls; ++i) pair.poll();
+  }
+  std::this_thread::sleep_for(10'100ms);
+  for (UdpPair& pair : pairs) {
+    REQUIRE(pair.poll_until([&] {
+      if (!pair.client.opened.empty()) pair.client.send(0, "awake");
+      return !pair.server.received.empty() || !pair.client.closed.empty();
+    }));
+    CHECK(pair.client.closed.empty());
+    CHECK(pair.server.closed.empty());
+  }
+}
+
 TEST_CASE("a client connects by name") {
   UdpPair pair;
   const Endpoint& named =

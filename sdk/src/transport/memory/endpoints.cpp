@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "transport/memory/hub.hpp"
+#include "transport/poll_clock.hpp"
 #include "transport/reasons.hpp"
 
 namespace tandem::transport {
@@ -24,6 +25,7 @@ class MemoryServer final : public Transport {
 
   void poll(Listener& listener) override {
     station_.active = now();
+    hub_->find_silent_calls(station_, clock_.advance(now()));
     station_.inbox.drain([&](Peer peer, News news, Bytes bytes) {
       if (news == News::opened) return accept(peer, listener);
       if (!is_open(peer)) return;
@@ -72,6 +74,7 @@ class MemoryServer final : public Transport {
   std::shared_ptr<Hub> hub_;
   std::vector<std::uint8_t> open_;  // By peer, as the listener has been told.
   Hub::Station station_;
+  PollClock clock_{station_.timeout};
 };
 
 class MemoryClient final : public Transport {
@@ -83,6 +86,7 @@ class MemoryClient final : public Transport {
         timeout_(settings.timeout),
         connect_timeout_(settings.connect_timeout),
         heard_(now()) {
+    clock_.advance(now());
     call_->port = address_.port;
     call_->expected_key = settings.server_key;
     if (settings.simulate) simulate(*settings.simulate);
@@ -93,6 +97,7 @@ class MemoryClient final : public Transport {
   void poll(Listener& listener) override {
     if (call_->hung_up) return;
     hub_->route();
+    heard_ = std::min(heard_ + clock_.advance(now()), now());
     keep_alive();
     call_->inbox.drain([&](Peer, News news, Bytes bytes) {
       if (call_->hung_up) return;
@@ -153,6 +158,7 @@ class MemoryClient final : public Transport {
   Time timeout_;
   Time connect_timeout_;
   Time heard_;
+  PollClock clock_{std::min(timeout_, connect_timeout_)};
   bool open_ = false;
   Hub::Mail outbox_;
 };

@@ -23,7 +23,6 @@ void Hub::advance(std::chrono::nanoseconds duration) {
   in_flight_.release(
       now(), [](const Flight& flight, Bytes bytes) { deliver(*flight.call, flight.direction, News::datagram, bytes); });
   retry_signals();
-  for (Station* station : stations_) find_silent_calls(*station);
 }
 
 Hub::Link& Hub::link(std::size_t number) {
@@ -147,10 +146,11 @@ void Hub::signal(const std::shared_ptr<Call>& call, Direction direction, News ne
 bool Hub::try_signal(const Signal& signal) {
   const auto& [call, direction] = signal.flight;
   if (now() < signal.due) return false;
-  const bool out_of_patience = now() > signal.deadline;
+  const bool is_dialling = signal.news == News::opened && direction == Direction::to_server;
+  const bool out_of_patience = is_dialling ? call->hung_up : now() > signal.deadline;
   if ((*call->link)[direction].lane.cut()) return out_of_patience;
 
-  if (signal.news != News::opened || direction == Direction::to_client) {
+  if (!is_dialling) {
     deliver(*call, direction, signal.news, signal.bytes);
   } else if (!call->hung_up) {
     Station* station = station_at(call->port);
@@ -190,11 +190,12 @@ void Hub::answer(Station& station, const std::shared_ptr<Call>& call) {
   deliver(*call, Direction::to_server, News::opened, {});
 }
 
-void Hub::find_silent_calls(Station& station) const {
-  if (now() < station.next_timeout) return;
+void Hub::find_silent_calls(Station& station, Time stall) const {
+  if (now() < station.next_timeout && stall == Time{0}) return;
   Time earliest = now();
   for (const auto& call : station.calls) {
     if (!call) continue;
+    call->client_heard = std::min(call->client_heard + stall, now());
     if (now() - call->client_heard < station.timeout) {
       earliest = std::min(earliest, call->client_heard);
     } else {

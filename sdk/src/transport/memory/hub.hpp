@@ -95,6 +95,8 @@ class Hub {
 
   /// Opens or closes. It stands for an exchange that is repeated until it succeeds or `patience` runs out.
   void signal(const std::shared_ptr<Call>& call, Direction direction, News news, Time patience, Bytes bytes = {});
+  /// `stall` is time in which the station did not poll, and does not count as silence.
+  void find_silent_calls(Station& station, Time stall) const;
 
  private:
   struct Flight {
@@ -113,7 +115,6 @@ class Hub {
   bool try_signal(const Signal& signal);
   void retry_signals();
   void answer(Station& station, const std::shared_ptr<Call>& call);
-  void find_silent_calls(Station& station) const;
 
   std::chrono::nanoseconds now_{0};
   LinkConditions conditions_;

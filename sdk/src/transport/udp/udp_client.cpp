@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "transport/conditions.hpp"
+#include "transport/poll_clock.hpp"
 #include "transport/reasons.hpp"
 #include "transport/udp/connection.hpp"
 #include "transport/udp/endpoints.hpp"
@@ -17,6 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Time repeat_interval = 200ms;
+constexpr Time first_patience = 4s;
 // These bound what a bad server can cost one poll. Reading a welcome takes a key exchange.
 constexpr std::size_t most_received_per_poll = 4096;
 constexpr int welcomes_per_poll = 8;
@@ -68,15 +70,19 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
   Status bind() { return host_.bind({ENET_HOST_ANY, ENET_PORT_ANY}, 1); }
 
   void poll(Listener& listener) override {
-    now_ = now();
+    const Time stall = clock_.advance(now());
+    now_ = clock_.now();
+    // The server's deadlines ran on, so a welcome that has waited may be for a slot that is gone.
+    if (attempt_ && attempt_->verified) *attempt_->verified -= stall;
+    if (attempt_ && attempt_->verified && stall > 0s && now_ - *attempt_->verified >= first_patience) start_over();
     welcomes_left_ = welcomes_per_poll;
     const auto take = [&](Channel channel, Bytes message) {
       channel == Channel::handshake ? take_welcome(message, listener) : take_message(channel, message, listener);
     };
     host_.receive(most_received_per_poll, [&](Peer, Channel channel, Bytes message) {
-      simulating_ ? inbound_.carry(channel, message, now_) : take(channel, message);
+      simulating_ ? inbound_.carry(channel, message, now()) : take(channel, message);
     });
-    inbound_.line.release(now_, take);
+    inbound_.line.release(now(), take);
 
     if (connection_) {
       connection_->maintain(listener, now_);
@@ -97,7 +103,7 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
 
   void close(Peer /*peer*/, const Reason& reason) override {
     attempt_.reset();
-    if (connection_) connection_->close(reason, now());
+    if (connection_) connection_->close(reason, now_);
   }
 
   bool closing() const override {
@@ -135,8 +141,7 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
   }
 
   void pursue(Listener& listener) {
-    if (!deadline_) deadline_ = now_ + connect_timeout_;  // Time before the first poll was no chance to connect.
-    if (now_ >= *deadline_) return give_up(unreachable(address_.text(), connect_timeout_), listener);
+    if (now_ >= connect_timeout_) return give_up(unreachable(address_.text(), connect_timeout_), listener);
     if (!server_) {
       if (lookup_.wait_for(0s) != std::future_status::ready) return;
       server_ = lookup_.get();
@@ -148,14 +153,18 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
     } else if (attempt_->verified && now_ - *attempt_->verified >= patience_) {
       // The server has dropped the slot, or ENet's unprotected steps were damaged on the way.
       patience_ *= 2;
-      attempt_.emplace();
-      host_.reset(0);
+      start_over();
     }
 
     if (now_ < attempt_->next_repeat) return;
     attempt_->next_repeat = now_ + repeat_interval;
     attempt_->verified ? transmit(0, Channel::handshake, hello())
                        : host_.dial(*server_, attempt_->seed, attempt_->cookie);
+  }
+
+  void start_over() {
+    attempt_.emplace();
+    host_.reset(0);
   }
 
   void give_up(const Reason& reason, Listener& listener) {
@@ -199,15 +208,15 @@ class UdpClient final : public Transport, Host::Owner, Outlet {
 
   Host host_{*this};
   std::optional<Attempt> attempt_ = Attempt{};
-  std::optional<Time> deadline_;
-  Time patience_ = 4s;
+  Time patience_ = first_patience;
   std::optional<Connection> connection_;
 
   bool simulating_ = false;
   Detour outbound_{Lane(0)};
   Detour inbound_{Lane(1)};
 
-  Time now_{0};  // As of the start of the latest poll.
+  PollClock clock_{std::min(timeout_, connect_timeout_)};
+  Time now_{0};  // On that clock.
   int welcomes_left_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "transport/poll_clock.hpp"
 #include "transport/reasons.hpp"
 #include "transport/udp/connection.hpp"
 #include "transport/udp/endpoints.hpp"
@@ -52,7 +53,9 @@ class UdpServer final : public Transport, Host::Owner {
   Status bind(const ENetAddress& address) { return host_.bind(address, slots_.size()); }
 
   void poll(Listener& listener) override {
-    now_ = now();
+    real_now_ = now();
+    clock_.advance(real_now_);
+    now_ = clock_.now();
     connects_left_ = connects_per_poll;
     host_.receive(datagrams_per_poll, [&](Peer peer, Channel channel, Bytes message) {
       channel == Channel::handshake ? take_hello(peer, message) : take_message(peer, channel, message, listener);
@@ -73,7 +76,7 @@ class UdpServer final : public Transport, Host::Owner {
 
   void close(Peer peer, const Reason& reason) override {
     if (Connection* connection = admitted(peer)) {
-      connection->close(reason, now());
+      connection->close(reason, now_);
       settle(peer);
     }
   }
@@ -172,7 +175,7 @@ class UdpServer final : public Transport, Host::Owner {
 
     if (connection.is_new() && channel != Channel::close) admit(peer, listener);
     // Only authentic messages count, or a stranger could get a client dropped.
-    if (connection.is_open() && !slot.rate.allows(limits_.datagrams_per_second, now_)) {
+    if (connection.is_open() && !slot.rate.allows(limits_.datagrams_per_second, real_now_)) {
       const Reason reason{ReasonCode::limit_exceeded,
                           "the client sent more than the server's datagrams_per_second of " +
                               std::to_string(limits_.datagrams_per_second)};
@@ -244,7 +247,9 @@ class UdpServer final : public Transport, Host::Owner {
   std::size_t admitted_ = 0;
   AddressCounts admitted_from_;
 
-  Time now_{0};  // As of the start of the latest poll.
+  PollClock clock_{timeout_};
+  Time now_{0};  // On that clock.
+  Time real_now_{0};
   Time next_sweep_{0};
   std::size_t connects_left_ = 0;
   bool buffer_checked_ = false;
