@@ -1,16 +1,13 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
+#include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "transport/crypto/noise.hpp"
 
 namespace tandem::transport {
 namespace {
-
-const std::filesystem::path vectors_path = TANDEM_SOURCE_DIR "/../shared/vectors/noise_nx.json";
 
 noise::Message from_hex(const nlohmann::json& field) {
   const auto text = field.get<std::string>();
@@ -32,27 +29,35 @@ noise::Message hello_from(const noise::KeyPair& ephemeral, noise::Message payloa
   return payload;
 }
 
-TEST_CASE("the handshake and the cipher match the published Noise vectors" *
-          doctest::skip(!std::filesystem::exists(vectors_path))) {
-  const auto vectors = nlohmann::json::parse(std::ifstream(vectors_path)).at("vectors");
-  const auto vector = std::find_if(vectors.begin(), vectors.end(), [](const nlohmann::json& each) {
-    return each.at("protocol_name") == "Noise_NX_25519_ChaChaPoly_SHA256";
-  });
-  REQUIRE((vector != vectors.end()));
-  const auto payload = [&](std::size_t i) { return from_hex(vector->at("messages").at(i).at("payload")); };
-  const auto ciphertext = [&](std::size_t i) { return from_hex(vector->at("messages").at(i).at("ciphertext")); };
+// Needs python3-dissononce, and fails without it.
+nlohmann::json reference_session(int seed) {
+  const std::string command = "'" TANDEM_SOURCE_DIR "/tests/security/noise_reference.py' " + std::to_string(seed);
+  FILE* output = popen(command.c_str(), "r");  // NOLINT(cert-env33-c): the command is the test's own
+  REQUIRE(output != nullptr);
+  auto session = nlohmann::json::parse(output, nullptr, false);
+  REQUIRE(pclose(output) == 0);
+  return session;
+}
 
-  const auto ephemeral = key_pair(vector->at("init_ephemeral"));
-  const auto identity = key_pair(vector->at("resp_static"));
+TEST_CASE("the handshake and the cipher give the same bytes as an independent implementation of Noise") {
+  int seed = 0;
+  SUBCASE("with no prologue and empty payloads") {}
+  SUBCASE("with random ones") { seed = 1; }
+  const nlohmann::json session = reference_session(seed);
+  const auto payload = [&](std::size_t i) { return from_hex(session.at("messages").at(i).at("payload")); };
+  const auto ciphertext = [&](std::size_t i) { return from_hex(session.at("messages").at(i).at("ciphertext")); };
+
+  const auto ephemeral = key_pair(session.at("init_ephemeral"));
+  const auto identity = key_pair(session.at("resp_static"));
   const auto hello = hello_from(ephemeral, payload(0));
   CHECK(hello == ciphertext(0));
 
-  const auto answer = noise::answer(from_hex(vector->at("resp_prologue")), hello, identity,
-                                    key_pair(vector->at("resp_ephemeral")), payload(1));
+  const auto answer = noise::answer(from_hex(session.at("prologue")), hello, identity,
+                                    key_pair(session.at("resp_ephemeral")), payload(1));
   REQUIRE(answer);
   CHECK(answer->welcome == ciphertext(1));
 
-  const auto outcome = noise::finish(from_hex(vector->at("init_prologue")), hello, ephemeral, ciphertext(1));
+  const auto outcome = noise::finish(from_hex(session.at("prologue")), hello, ephemeral, ciphertext(1));
   REQUIRE(outcome);
   CHECK(outcome->server_key == identity.public_key());
   CHECK(outcome->payload == payload(1));
