@@ -102,14 +102,15 @@ void read_key(std::string_view input) {
 
 void read_ticket_text(std::string_view input) {
   const Ticket genuine = genuine_ticket();
-  TicketChecker checker(ticket_key().public_key(), genuine.server_key, genuine.issued);
-  const auto outcome = checker.admit(input, genuine.issued);
+  const TicketChecker::Clocks now{genuine.issued};
+  TicketChecker checker(ticket_key().public_key(), genuine.server_key, now);
+  const auto outcome = checker.admit(input, now);
   const Result<Ticket> claims = read_ticket(input);
   if (!std::holds_alternative<Ticket>(outcome)) return;
   expect(claims && claims->user == genuine.user && claims->data == genuine.data &&
              claims->lifetime == genuine.lifetime && claims->issued == genuine.issued,
          "only what was signed is admitted");
-  expect(std::holds_alternative<Reason>(checker.admit(input, genuine.issued)), "a ticket admits once");
+  expect(std::holds_alternative<Reason>(checker.admit(input, now)), "a ticket admits once");
 }
 
 void read_address(std::string_view input) {

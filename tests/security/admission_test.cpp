@@ -1,5 +1,7 @@
 // Who gets in, and what the others learn.
 
+#include <thread>
+
 #include <tandem/ticket.hpp>
 
 #include "support/stage.hpp"
@@ -143,6 +145,12 @@ TEST_CASE_FIXTURE(Ticketed, "a bad ticket is refused by name, before the hook") 
   SUBCASE("expired") {
     ticket.issued -= 1h;
     check_refused(show(key), ReasonCode::ticket_expired);
+    CHECK(mentions(log, "clock"));
+  }
+  SUBCASE("from the future") {
+    ticket.issued += 1h;
+    check_refused(show(key), ReasonCode::ticket_expired);
+    CHECK(mentions(log, "clock"));
   }
   SUBCASE("for another server") {
     ticket.server_key = ServerSecretKey::generate().public_key();
@@ -150,6 +158,15 @@ TEST_CASE_FIXTURE(Ticketed, "a bad ticket is refused by name, before the hook") 
     CHECK(network.traffic(Direction::to_server).datagrams == 0);
   }
   CHECK(applicants.empty());
+}
+
+TEST_CASE_FIXTURE(Ticketed, "a ticket that is a little early waits for its time") {
+  ticket.issued = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now() + 300ms);
+  Player& player = show(key);
+  step(second);
+  CHECK((applicants.empty() || std::chrono::system_clock::now() >= ticket.issued));
+  std::this_thread::sleep_until(ticket.issued);
+  admit(player);
 }
 
 TEST_CASE_FIXTURE(Ticketed, "resuming needs no second ticket and no second admission") {

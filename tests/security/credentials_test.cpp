@@ -80,18 +80,21 @@ struct Gate {
   static constexpr ReasonCode admitted{0};
 
   std::string mint(std::chrono::seconds lifetime = 60s) const {
-    return *mint_ticket(issuer, {.user = UserId(7), .server_key = server, .lifetime = lifetime, .issued = start});
+    return *mint_ticket(issuer, {.user = UserId(7), .server_key = server, .lifetime = lifetime, .issued = issued});
   }
 
   ReasonCode show(std::string_view text, std::chrono::seconds after = 1s) {
-    const auto verdict = checker.admit(text, start + after);
+    const auto verdict = checker.admit(text, {start + after + set_by, steady + after});
     return std::holds_alternative<Reason>(verdict) ? std::get<Reason>(verdict).code : admitted;
   }
 
   TicketSecretKey issuer = TicketSecretKey::generate();
   ServerPublicKey server = ServerSecretKey::generate().public_key();
   std::chrono::system_clock::time_point start{1'800'000'000s + 500us};
-  transport::TicketChecker checker{issuer.public_key(), server, start, 4};
+  std::chrono::system_clock::time_point issued = start;
+  std::chrono::steady_clock::time_point steady;
+  std::chrono::seconds set_by{0};  ///< How far the server's clock has been set since the start.
+  transport::TicketChecker checker{issuer.public_key(), server, {start, steady}, 4};
 };
 
 TEST_CASE_FIXTURE(Gate, "a ticket carries its user, server key and data") {
@@ -102,7 +105,7 @@ TEST_CASE_FIXTURE(Gate, "a ticket carries its user, server key and data") {
   CHECK(text->size() < 900);
   CHECK(read_ticket(*text + "\r\n")->server_key == server);
 
-  const auto ticket = std::get<Ticket>(checker.admit(*text, start));
+  const auto ticket = std::get<Ticket>(checker.admit(*text, {start, steady}));
   CHECK(ticket.user == UserId(~0ULL));
   CHECK(ticket.data == data);
 
@@ -132,12 +135,40 @@ TEST_CASE_FIXTURE(Gate, "each bad ticket is refused by name") {
 TEST_CASE_FIXTURE(Gate, "no used ticket comes back") {
   const std::string text = mint(10s);
   REQUIRE(show(text) == admitted);
-  SUBCASE("after a restart") { checker = {issuer.public_key(), server, start + 1s}; }
+  SUBCASE("after a restart") { checker = {issuer.public_key(), server, {start + 1s, steady + 1s}}; }
   SUBCASE("after the clock is set back") { REQUIRE(show(mint(), 30s) == admitted); }
   SUBCASE("after more tickets than are remembered") {
     for (int i = 0; i < 4; ++i) REQUIRE(show(mint()) == admitted);
   }
-  CHECK(show(text, 2s) == ReasonCode::ticket_expired);
+  CHECK(show(text, 2s) != admitted);
+}
+
+TEST_CASE_FIXTURE(Gate, "a ticket from a clock that is ahead works once, whenever the server restarts") {
+  issued = start + 10s;
+  const std::string text = mint();
+  for (auto restart = 1s; restart < 20s; ++restart) {
+    checker = {issuer.public_key(), server, {start, steady}};
+    int joins = 0;
+    for (auto after = 0s; after < 30s; ++after) {
+      if (after == restart) checker = {issuer.public_key(), server, {start + after, steady + after}};
+      joins += show(text, after) == admitted ? 1 : 0;
+    }
+    CHECK(joins == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(Gate, "fresh tickets work once a clock that was fast has been corrected, and old ones do not") {
+  const std::string used = mint();
+  REQUIRE(show(used) == admitted);
+  issued = start + 100s;
+  REQUIRE(show(mint(), 100s) == admitted);
+
+  set_by = -1h;
+  issued = start - 1h + 200s;
+  CHECK(show(mint(), 201s) == admitted);
+  issued = start - 1h - 5s;
+  CHECK(show(mint(1h), 201s) == ReasonCode::ticket_expired);
+  CHECK(show(used, 1h + 1s) == ReasonCode::ticket_reused);
 }
 
 TEST_CASE_FIXTURE(Gate, "a ticket's file is private, and replaces only a ticket") {

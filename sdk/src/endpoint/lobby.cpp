@@ -65,7 +65,7 @@ Lobby::Lobby(Replicator& replicator, const ServerOptions& options, const Logger&
       options_(options),
       logger_(logger),
       key_(options.key ? *options.key : ServerSecretKey::generate()) {
-  if (options.ticket_key) tickets_.emplace(*options.ticket_key, public_key(), std::chrono::system_clock::now());
+  if (options.ticket_key) tickets_.emplace(*options.ticket_key, public_key(), transport::TicketChecker::Clocks{});
 }
 
 Result<void> Lobby::listen(std::string_view address) {
@@ -249,8 +249,13 @@ void Lobby::apply(transport::Peer peer, const Hello& hello) {
   }
   Applicant applicant;
   if (tickets_) {
-    auto outcome = tickets_->admit(hello.ticket, std::chrono::system_clock::now());
-    if (const Reason* refusal = std::get_if<Reason>(&outcome)) return hang_up(peer, *refusal);
+    auto outcome = tickets_->admit(hello.ticket, {}, *connections_[peer].greet_by - now_);
+    if (std::holds_alternative<transport::TicketChecker::TooEarly>(outcome)) return;  // The client repeats its hello.
+    if (const Reason* refusal = std::get_if<Reason>(&outcome)) {
+      if (refusal->code == ReasonCode::ticket_expired)
+        logger_.write(LogLevel::warning, "a client is refused: " + refusal->text);
+      return hang_up(peer, *refusal);
+    }
     applicant.user = std::get<Ticket>(outcome).user;
     applicant.data = std::move(std::get<Ticket>(outcome).data);
   }

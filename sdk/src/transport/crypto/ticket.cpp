@@ -132,38 +132,51 @@ Result<void> save_ticket(const std::string& path, std::string_view text) {
                                      [](std::string_view old) { return old.empty() || decode(old); });
 }
 
-TicketChecker::TicketChecker(const TicketPublicKey& issuer, const ServerPublicKey& server, WallTime started,
+TicketChecker::TicketChecker(const TicketPublicKey& issuer, const ServerPublicKey& server, const Clocks& started,
                              std::size_t capacity)
-    : issuer_(issuer), server_(server), started_(std::chrono::floor<milliseconds>(started)), capacity_(capacity) {
+    : issuer_(issuer), server_(server), started_(started), capacity_(capacity) {
   start_sodium();
 }
 
-std::variant<Ticket, Reason> TicketChecker::admit(std::string_view text, WallTime now) {
+TicketChecker::Verdict TicketChecker::admit(std::string_view text, const Clocks& now,
+                                            std::chrono::microseconds patience) {
   if (text.empty()) return Reason{ReasonCode::ticket_required, "this server admits only clients with a ticket"};
   auto decoded = decode(text);
+  // Before the signature, which is dear to check each time that a waiting client asks.
+  if (decoded && decoded->ticket.issued > now.wall && decoded->ticket.issued - now.wall <= patience) return TooEarly{};
   if (!decoded || !decoded->signed_by(issuer_)) {
     return Reason{ReasonCode::ticket_forged, "the ticket is damaged, or not signed with this server's ticket key"};
   }
   const Ticket& ticket = decoded->ticket;
   if (ticket.server_key != server_) return Reason{ReasonCode::wrong_server_key, "the ticket is for another server"};
-
-  // `forgotten_` also keeps a clock that is set back from reviving used tickets.
-  const WallTime expiry = ticket.issued + ticket.lifetime;
-  if (expiry <= std::max(now, forgotten_)) {
-    return Reason{ReasonCode::ticket_expired, "the ticket has expired; get a new one"};
+  if (const auto fault = fault_in_time(ticket, now)) {
+    return Reason{ReasonCode::ticket_expired, "by the server's clock the ticket " + *fault +
+                                                  "; get a new one, and check that the issuer's clock agrees"};
   }
-  if (ticket.issued < started_) {
-    return Reason{ReasonCode::ticket_expired, "the ticket was issued before the server started; get a new one"};
-  }
-  if (!used_.emplace(expiry, decoded->serial).second) {
+  if (!used_.emplace(ticket.issued + ticket.lifetime, decoded->serial).second) {
     return Reason{ReasonCode::ticket_reused, "the ticket has been used; get a new one for each join"};
   }
-
-  while (!used_.empty() && (used_.size() > capacity_ || used_.begin()->first <= now)) {
+  if (used_.size() > capacity_) {
     forgotten_ = used_.begin()->first;
     used_.erase(used_.begin());
   }
   return std::move(decoded->ticket);
+}
+
+std::optional<std::string> TicketChecker::fault_in_time(const Ticket& ticket, const Clocks& now) const {
+  using namespace std::chrono;
+  const auto in_seconds = [](auto span) { return std::to_string(ceil<seconds>(span).count()) + " s"; };
+  // If the wall clock has been set since the start, the start moves with it.
+  const auto set_by = (now.wall - started_.wall) - (now.steady - started_.steady);
+  const auto started = floor<milliseconds>(abs(set_by) < 1s ? started_.wall : started_.wall + set_by);
+  const WallTime expiry = ticket.issued + ticket.lifetime;
+
+  if (ticket.issued > now.wall) return "is issued " + in_seconds(ticket.issued - now.wall) + " from now";
+  if (expiry <= now.wall) return "expired " + in_seconds(now.wall - expiry) + " ago";
+  if (ticket.issued < started)
+    return "was issued " + in_seconds(started - ticket.issued) + " before the server started";
+  if (expiry <= forgotten_) return "is older than the used tickets that the server remembers";
+  return std::nullopt;
 }
 
 }  // namespace tandem
