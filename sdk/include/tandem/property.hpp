@@ -96,6 +96,9 @@ enum class Conversion : std::uint8_t {
   /// Also as databases and files spell values: numbers as text, 0 and 1 for bools, numbers for references, text for
   /// bytes, and lists of numbers for vectors.
   from_data,
+  /// For a saved value whose property has another type now. As from_data, and also whole floats to integers and bools
+  /// to numbers, but nothing is rounded.
+  exact,
 };
 
 /// The value as exactly `type`, or why it cannot be one. Also refuses values past max_value_bytes, and structs that

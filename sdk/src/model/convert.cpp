@@ -1,5 +1,8 @@
 #include <array>
 #include <charconv>
+#include <cmath>
+#include <limits>
+#include <optional>
 #include <utility>
 
 #include <tandem/collection.hpp>
@@ -15,10 +18,37 @@ Error mismatch(const Property& value, const ValueType& type) {
 }
 
 template <class Number>
-Error outside(Number number, const ValueType& type) {
+std::string shortest_spelling(Number number) {
   std::array<char, 32> text{};
-  char* end = std::to_chars(text.data(), text.data() + text.size(), number).ptr;
-  return {ErrorCode::out_of_range, std::string(text.data(), end) + " is outside the range of " + name_of(type)};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
+
+template <class Number>
+Error outside(Number number, const ValueType& type) {
+  return {ErrorCode::out_of_range, shortest_spelling(number) + " is outside the range of " + name_of(type)};
+}
+
+Error inexact(const std::string& number, const ValueType& type) {
+  return {ErrorCode::out_of_range, number + " would be rounded as " + name_of(type)};
+}
+
+/// None unless `Whole`, which is int64 or uint64, holds it exactly.
+template <class Whole>
+std::optional<Whole> as_whole(double number) {
+  using Limits = std::numeric_limits<Whole>;
+  const bool in_range = number >= static_cast<double>(Limits::lowest()) && number < std::ldexp(1.0, Limits::digits);
+  if (!in_range || std::trunc(number) != number) return std::nullopt;
+  return static_cast<Whole>(number);
+}
+
+template <class Real, class Number>
+bool is_rounded_as(Number number) {
+  const auto real = static_cast<double>(static_cast<Real>(number));
+  if constexpr (std::integral<Number>) {
+    return as_whole<Number>(real) != number;
+  } else {
+    return real != number && !std::isnan(number);
+  }
 }
 
 template <class Number>
@@ -34,7 +64,13 @@ template <class To, class Number>
 Result<Property> number_as(Number number, const Property& value, const ValueType& type, Conversion conversion) {
   if constexpr (std::floating_point<To>) {
     if (!detail::fits<To>(number)) return outside(number, type);
+    if (conversion == Conversion::exact && is_rounded_as<To>(number)) return inexact(shortest_spelling(number), type);
     return Property(static_cast<To>(number));
+  } else if constexpr (std::floating_point<Number> && std::integral<To>) {
+    if (conversion != Conversion::exact) return mismatch(value, type);
+    if (const auto whole = as_whole<std::int64_t>(number)) return number_as<To>(*whole, value, type, conversion);
+    if (const auto whole = as_whole<std::uint64_t>(number)) return number_as<To>(*whole, value, type, conversion);
+    return std::trunc(number) == number ? outside(number, type) : inexact(shortest_spelling(number), type);
   } else if constexpr (std::integral<Number> && detail::Integer<To>) {
     if (!std::in_range<To>(number) || !fits_bits(number, type)) return outside(number, type);
     return Property(static_cast<To>(number));
@@ -58,21 +94,26 @@ bool parse(std::string_view text, Number& number) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
-Result<Property> from_text(const Property& value, const ValueType& type) {
+Result<Property> from_text(const Property& value, const ValueType& type, Conversion conversion) {
   const auto& text = value.stored<std::string>();
   if (is_text(type.kind)) return Property::from_text(type.kind, text);
   if (type.kind == Kind::boolean && (text == "true" || text == "t")) return Property(true);
   if (type.kind == Kind::boolean && (text == "false" || text == "f")) return Property(false);
   if (!is_fixed(type.kind)) return mismatch(value, type);
-  if (double number = 0; is_real(type.kind) && parse(text, number)) {
-    return from_number(number, value, type, Conversion::from_data);
+  const bool is_exact = conversion == Conversion::exact;
+  if (double number = 0; !is_exact && is_real(type.kind) && parse(text, number)) {
+    return from_number(number, value, type, conversion);
   }
-  if (std::int64_t number = 0; parse(text, number)) return from_number(number, value, type, Conversion::from_data);
-  if (std::uint64_t number = 0; parse(text, number)) return from_number(number, value, type, Conversion::from_data);
+  if (std::int64_t number = 0; parse(text, number)) return from_number(number, value, type, conversion);
+  if (std::uint64_t number = 0; parse(text, number)) return from_number(number, value, type, conversion);
+  if (double number = 0; is_exact && parse(text, number)) {
+    const bool keeps_digits = text.size() <= std::numeric_limits<double>::digits10 || shortest_spelling(number) == text;
+    return keeps_digits ? from_number(number, value, type, conversion) : inexact(text, type);
+  }
   return mismatch(value, type);
 }
 
-Result<Property> vector_from(const Collection& list, const ValueType& type) {
+Result<Property> vector_from(const Collection& list, const ValueType& type, Conversion conversion) {
   const std::size_t count = fixed_size(type.kind) / sizeof(float);
   if (list.size() != count) {
     return Error{ErrorCode::wrong_type, "a " + name_of(type) + " takes " + std::to_string(count) + " numbers, not " +
@@ -80,7 +121,7 @@ Result<Property> vector_from(const Collection& list, const ValueType& type) {
   }
   std::array<float, 4> parts{};
   for (std::size_t i = 0; i < count; ++i) {
-    Result<Property> part = convert(list.elements()[i], {Kind::float32}, Conversion::from_data);
+    Result<Property> part = convert(list.elements()[i], {Kind::float32}, conversion);
     if (!part) return part;
     parts[i] = part->stored<float>();
   }
@@ -122,10 +163,13 @@ Result<Property> convert_any_size(const Property& value, const ValueType& type, 
   const Kind kind = value.kind();
   if (kind == type.kind && is_collection(kind)) return convert_elements(value, type, conversion);
   if (kind == type.kind && type.bits == 0) return value;
-  if (conversion == Conversion::from_data) {
-    if (is_text(kind)) return from_text(value, type);
+  if (conversion == Conversion::exact && kind == Kind::boolean && is_fixed(type.kind)) {
+    return from_number(std::int64_t{value.stored<bool>()}, value, type, conversion);
+  }
+  if (conversion != Conversion::strict) {
+    if (is_text(kind)) return from_text(value, type, conversion);
     if (kind == Kind::list && type.kind >= Kind::vec2 && type.kind <= Kind::quat) {
-      return vector_from(value.stored<Collection>(), type);
+      return vector_from(value.stored<Collection>(), type, conversion);
     }
   }
   if (!is_fixed(kind) || !is_fixed(type.kind)) return mismatch(value, type);

@@ -92,7 +92,7 @@ Revival Records::fit(EntityId id, std::string_view bytes) const {
     const PropertyInfo* info = schema.find(saved.name);
     if (info == nullptr) revival.unknown.push_back(saved);
     if (info == nullptr || info->options.transient || saved.value.empty()) continue;
-    Result<Property> value = convert(saved.value, *info, Conversion::from_data);
+    Result<Property> value = convert(saved.value, *info, Conversion::exact);
     if (!value) {
       throw Failure(ErrorCode::wrong_type, name() + " has a saved '" + saved.name +
                                                "' that no longer fits: " + value.error().message +
