@@ -131,6 +131,52 @@ TEST_CASE_FIXTURE(Fleet, "a user who connects to the wrong zone is sent home") {
   CHECK(endings[&late].text == "your game is in zone 'west', which is down");
 }
 
+TEST_CASE_FIXTURE(Fleet, "a client that the game holds is redirected, and is sent nothing until it is released") {
+  Host& west = start_zone("west");
+  Host& east = start_zone("east");
+  for (Host* host : {&west, &east}) {
+    host->entities().create();
+    host->server.on_connected([host](ClientId client) { host->server.admission().hold(client); });
+  }
+  Client* client = &join(west, 7);
+  REQUIRE_OK(hand_off(west, create_for(west, *client), "east"));
+  until([&] { return east.joined.size() == 1; });
+  SUBCASE("after a hand-off") {}
+  SUBCASE("after connecting to the wrong zone") {
+    client = &connect(west, 7);
+    until([&] { return east.joined.size() == 2; });
+  }
+  for (int i = 0; i < 50; ++i) step();
+  CHECK(client->entities().size() == 0);
+  east.server.admission().release(client->id());
+  until([&] { return client->entities().size() == 2; });
+}
+
+TEST_CASE_FIXTURE(Fleet, "what a player gains or drops between ticks, up to its hand-off, goes or stays") {
+  Host& west = start_zone("west");
+  Host& east = start_zone("east");
+  Client& client = join(west, 7);
+  const EntityId hero = create_for(west, client);
+  std::vector<EntityId> own{hero, create_for(west, client)};
+  std::size_t dropped = 0;
+  REQUIRE_OK(west.store->hand_off({hero, "east"}));
+  wait_until([&] { return west.entities().find(hero) == nullptr; },
+             [&] {
+               east.store->poll();
+               west.server.tick();
+               west.entities().find(own.back())->set_owner({});
+               ++dropped;
+               {
+                 const Batch batch(west.entities());
+                 own.back() = create_for(west, client);
+               }
+               west.store->poll();
+             });
+  until([&] { return !east.joined.empty(); });
+  CHECK(east.joined.begin()->second == own);
+  CHECK(west.entities().size() == dropped);
+}
+
 TEST_CASE_FIXTURE(Fleet, "the directory lists zones with their load, and gives passes") {
   CHECK_FAILS(directory.zones(), "no saved world");
   Host& west = start_zone("west", {.capacity = 10});

@@ -113,11 +113,24 @@ TEST_CASE_FIXTURE(Scene, "a user sees nothing until the game has set up the view
   }
 }
 
+TEST_CASE_FIXTURE(Scene, "the store releases its own hold on a client, and not the game's") {
+  SUBCASE("with a ticket") {}
+  SUBCASE("with none") { tickets = false; }
+  Host& host = start({folder / "world.db"});
+  host.entities().create();
+  host.server.on_connected([&](ClientId client) { host.server.admission().hold(client); });
+  Client& client = join(host, tickets ? 7 : 0);
+  for (int i = 0; i < 50; ++i) step();
+  CHECK(client.entities().size() == 0);
+  host.server.admission().release(client.id());
+  until([&] { return client.entities().size() == 1; });
+}
+
 TEST_CASE_FIXTURE(Scene, "a client with no ticket sees nothing either, while the store cannot announce it") {
   tickets = false;
   Host& host = start({folder / "world.db"});
   host.entities().create();
-  host.server.tick();  // With no after_tick(), which stops the store.
+  REQUIRE_OK(host.store->close());
   Client& client = connect(host, 0);
   until([&] { return client.state() == ClientState::connected; });
   for (int i = 0; i < 50; ++i) step();

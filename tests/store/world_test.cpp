@@ -161,7 +161,8 @@ TEST_CASE_FIXTURE(Scene, "a store that is used wrongly says how") {
 
   Host& host = start({file});
   CHECK_FAILS(host.store->load(), "loaded once");
-  host.server.tick();
+
+  Host& hasty = **open({folder / "other.db"});
   step();
-  CHECK_FAILS(host.store->status(), "after_tick() after each");
+  CHECK_FAILS(hasty.store->status(), "load() before the first tick");
 }

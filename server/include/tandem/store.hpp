@@ -54,11 +54,13 @@ struct HandOff {
 };
 
 /// Saves one server's world. It belongs to the server's thread, runs callbacks only in poll() and close(), and writes
-/// from a thread of its own. Only open(), load() and close() wait for the database.
+/// from a thread of its own. It follows each Server::tick() by itself. Only open(), load() and close() wait for the
+/// database.
 class Store {
  public:
   /// Takes the zone, and gives the server IDs that were never used. Call it before any entity is created. On PostgreSQL
-  /// it waits for an earlier holder's lease to run out. The server must outlive the store, and must not be moved.
+  /// it waits for an earlier holder's lease to run out. The server may be moved. If it is destroyed first, saving
+  /// stops and status() says so.
   static Result<std::unique_ptr<Store>> open(Server& server, const StoreOptions& options);
   /// Saves nothing; see close().
   virtual ~Store() = default;
@@ -74,7 +76,7 @@ class Store {
 
   /// Call it after each Server::poll().
   virtual void poll() = 0;
-  /// Call it straight after each Server::tick(), before anything else changes the world.
+  /// Optional, after Server::tick(). Unloads the entities that are leaving now, instead of in the next poll().
   virtual void after_tick() = 0;
   /// Call it after Server::close(). Ticks once more, saves and gives up the zone. An error says what was not saved.
   virtual Result<void> close() = 0;
@@ -107,6 +109,19 @@ class Store {
 Result<std::uint64_t> export_store(const std::string& location, const std::string& json_file);
 /// Fills a store that has no world yet, wholly or not at all. Gives the number of entities.
 Result<std::uint64_t> import_store(const std::string& location, const std::string& json_file);
+
+/// Copies every zone and user as of one moment to a new SQLite file, even while servers run or after one has crashed,
+/// and checks the copy. Gives the number of entities.
+Result<std::uint64_t> back_up_store(const std::string& location, const std::string& backup_file);
+
+struct Restored {
+  std::uint64_t entities = 0;
+  std::string replaced;  ///< The new file that holds what the store held before, unless it held nothing.
+};
+
+/// Puts a backup's world in place of the store's, wholly or not at all. The store may be missing or damaged, but no
+/// server may be using it.
+Result<Restored> restore_store(const std::string& location, const std::string& backup_file);
 
 /// The entities of transient types are the ones that a save lacks.
 enum class Rows : std::uint8_t { all, transient };

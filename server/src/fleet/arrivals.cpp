@@ -26,12 +26,12 @@ void Arrivals::receive(const Fetched& entities) {
   if (std::ranges::any_of(entities, just_left)) return;
 
   store::Records& records = context_.saver.records();
-  const Batch batch(context_.server.entities());
+  const Batch batch(context_.server->entities());
   for (const auto& entity : entities) {
     auto revival = store::attempt("", [&] { return records.fit(entity.first, entity.second); });
     if (revival && !revival->transient) {
       records.restore(*std::move(revival));
-      saved_by_ = context_.server.current_tick() + 1;
+      saved_by_ = context_.server->current_tick() + 1;
       context_.saver.hurry();
     } else if (reported_.insert(entity.first).second) {
       context_.log(LogLevel::error, "entity " + std::to_string(entity.first.value()) +

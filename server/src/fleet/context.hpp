@@ -16,7 +16,7 @@ struct Context {
   /// While it does not, nothing but saves is asked of it, so that no queue grows.
   Status database_works() const { return saver.trouble() ? worker.health() : saver.trouble(); }
 
-  Server& server;
+  Handle<Server> server;  ///< The zone calls its parts only while there is one.
   const dedicated::StoreOptions& options;
   store::Lease& lease;
   store::Worker& worker;

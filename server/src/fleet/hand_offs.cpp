@@ -14,7 +14,7 @@ Error closing() { return {ErrorCode::invalid_state, "the server is closing"}; }
 /// Asked at the start, and again at the moment of leaving.
 Status HandOffs::check(const Journey& journey) {
   const auto name = [](EntityId id) { return "entity " + std::to_string(id.value()); };
-  const EntityManager& entities = context_.server.entities();
+  const EntityManager& entities = context_.server->entities();
   if (entities.find(journey.order.entity) == nullptr)
     return Error{ErrorCode::not_found, "there is no " + name(journey.order.entity)};
   for (const EntityId id : journey.order.with) {
@@ -46,7 +46,7 @@ Status HandOffs::begin(dedicated::HandOff order) {
   if (order.zone == context_.lease.zone())
     return Error{ErrorCode::invalid_argument, "the entity is in that zone already"};
   order.with.push_back(order.entity);
-  const Entity* entity = context_.server.entities().find(order.entity);
+  const Entity* entity = context_.server->entities().find(order.entity);
   const ClientId client = entity != nullptr ? entity->owner() : ClientId();
   const auto journey = std::make_shared<Journey>(Journey{std::move(order), client, Clock::now() + time_to_leave});
   if (Status valid = check(*journey); !valid) return valid;
@@ -69,21 +69,22 @@ Status HandOffs::begin(dedicated::HandOff order) {
   return {};
 }
 
+bool HandOffs::has_departures() const { return std::ranges::any_of(pending_, &Journey::may_leave); }
+
 void HandOffs::add_departures(std::vector<store::Departure>& departures) {
   for (auto next = pending_.begin(); next != pending_.end();) {
     const auto place = next++;
     const std::shared_ptr<Journey> journey = *place;
-    if (!journey->target || !journey->outcome) continue;
+    if (!journey->may_leave()) continue;
     journey->outcome = check(*journey);
     if (!journey->outcome) continue;
 
-    store::Departure departure{context_.saver.tracker().owned_by(journey->client), users_.user_of(journey->client),
-                               journey->order.zone};
+    store::Departure departure = journey->client ? users_.depart(journey->client) : store::Departure();
+    departure.zone = journey->order.zone;
     std::ranges::copy_if(journey->order.with, std::back_inserter(departure.entities),
-                         [&](EntityId id) { return context_.server.entities().find(id) != nullptr; });
+                         [&](EntityId id) { return context_.server->entities().find(id) != nullptr; });
     departures.push_back(std::move(departure));
-    if (journey->client) users_.see_off(journey->client);
-    context_.saver.when_durable(context_.server.current_tick(), [this, journey] { finish(*journey); });
+    context_.saver.when_durable(context_.server->current_tick() + 1, [this, journey] { finish(*journey); });
     pending_.erase(place);
   }
 }

@@ -15,7 +15,8 @@ class HandOffs {
   Status begin(dedicated::HandOff order);
   /// Reports those that failed.
   void poll();
-  /// Adds those that have a seat, for the save that is about to begin.
+  bool has_departures() const;
+  /// Adds those that have a seat, for the save at the end of the next tick.
   void add_departures(std::vector<store::Departure>& departures);
   /// Fails those that have not left yet, and any later ones.
   void close();
@@ -30,6 +31,8 @@ class HandOffs {
     Clock::time_point deadline;
     std::optional<ZoneInfo> target{};
     Status outcome{};  ///< Good until it fails.
+
+    bool may_leave() const { return target && outcome; }
   };
 
   Status check(const Journey& journey);

@@ -8,8 +8,8 @@ constexpr std::chrono::seconds longest_wait{30};
 
 Users::Users(const Context& context)
     : context_(context),
-      arrivals_(context.server.on_connected([this](ClientId client) { arrive(client); })),
-      departures_(context.server.on_disconnected([this](ClientId client, const Reason&) { leave(client); })) {}
+      arrivals_(context.server->on_connected([this](ClientId client) { arrive(client); })),
+      departures_(context.server->on_disconnected([this](ClientId client, const Reason&) { leave(client); })) {}
 
 UserId Users::user_of(ClientId client) const {
   const auto found = users_.find(client);
@@ -19,12 +19,13 @@ UserId Users::user_of(ClientId client) const {
 // The newest connection wins, since the older is most often a crashed client whose session waits to be resumed.
 void Users::arrive(ClientId client) {
   connected_.insert(client);
-  // The game sets up its view in on_joined, and until then it would see everything.
-  context_.server.admission().hold(client);
-  const UserId user = context_.server.admission().find(client)->user;
+  // The game sets up its view in on_joined, and until then it would see everything. Only announce()
+  // releases this hold: on every other path the client is disconnected or redirected, and must be sent no state.
+  context_.server->admission().hold(client);
+  const UserId user = context_.server->admission().find(client)->user;
   if (!user) return anonymous_.push_back(client);
   const auto dismiss = [&](ClientId older) {
-    if (!has_left(older)) context_.server.disconnect(older, {ReasonCode::kicked, "this user has connected again"});
+    if (!has_left(older)) context_.server->disconnect(older, {ReasonCode::kicked, "this user has connected again"});
   };
   if (const auto player = players_.find(user); player != players_.end()) dismiss(player->second);
   if (const auto newcomer = newcomers_.find(user); newcomer != newcomers_.end()) dismiss(newcomer->second.client);
@@ -33,24 +34,26 @@ void Users::arrive(ClientId client) {
 
 void Users::leave(ClientId client) {
   connected_.erase(client);
-  const auto newcomer = newcomers_.find(context_.server.admission().find(client)->user);
+  const auto newcomer = newcomers_.find(context_.server->admission().find(client)->user);
   if (newcomer != newcomers_.end() && newcomer->second.client == client) newcomers_.erase(newcomer);
   if (!users_.contains(client)) return;
-  leaving_.insert(client);
+  leaving_[client] = context_.server->current_tick();
   context_.saver.hurry();
 }
 
-void Users::add_departures(std::vector<store::Departure>& departures) const {
-  for (const ClientId client : leaving_)
-    departures.push_back({context_.saver.tracker().owned_by(client), user_of(client)});
+void Users::add_departures(std::vector<store::Departure>& departures) {
+  std::erase_if(leaving_, [&](const auto& leaver) {
+    if (leaver.second == context_.server->current_tick()) return false;
+    departures.push_back(depart(leaver.first));
+    return true;
+  });
 }
 
-void Users::forget_departed() {
-  for (const ClientId client : std::exchange(leaving_, {})) {
-    const UserId user = users_.extract(client).mapped();
-    players_.erase(user);
-    unloaded_[user] = context_.server.current_tick();
-  }
+store::Departure Users::depart(ClientId client) {
+  const UserId user = users_.extract(client).mapped();
+  players_.erase(user);
+  unloaded_[user] = context_.server->current_tick() + 1;
+  return {context_.saver.tracker().owned_by(client), user};
 }
 
 void Users::poll() {
@@ -63,14 +66,12 @@ void Users::poll() {
   std::erase_if(newcomers_, [&](const auto& entry) {
     const auto& [client, deadline, ask_at] = entry.second;
     if (Clock::now() < deadline) return false;
-    context_.server.disconnect(client, {ReasonCode::rejected, "saved games cannot be reached; try again later"});
+    context_.server->disconnect(client, {ReasonCode::rejected, "saved games cannot be reached; try again later"});
     return true;
   });
 
-  const Tick now = context_.server.current_tick();
-  std::erase_if(unloaded_,
-                [&](const auto& user) { return user.second < now && user.second <= context_.saver.durable_tick(); });
-  if (newcomers_.empty() || now == 0 || !context_.database_works()) return;
+  std::erase_if(unloaded_, [&](const auto& user) { return user.second <= context_.saver.durable_tick(); });
+  if (newcomers_.empty() || context_.server->current_tick() == 0 || !context_.database_works()) return;
   for (auto& [user, newcomer] : newcomers_) {
     if (!newcomer.ask_at || Clock::now() < *newcomer.ask_at || players_.contains(user) || unloaded_.contains(user))
       continue;
@@ -125,7 +126,7 @@ void Users::seat(UserId user, ClientId client, const Fetched& entities) {
   context_.saver.tracker().mark_owned(client);  // What it was given before now was saved as nobody's.
   std::vector<EntityId> ids;
   {
-    const Batch batch(context_.server.entities());
+    const Batch batch(context_.server->entities());
     for (store::Revival& revival : revivals) {
       if (revival.transient) continue;
       ids.push_back(revival.id);
@@ -137,26 +138,24 @@ void Users::seat(UserId user, ClientId client, const Fetched& entities) {
 
 void Users::turn_away(UserId user, ClientId client, const Error& error) {
   context_.log(LogLevel::error, "cannot load user " + std::to_string(user.value()) + ": " + error.message);
-  context_.server.disconnect(client, {ReasonCode::rejected, "your saved game cannot be loaded; it is unchanged"});
+  context_.server->disconnect(client, {ReasonCode::rejected, "your saved game cannot be loaded; it is unchanged"});
 }
 
 void Users::announce(ClientId client, const std::vector<EntityId>& entities) {
-  context_.server.admission().release(client);
+  context_.server->admission().release(client);
   const std::size_t count = joined_.size();  // A callback may add another.
   for (std::size_t i = 0; i < count; ++i) joined_[i](client, entities);
 }
 
 void Users::send_to(ClientId client, const ZoneInfo& zone) {
   if (has_left(client)) return;
-  const Applicant& who = *context_.server.admission().find(client);
+  const Applicant& who = *context_.server->admission().find(client);
   if (zone.up && context_.options.signing_key) {
     const auto ticket = mint_ticket(*context_.options.signing_key, {who.user, zone.key, who.data});
-    // A client that is redirected is sent no state.
-    if (ticket && context_.server.redirect(client, zone.address, *ticket))
-      return context_.server.admission().release(client);
+    if (ticket && context_.server->redirect(client, zone.address, *ticket)) return;
   }
   const std::string state = zone.up ? "'; connect there" : "', which is down";
-  context_.server.disconnect(client, {ReasonCode::rejected, "your game is in zone '" + zone.name + state});
+  context_.server->disconnect(client, {ReasonCode::rejected, "your game is in zone '" + zone.name + state});
 }
 
 }  // namespace tandem::fleet

@@ -24,11 +24,11 @@ class Users {
   UserId user_of(ClientId client) const;
   bool has_left(ClientId client) const { return !connected_.contains(client); }
 
-  /// Has a user who is handed off leave with the save that is about to begin.
-  void see_off(ClientId client) { leaving_.insert(client); }
-  /// Adds those who have left. Call forget_departed() once the save has begun.
-  void add_departures(std::vector<store::Departure>& departures) const;
-  void forget_departed();
+  bool has_departures() const { return !leaving_.empty(); }
+  /// Adds those who left before the last tick, so that the game has had an update since.
+  void add_departures(std::vector<store::Departure>& departures);
+  /// Ends the user's stay, and gives what is to be unloaded.
+  store::Departure depart(ClientId client);
   /// Redirects the client, with a ticket for that zone.
   void send_to(ClientId client, const ZoneInfo& zone);
 
@@ -58,8 +58,8 @@ class Users {
   std::map<UserId, Newcomer> newcomers_;
   std::unordered_map<ClientId, UserId> users_;
   std::unordered_map<UserId, ClientId> players_;
-  std::set<ClientId> leaving_;
-  std::map<UserId, Tick> unloaded_;  ///< In which tick, until that is over and durable.
+  std::map<ClientId, Tick> leaving_;  ///< With the last tick before they left.
+  std::map<UserId, Tick> unloaded_;   ///< In which tick, until that is durable.
   ScopedSubscription arrivals_, departures_;
 };
 

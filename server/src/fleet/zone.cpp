@@ -40,7 +40,7 @@ std::chrono::milliseconds patience(const StoreOptions& options) {
 
 class Zone final : public dedicated::Store {
  public:
-  Zone(Server& server, const StoreOptions& options) : server_(server), options_(checked(options, server)) {
+  Zone(Server& server, const StoreOptions& options) : server_(server.handle()), options_(checked(options, server)) {
     store::value_of(server.entities().use_ids(store::reserve_ids(*first_connection_)));
   }
   Zone(const Zone&) = delete;
@@ -51,7 +51,8 @@ class Zone final : public dedicated::Store {
   const std::string& zone() const override { return options_.zone; }
 
   Result<void> load() override {
-    if (!first_connection_ || server_.current_tick() != 0)
+    if (!server_) return can_save();
+    if (!first_connection_ || server_->current_tick() != 0)
       return Error{ErrorCode::invalid_state, "a store is loaded once, before the first tick"};
     const auto database = std::move(first_connection_);
     const auto count = store::attempt("cannot load " + name_ + ": ", [&] { return saver_.load(*database); });
@@ -62,13 +63,15 @@ class Zone final : public dedicated::Store {
   }
 
   void announce(const std::string& address) override {
+    if (!server_) return;
     presence_.address = address;
-    presence_.key = server_.public_key().text();
+    presence_.key = server_->public_key().text();
     report();
   }
 
   void poll() override {
     if (!status()) return;
+    unload_departures();
     report();
     worker_.deliver();
     saver_.poll();
@@ -79,7 +82,7 @@ class Zone final : public dedicated::Store {
   }
 
   void after_tick() override {
-    if (follow_tick() && saver_.due()) begin_save();
+    if (status()) unload_departures();
   }
 
   Result<void> close() override {
@@ -88,11 +91,7 @@ class Zone final : public dedicated::Store {
     announce("");
     hand_offs_.close();
     Status saved = finish_save(deadline);
-    if (saved) {
-      server_.tick();
-      if (follow_tick()) begin_save();
-      saved = finish_save(deadline);
-    }
+    if (saved) saved = save_last_tick(deadline);
     release();
     if (!saved) {
       return Error{saved.error().code, "what happened after tick " + std::to_string(durable_tick()) +
@@ -126,7 +125,7 @@ class Zone final : public dedicated::Store {
   }
 
   Tick durable_tick() const override { return saver_.durable_tick(); }
-  // Between a tick and after_tick(), nothing of the game runs. So whatever it has done ends with the next tick.
+  // Whatever the game has done so far ends with the next tick.
   void when_durable(std::function<void()> callback) override {
     saver_.when_durable(followed_ + 1, std::move(callback));
   }
@@ -140,31 +139,56 @@ class Zone final : public dedicated::Store {
   }
 
  private:
+  enum class Step : std::uint8_t { wait, unload, save };
+
   /// A lease that has only run out is no bar, because the database checks that nobody has taken it.
   Status can_save() const {
     if (!fault_) return fault_;
+    if (!server_) return Error{ErrorCode::invalid_state, "the server was destroyed before its store was closed"};
     if (lease_.taken_over()) return lease_.status();
     const Status& trouble = saver_.trouble();
     return !trouble && trouble.error().code != ErrorCode::io ? trouble : Status();
   }
 
-  bool follow_tick() {
-    if (released_ || !can_save() || server_.current_tick() == followed_) return false;
-    if (first_connection_ || server_.current_tick() != ++followed_) {
-      fault_ =
-          Error{ErrorCode::invalid_state, "a store needs load() before the first tick, and after_tick() after each"};
-      return false;
+  // A save is copied inside the tick, where nothing can change the world. So nothing can be unloaded there either:
+  // when someone is leaving, the save waits for one tick, before which the entities are taken out.
+  void follow_tick() {
+    if (released_ || !can_save()) return;
+    if (first_connection_ || server_->current_tick() != ++followed_) {
+      fault_ = Error{ErrorCode::invalid_state, first_connection_ ? "a store needs load() before the first tick"
+                                                                 : "a tick was cut short, so its changes are unknown"};
+      return;
     }
     saver_.follow_tick();
-    return true;
+    if (!saver_.due()) return;
+    const bool has_departures = users_.has_departures() || hand_offs_.has_departures();
+    if (has_departures && next_step_ != Step::save) {
+      saver_.tracker().watch_owners();
+      next_step_ = Step::unload;
+    }
+    if (next_step_ == Step::unload) return;
+    next_step_ = Step::wait;
+    saver_.begin([this](ClientId client) { return users_.user_of(client); });
+    if (has_departures) saver_.hurry();
   }
 
-  void begin_save() {
+  void unload_departures() {
+    if (next_step_ != Step::unload) return;
+    next_step_ = Step::save;
     std::vector<store::Departure> departures;
     hand_offs_.add_departures(departures);
     users_.add_departures(departures);
-    saver_.begin(departures, [this](ClientId client) { return users_.user_of(client); });
-    users_.forget_departed();
+    if (Status unloaded = saver_.unload(departures); !unloaded) fault_ = std::move(unloaded);
+  }
+
+  /// Users' entities are saved as theirs whether or not they have been unloaded.
+  Status save_last_tick(Clock::time_point deadline) {
+    const Tick last = followed_ + 1;
+    next_step_ = Step::save;
+    saver_.when_durable(last, {});
+    server_->tick();
+    if (Status saved = finish_save(deadline); !saved || durable_tick() >= last) return saved;
+    return Error{ErrorCode::invalid_state, "close() cannot tick from inside a callback of the server"};
   }
 
   Status finish_save(Clock::time_point deadline) {
@@ -181,7 +205,7 @@ class Zone final : public dedicated::Store {
 
   void report() {
     presence_.clients = users_.clients();
-    presence_.entities = server_.entities().size();
+    presence_.entities = server_->entities().size();
     lease_.report(presence_);
   }
 
@@ -201,14 +225,14 @@ class Zone final : public dedicated::Store {
     lock_.release();
   }
 
-  Server& server_;
+  Handle<Server> server_;
   StoreOptions options_;
   std::string name_ = "zone '" + options_.zone + "' of " + store::describe(options_.location);
   store::FileLock lock_{options_.location};
   std::unique_ptr<Database> first_connection_ = open_store(options_);  ///< Until load().
   store::Lease lease_{*first_connection_, options_};
   store::Worker worker_{options_.location, patience(options_), [this](Database& database) { lease_.renew(database); }};
-  store::Saver saver_{server_, options_, lease_, worker_};
+  store::Saver saver_{*server_, options_, lease_, worker_};
   Context context_{server_, options_, lease_, worker_, saver_};
   Users users_{context_};
   HandOffs hand_offs_{context_, users_};
@@ -216,9 +240,11 @@ class Zone final : public dedicated::Store {
 
   store::Presence presence_;
   Tick followed_ = 0;
+  Step next_step_ = Step::wait;
   Status fault_;
   bool worked_ = true;
   bool released_ = false;
+  ScopedSubscription ticks_ = server_->on_ticked([this](const ChangeSet&) { follow_tick(); });
 };
 
 }  // namespace

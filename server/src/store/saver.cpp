@@ -1,14 +1,13 @@
 #include "store/saver.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace tandem::store {
 
 constexpr std::size_t usual_record_bytes = 128;
 
 Saver::Saver(Server& server, const dedicated::StoreOptions& options, Lease& lease, Worker& worker)
-    : server_(server),
+    : server_(server.handle()),
       interval_(options.save_interval),
       lease_(lease),
       worker_(worker),
@@ -16,12 +15,12 @@ Saver::Saver(Server& server, const dedicated::StoreOptions& options, Lease& leas
 
 std::size_t Saver::load(Database& database) {
   const auto is_saved = [&](const Entity& entity) { return records_.is_saved(entity); };
-  if (last_number_ > 0 && std::any_of(server_.entities().begin(), server_.entities().end(), is_saved)) {
+  if (last_number_ > 0 && std::any_of(server_->entities().begin(), server_->entities().end(), is_saved)) {
     throw Failure(ErrorCode::invalid_state,
                   "the game created entities before the saved ones were loaded, so each start would add more; create "
                   "them only when the store is fresh, or give them a transient type");
   }
-  const Batch batch(server_.entities());  // So that on_created finds the targets of references.
+  const Batch batch(server_->entities());  // So that on_created finds the targets of references.
   read_entities(database, "zone = ?1 AND user_id = 0 AND arriving = 0", {lease_.zone()}, [&](const StoredEntity& row) {
     Revival revival = records_.fit(row.id, row.record);
     if (revival.transient) return;
@@ -36,56 +35,69 @@ std::size_t Saver::load(Database& database) {
 bool Saver::is_stored(EntityId id) const {
   // Before the first save, the game may have made and dropped an entity under the ID of one that is not loaded.
   if (saving_tick_ == 0) return std::ranges::binary_search(loaded_, id, {}, &std::pair<EntityId, std::int64_t>::first);
-  return id < first_new_id_ || id >= server_.entities().free_ids().first;
+  return id < first_new_id_ || id >= server_->entities().free_ids().first;
 }
 
 void Saver::follow_tick() {
-  tracker_.follow(server_.changes(), [this](EntityId id) { return is_stored(id); });
+  tracker_.follow(server_->changes(), [this](EntityId id) { return is_stored(id); });
   top_up_ids();
 }
 
 void Saver::top_up_ids() {
-  if (server_.entities().free_ids().count > ids_at_a_time / 2 || std::exchange(awaits_ids_, true)) return;
+  if (server_->entities().free_ids().count > ids_at_a_time / 2 || std::exchange(awaits_ids_, true)) return;
   worker_.ask(reserve_ids, [this](const Result<IdRange>& range) {
     awaits_ids_ = false;
-    if (range && server_.entities().use_ids(*range)) first_new_id_ = range->first;
+    if (range && server_->entities().use_ids(*range)) first_new_id_ = range->first;
   });
 }
 
-void Saver::begin(const std::vector<Departure>& departures, const std::function<UserId(ClientId)>& user_of) {
-  auto save = std::make_shared<Save>();
-  std::set<EntityId> departing;
+Status Saver::unload(const std::vector<Departure>& departures) {
   for (const auto& [ids, user, zone] : departures) {
-    departing.insert(ids.begin(), ids.end());
+    for (const EntityId id : ids) departed_[id] = server_->entities().find(id)->owner() ? user : UserId();
     if (zone.empty()) continue;
-    if (user) save->new_homes[user] = zone;
-    for (const EntityId id : ids) save->new_zones[id] = zone;
+    if (user) next_.new_homes[user] = zone;
+    for (const EntityId id : ids) next_.new_zones[id] = zone;
   }
+  std::vector<EntityId> ids;
+  ids.reserve(departed_.size());
+  for (const auto& [id, user] : departed_) ids.push_back(id);
+  if (tracker_.unload(ids)) return {};
+  return Error{ErrorCode::invalid_state, "a store cannot unload entities inside Server::tick(); call it after that"};
+}
 
+void Saver::begin(const std::function<UserId(ClientId)>& user_of) {
+  auto save = std::make_shared<Save>(std::exchange(next_, {}));
   std::vector<const Entity*> changed = tracker_.take_changed();
-  if (!departing.empty())
-    std::erase_if(changed, [&](const Entity* entity) { return departing.contains(entity->id()); });
-  for (const EntityId id : departing) changed.push_back(server_.entities().find(id));
+  std::map<EntityId, const Entity*> unloaded;  // Each ID once, even if the game restored and destroyed it again.
+  const auto remains = tracker_.take_unloaded();
+  for (const auto& entity : remains) unloaded.emplace(entity->id(), entity.get());
+  const std::size_t staying = changed.size();
+  for (const auto& [id, entity] : unloaded) changed.push_back(entity);
+  std::erase_if(save->new_zones, [&](const auto& moved) { return !unloaded.contains(moved.first); });
+
   save->bytes = std::move(spare_bytes_);
   if (save->bytes.capacity() > 4 * usual_record_bytes * changed.size()) std::string().swap(save->bytes);
   save->bytes.clear();
   save->bytes.reserve(usual_record_bytes * changed.size());
   save->entries.reserve(changed.size());
   records_.append(changed, save->bytes, [&](const Entity& entity) {
-    save->entries.push_back({entity.id(), entity.owner() ? user_of(entity.owner()) : UserId(), save->bytes.size()});
+    const bool stays = save->entries.size() < staying;
+    const UserId user = !stays ? departed_[entity.id()] : entity.owner() ? user_of(entity.owner()) : UserId();
+    save->entries.push_back({entity.id(), user, save->bytes.size()});
   });
+  for (const auto& [id, entity] : unloaded) records_.forget(id);
+  departed_.clear();
   save->destroyed = tracker_.take_destroyed();
   save->stored = std::exchange(loaded_, {});
 
-  first_new_id_ = server_.entities().free_ids().first;
-  saving_tick_ = server_.current_tick();
+  first_new_id_ = server_->entities().free_ids().first;
+  saving_tick_ = server_->current_tick();
   saving_time_ = Clock::now();
   next_save_ = saving_time_ + interval_;
   if (save->empty()) return succeed();
   save->number = ++last_number_;
   save_ = std::move(save);
   send();
-  tracker_.unload({departing.begin(), departing.end()});
 }
 
 void Saver::send() {

@@ -29,8 +29,10 @@ class Saver {
   void hurry() { next_save_ = std::min(next_save_, saving_time_ + std::chrono::milliseconds(250)); }
   bool idle() const { return !save_; }
   bool due() const { return idle() && Clock::now() >= next_save_; }
-  /// Begins a save, and unloads what departs. Only when idle, and straight after follow_tick().
-  void begin(const std::vector<Departure>& departures, const std::function<UserId(ClientId)>& user_of);
+  /// Takes entities out of the world, for the save that must begin at the end of the next tick. Only when due.
+  Status unload(const std::vector<Departure>& departures);
+  /// Begins a save. Only when idle, and straight after follow_tick().
+  void begin(const std::function<UserId(ClientId)>& user_of);
   /// Tries a failed save again, and runs the callbacks that are due.
   void poll();
 
@@ -50,17 +52,19 @@ class Saver {
   void succeed();
   void top_up_ids();
 
-  Server& server_;
+  Handle<Server> server_;
   std::chrono::milliseconds interval_;
   Lease& lease_;
   Worker& worker_;
-  Records records_{server_.entities()};
-  Tracker tracker_{server_.entities(), records_};
+  Records records_{server_->entities()};
+  Tracker tracker_{server_->entities(), records_};
 
   std::vector<std::pair<EntityId, std::int64_t>> loaded_;  ///< Until the first save; see Save::stored.
   EntityId first_new_id_;                                  ///< From here on, IDs were issued since the last save began.
   bool awaits_ids_ = false;
 
+  std::map<EntityId, UserId> departed_;  ///< Since the last save began, with whom they are to be loaded.
+  Save next_;                            ///< So far, only where they went.
   std::shared_ptr<Save> save_;
   std::string spare_bytes_;  ///< The last save's buffer, whose pages need not be faulted in again.
   std::int64_t last_number_;

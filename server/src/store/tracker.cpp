@@ -16,8 +16,12 @@ void Tracker::follow(const ChangeSet& changes, const std::function<bool(EntityId
     if (!change.destroyed() || !records_.is_saved(change.entity())) continue;
     const EntityId id = change.entity().id();
     if (entities_.find(id) != nullptr) continue;  // Another has been restored under its ID.
+    if (is_unloading(id)) {
+      unloaded_.push_back(change.remains());
+      continue;
+    }
     records_.forget(id);
-    if (!is_unloading(id) && is_stored(id)) destroyed_.push_back(id);
+    if (is_stored(id)) destroyed_.push_back(id);
   }
   if (!unloading_.empty()) unloading_ = {};
 }
@@ -59,12 +63,25 @@ std::vector<const Entity*> Tracker::take_changed() {
   return changed;
 }
 
+void Tracker::watch_owners() {
+  const auto note = [this](const Entity& entity) {
+    if (entity.owner()) gained_[entity.owner()].push_back(entity.id());
+  };
+  creations_ = entities_.on_created(note);
+  new_owners_ = entities_.on_owner_changed([note](const Entity& entity, ClientId) { note(entity); });
+}
+
 std::vector<EntityId> Tracker::owned_by(ClientId client) const {
   std::vector<EntityId> ids;
   if (const auto owned = owned_.find(client); owned != owned_.end()) {
     for (const auto& [id, slot] : owned->second) ids.push_back(id);
   }
-  std::ranges::sort(ids);
+  if (const auto gained = gained_.find(client); gained != gained_.end())
+    ids.insert(ids.end(), gained->second.begin(), gained->second.end());
+  std::erase_if(ids, [&](EntityId id) {
+    const Entity* entity = entities_.find(id);
+    return entity == nullptr || entity->owner() != client || !records_.is_saved(*entity);
+  });
   return ids;
 }
 
@@ -74,10 +91,13 @@ void Tracker::mark_owned(ClientId client) {
   }
 }
 
-void Tracker::unload(const std::vector<EntityId>& ids) {
+bool Tracker::unload(const std::vector<EntityId>& ids) {
+  creations_.cancel();
+  new_owners_.cancel();
+  gained_.clear();
   unloading_.insert(ids.begin(), ids.end());
   const Batch batch(entities_);
-  for (const EntityId id : ids) entities_.destroy(id);
+  return std::ranges::all_of(ids, [&](EntityId id) { return entities_.destroy(id); });
 }
 
 }  // namespace tandem::store

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -23,13 +24,17 @@ class Tracker {
   /// Gives the changed entities, and forgets the changes. Only straight after follow().
   std::vector<const Entity*> take_changed();
   std::vector<EntityId> take_destroyed() { return std::exchange(destroyed_, {}); }
+  /// The remains of those that were unloaded.
+  std::vector<std::shared_ptr<const Entity>> take_unloaded() { return std::exchange(unloaded_, {}); }
 
-  /// Only those that are saved.
+  /// From the end of a tick until unload(), keeps owned_by() up to date between ticks too.
+  void watch_owners();
+  /// Only those that are saved. An ID may come twice.
   std::vector<EntityId> owned_by(ClientId client) const;
   void mark_owned(ClientId client);
 
-  /// Destroys entities whose rows are to stay.
-  void unload(const std::vector<EntityId>& ids);
+  /// Destroys entities whose rows are to stay. False if the world cannot be changed now.
+  bool unload(const std::vector<EntityId>& ids);
   /// From unload() until the end of the next tick.
   bool is_unloading(EntityId id) const { return unloading_.contains(id); }
 
@@ -44,7 +49,10 @@ class Tracker {
   std::vector<std::uint64_t> changed_;
   std::vector<EntityId> destroyed_;
   std::unordered_map<ClientId, std::unordered_map<EntityId, std::uint32_t>> owned_;  ///< With their slots.
+  std::unordered_map<ClientId, std::vector<EntityId>> gained_;                       ///< Since watch_owners().
+  ScopedSubscription creations_, new_owners_;
   std::unordered_set<EntityId> unloading_;
+  std::vector<std::shared_ptr<const Entity>> unloaded_;
   std::size_t known_properties_ = 0;
   bool has_transient_properties_ = false;  ///< Without any, a change is marked with no look at its entity.
 };

@@ -31,7 +31,6 @@ int main(int argc, char** argv) {
     if (tick % 4 == 0)
       store.when_durable([day] { std::cout << "durable " + std::to_string(day) + "\n" << std::flush; });
     server.tick();
-    store.after_tick();
     std::this_thread::sleep_for(1ms);
   }
 }

@@ -24,13 +24,28 @@ constexpr int warm_up_ticks = 30;
 constexpr int measured_ticks = 150;
 constexpr std::size_t most_clients = 1000;  // More would leave this thread no time to play in real time.
 
+/// Opens a store, and times its share of each Server::tick() between two callbacks on either side of its own.
+class TimedStore {
+ public:
+  TimedStore(Server& server, const dedicated::StoreOptions& options) {
+    server.on_ticked([this](const ChangeSet&) { start_ms_ = bench::thread_cpu_ms(); });
+    store_ = value_of(Store::open(server, options));
+    server.on_ticked([this](const ChangeSet&) { tick_ms_ = bench::thread_cpu_ms() - start_ms_; });
+  }
+
+  Store* operator->() const { return store_.get(); }
+  double last_tick_ms() const { return tick_ms_; }
+
+ private:
+  std::unique_ptr<Store> store_;
+  double start_ms_ = 0, tick_ms_ = 0;
+};
+
 /// The workload's server, with its store and its clients.
 class Session {
  public:
   Session(bench::Workload& workload, const dedicated::StoreOptions& options)
-      : workload_(workload),
-        server_(workload.schema, {.network = &network_}),
-        store_(value_of(Store::open(server_, options))) {
+      : workload_(workload), server_(workload.schema, {.network = &network_}), store_(server_, options) {
     value_of(store_->load());
     value_of(server_.listen("127.0.0.1:1"));
     server_.interest().set_position({workload.schema.find("position")->id}, Axes::xy);
@@ -70,7 +85,8 @@ class Session {
       workload_.apply(server_.entities());
       server_.tick();
     });
-    store_ms += bench::cpu_ms([&] { store_->after_tick(); });
+    server_ms -= store_.last_tick_ms();
+    store_ms += store_.last_tick_ms();
     value_of<void>(store_->status());
     server_ms_.add(server_ms);
     store_ms_.add(store_ms);
@@ -84,7 +100,7 @@ class Session {
   bench::Workload& workload_;
   MemoryNetwork network_;
   Server server_;
-  std::unique_ptr<Store> store_;
+  TimedStore store_;
   std::vector<Client> clients_;
   bench::Metronome metronome_{workload_.tick_rate};
   bench::Samples server_ms_, store_ms_, save_ms_;
@@ -94,13 +110,13 @@ void measure_loading(const bench::Workload& workload, const dedicated::StoreOpti
   using Clock = std::chrono::steady_clock;
   Server server(workload.schema);
   const Clock::time_point start = Clock::now();
-  const auto store = value_of(Store::open(server, options));
+  TimedStore store(server, options);
   value_of(store->load());
   const std::chrono::duration<double> loading = Clock::now() - start;
   if (server.entities().size() != workload.entities.size())
     throw std::runtime_error("the world did not come back whole");
   server.tick();
-  std::printf(" %7.2f %11.1f\n", loading.count(), bench::cpu_ms([&] { store->after_tick(); }));
+  std::printf(" %7.2f %11.1f\n", loading.count(), store.last_tick_ms());
   std::fflush(stdout);
 }
 

@@ -3,7 +3,7 @@
 #include <tandem/ticket.hpp>
 
 Result<Host*> Scene::open(StoreOptions options, const std::optional<Schema>& other_schema) {
-  ServerOptions server_options{.network = &network_, .log = [](LogLevel, std::string_view) {}};
+  ServerOptions server_options{.network = &network, .log = [](LogLevel, std::string_view) {}};
   if (tickets) server_options.ticket_key = signing_key.public_key();
   Host& host = hosts_.emplace_back(other_schema.value_or(schema), server_options);
   options.signing_key = signing_key;
@@ -41,7 +41,7 @@ void Scene::stop(Host& host) {
 
 Client& Scene::connect(const std::string& address, const std::string& ticket) {
   Client& client =
-      clients_.emplace_back(schema, ClientOptions{.network = &network_, .log = [](LogLevel, std::string_view) {}});
+      clients_.emplace_back(schema, ClientOptions{.network = &network, .log = [](LogLevel, std::string_view) {}});
   client.on_disconnected([this, &client](const Reason& reason) { endings[&client] = reason; });
   if (!ticket.empty()) REQUIRE_OK(client.set_ticket(ticket));
   REQUIRE_OK(client.connect(address));
@@ -66,7 +66,7 @@ void Scene::step() {
     host.server.tick();
     host.store->after_tick();
   }
-  network_.advance(5ms);
+  network.advance(5ms);
   for (Client& client : clients_) client.poll();
 }
 

@@ -77,9 +77,9 @@ class Scene : public Rules {
   TicketSecretKey signing_key = TicketSecretKey::generate();
   bool tickets = true;
   std::map<const Client*, Reason> endings;
+  MemoryNetwork network;
 
  private:
-  MemoryNetwork network_;
   std::list<Host> hosts_;
   std::list<Client> clients_;
 };
