@@ -7,6 +7,7 @@
 
 #include "config/server_options.hpp"
 #include "loop.hpp"
+#include "store/files.hpp"
 
 namespace tandem::dedicated {
 namespace {
@@ -19,6 +20,7 @@ std::string with_port(const std::string& address, int port) {
 }
 
 Result<void> write_text(const std::string& path, const std::string& text) {
+  store::create_private(path);  // A dump has server-only values.
   if (std::ofstream(path) << text << std::flush) return {};
   return Error{ErrorCode::io, "cannot write " + path + ": " + std::generic_category().message(errno)};
 }

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "passwords.hpp"
+
 namespace tandem::dedicated {
 namespace {
 
@@ -44,8 +46,9 @@ void configure_log(const Config& config) {
 }
 
 void log(LogLevel level, std::string_view text) {
+  const std::string safe = without_passwords(std::string(text));
   constexpr auto replace = nlohmann::json::error_handler_t::replace;
-  const std::string line = the_log().json ? nlohmann::json(text).dump(-1, ' ', true, replace) : without_controls(text);
+  const std::string line = the_log().json ? nlohmann::json(safe).dump(-1, ' ', true, replace) : without_controls(safe);
   the_log().logger.log(spdlog_level(level), line);
 }
 

@@ -26,6 +26,17 @@ Result<void> import_world(const StoreOrder& order) {
   return report_moved(import_store(order.store, order.file), "imported from " + order.file);
 }
 
+Result<void> back_up_world(const StoreOrder& order) {
+  return report_moved(back_up_store(order.store, order.file), "backed up to " + order.file);
+}
+
+Result<void> restore_world(const StoreOrder& order) {
+  const Result<Restored> restored = restore_store(order.store, order.file);
+  if (!restored) return restored.error();
+  if (!restored->replaced.empty()) log(LogLevel::info, "what the store held before is now in " + restored->replaced);
+  return report_moved(restored->entities, "restored from " + order.file);
+}
+
 Result<void> print_zones(const StoreOrder& order) {
   const Result<std::vector<ZoneInfo>> zones = Directory(order.store).zones();
   if (!zones) return zones.error();

@@ -20,6 +20,8 @@ struct StoreOrder {
 
 Result<void> export_world(const StoreOrder& order);
 Result<void> import_world(const StoreOrder& order);
+Result<void> back_up_world(const StoreOrder& order);
+Result<void> restore_world(const StoreOrder& order);
 Result<void> print_zones(const StoreOrder& order);
 Result<void> write_pass(const StoreOrder& order);
 

@@ -46,6 +46,31 @@ TEST_CASE_FIXTURE(Folder, "a bad setting is refused with its key and its place")
       .expect_exit(2, "TANDEM_ALLOW_ANONYMOUS: it contradicts --ticket-key");
 }
 
+TEST_CASE_FIXTURE(Folder, "no mistake on the command line prints a password") {
+  const std::string url = "postgresql://me:hunter2@/world?host=" + *this / "";
+  for (const std::string& arguments : std::vector<std::string>{
+           "--stroe=" + url, "--stroe " + url, url, "--check --listen " + url, "--check --tick-rate=" + url,
+           "--check --key " + url, "--check --password=hunter2", "--check -phunter2", "w.toml hunter2",
+           "--check --log-level password=hunter2", "zones --stroe=" + url, "zones --store w.db " + url,
+           "zones --store me:hunter2@db/world", "import --store w.db " + url, "keygen " + url + " k",
+           "exprot --store " + url + " w.json", "ticket t --signing-key a --server-key b --user " + url}) {
+    Program server = tandem_server(*this, arguments);
+    REQUIRE(within_a_minute([&] { return server.has_ended(); }));
+    INFO(arguments, " printed ", server.output());
+    CHECK_FALSE(server.output().empty());
+    CHECK(server.output().find("hunter2") == std::string::npos);
+  }
+  tandem_server(*this, "--stroe=" + url).expect_exit(2, "There is no flag --stroe\n");
+}
+
+TEST_CASE_FIXTURE(Folder, "a world is backed up and restored from the command line, and its dump is private") {
+  tandem_server(*this, "--listen 0 --ticks 1 --store w.db --dump w.json").expect_exit(0);
+  CHECK(std::filesystem::status(*this / "w.json").permissions() == std::filesystem::perms(0600));
+  tandem_server(*this, "backup --store w.db b.db").expect_exit(0, "entities backed up to b.db");
+  tandem_server(*this, "restore --store w.db b.db").expect_exit(0, "w.db.replaced-1");
+  tandem_server(*this, "--listen 0 --ticks 1 --store w.db").expect_exit(0, "loaded");
+}
+
 TEST_CASE_FIXTURE(Folder, "--check reads everything and touches nothing") {
   const RunningServer running(*this, "");
   tandem_server(*this, TANDEM_SOURCE_DIR

@@ -6,6 +6,7 @@
 
 #include "config/layers.hpp"
 #include "config/settings.hpp"
+#include "passwords.hpp"
 
 namespace tandem::dedicated {
 namespace {
@@ -80,6 +81,10 @@ void add_store_commands(CLI::App& app, StoreOrder& order) {
   add_path(*to_json, "file", order.file, "A new file")->required();
   CLI::App* from_json = add_store_command(app, order, "import", "Fill an empty store from JSON", import_world);
   add_path(*from_json, "file", order.file, "What export wrote")->required();
+  CLI::App* backup = add_store_command(app, order, "backup", "Copy a saved world, even a running one", back_up_world);
+  add_path(*backup, "file", order.file, "A new file")->required();
+  CLI::App* restore = add_store_command(app, order, "restore", "Replace a saved world with a backup", restore_world);
+  add_path(*restore, "file", order.file, "What backup wrote")->required();
   add_store_command(app, order, "zones", "Print the zones and their load, as JSON", print_zones);
 
   CLI::App* pass =
@@ -88,6 +93,20 @@ void add_store_commands(CLI::App& app, StoreOrder& order) {
   add_path(*pass, "--signing-key", order.signing_key_file, "The secret ticket key")->required();
   pass->add_option("--user", order.user, "The user's ID")->transform(from_one_to(UINT64_MAX))->required();
   pass->add_option("--zone", order.zone, "For a new user. By default, the emptiest");
+}
+
+/// CLI11 would quote every argument that it does not know, and a mistyped flag's value may be a password.
+std::string complaint(const CLI::App* app, const CLI::Error& error) {
+  if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr)
+    return without_passwords(CLI::FailureMessage::simple(app, error));
+  std::string message = "There are too many arguments";
+  for (const std::string& argument : app->remaining(true)) {
+    if (!argument.starts_with('-')) continue;
+    const std::size_t length = argument.starts_with("--") ? argument.find_first_of("=: ") : 2;
+    message = "There is no flag " + argument.substr(0, length);
+    break;
+  }
+  return message + "\nRun with --help for more information.\n";
 }
 
 }  // namespace
@@ -99,6 +118,7 @@ Command parse_command_line(int argc, const char* const* argv) {
   StoreOrder store_order;
 
   CLI::App app("Runs a world and keeps its clients' mirrors up to date.");
+  app.failure_message(complaint);
   add_serving(app, given);
   const std::vector<CLI::Option*> serving = app.get_options();
   CLI::App* keygen = add_keygen(app, key_order);

@@ -5,8 +5,8 @@ find_package(Threads REQUIRED)
 
 set(fleet ../fleet/arrivals.cpp ../fleet/directory.cpp ../fleet/hand_offs.cpp ../fleet/listing.cpp ../fleet/users.cpp
           ../fleet/zone.cpp)
-set(saving database.cpp lease.cpp postgresql.cpp record.cpp save.cpp saver.cpp sqlite.cpp tables.cpp tracker.cpp
-           worker.cpp)
+set(saving backup.cpp database.cpp files.cpp lease.cpp postgresql.cpp postgresql_url.cpp record.cpp save.cpp saver.cpp
+           sqlite.cpp tables.cpp tracker.cpp wal.cpp worker.cpp)
 set(json export.cpp import.cpp json_value.cpp spawn_rows.cpp)
 
 add_library(tandem_store STATIC ${fleet} ${saving} ${json})

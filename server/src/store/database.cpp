@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "store/postgresql_url.hpp"
+
 namespace tandem::store {
 namespace {
 
@@ -18,7 +20,8 @@ bool names_a_server(const std::string& location) {
   return std::ranges::any_of(marks, [&](const char* mark) { return location.find(mark) != std::string::npos; });
 }
 
-/// Absolute, so that SQLite reads no special meaning into it, and past any links, so that one file has one lock.
+}  // namespace
+
 std::string file_path(const std::string& location) {
   require_location(location);
   std::error_code error;
@@ -28,8 +31,6 @@ std::string file_path(const std::string& location) {
     throw Failure(ErrorCode::invalid_argument, "it is a folder; name a file");
   return path;
 }
-
-}  // namespace
 
 std::optional<std::int64_t> Database::integer(const std::string& sql, const std::vector<Cell>& parameters) {
   std::optional<std::int64_t> first;
@@ -55,14 +56,14 @@ std::string describe(const std::string& location) {
 }
 
 std::unique_ptr<Database> connect(const std::string& location, Access access, std::chrono::milliseconds patience) {
-  return is_shared(location) ? open_postgresql(location, patience) : open_sqlite(file_path(location), access);
+  return is_shared(location) ? open_postgresql(location, access, patience) : open_sqlite(file_path(location), access);
 }
 
 // A file of its own, because closing any descriptor of the database would drop SQLite's locks on it.
 FileLock::FileLock(const std::string& location) {
   if (is_shared(location)) return;
   const std::string path = file_path(location) + ".lock";
-  file_ = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+  file_ = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   if (file_ >= 0 && flock(file_, LOCK_EX | LOCK_NB) == 0) return;
   const int cause = errno;
   release();

@@ -18,6 +18,8 @@ namespace tandem::store {
 
 using Clock = std::chrono::steady_clock;
 
+inline constexpr const char* restore_advice = "bring back a backup with `tandem-server restore`";
+
 struct Blob {
   std::string_view bytes;
 };
@@ -66,7 +68,9 @@ class Database {
   virtual const Dialect& dialect() const = 0;
   /// Runs one statement, whose parameters are ?1, ?2 and so on. Gives the number of rows that it wrote.
   virtual std::int64_t run(const std::string& sql, const std::vector<Cell>& parameters, const OnRow& on_row) = 0;
-  /// Looks for damage that the database would not notice by itself, and then makes it fit to be a store.
+  /// Looks for damage that the database would not notice by itself.
+  virtual void check() = 0;
+  /// Makes it fit to be a server's store.
   virtual void adopt() = 0;
 
   std::int64_t execute(const std::string& sql, const std::vector<Cell>& parameters = {}) {
@@ -82,6 +86,8 @@ enum class Access : std::uint8_t { read, write, create };
 bool is_shared(const std::string& location);
 /// Refuses what is neither a path nor a PostgreSQL URL, without quoting it.
 void require_location(const std::string& location);
+/// Absolute, so that SQLite reads no special meaning into it, and past any links, so that one file has one lock.
+std::string file_path(const std::string& location);
 /// For messages: without any password.
 std::string describe(const std::string& location);
 
@@ -91,9 +97,7 @@ std::unique_ptr<Database> connect(const std::string& location, Access access,
 
 // The drivers.
 std::unique_ptr<Database> open_sqlite(const std::string& path, Access access);
-std::unique_ptr<Database> open_postgresql(const std::string& url, std::chrono::milliseconds patience);
-void require_postgresql_url(const std::string& url);
-std::string describe_postgresql(const std::string& url);
+std::unique_ptr<Database> open_postgresql(const std::string& url, Access access, std::chrono::milliseconds patience);
 
 /// Keeps other writers off a SQLite file for as long as this process holds it. Does nothing for a shared database.
 class FileLock {

@@ -1,47 +1,14 @@
-#include <unistd.h>
-
-#include <cstdio>
-#include <filesystem>
+#include <fstream>
 
 #include <tandem/store.hpp>
 
+#include "store/files.hpp"
 #include "store/json_value.hpp"
 #include "store/record.hpp"
 #include "store/tables.hpp"
 
 namespace tandem::store {
 namespace {
-
-/// A file that replaces nothing, and has its name only once it is whole.
-class NewFile {
- public:
-  explicit NewFile(const std::string& path) : path_(path), draft_(path + ".part" + std::to_string(getpid())) {
-    std::error_code ignored;
-    if (std::filesystem::exists(path, ignored))
-      throw Failure(ErrorCode::already_exists, path + " exists; remove it, or choose another name");
-    file_ = std::fopen(draft_.c_str(), "wbx");
-    require(file_ != nullptr);
-  }
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
-  ~NewFile() {
-    std::fclose(file_);
-    std::remove(draft_.c_str());
-  }
-
-  void write(const std::string& text) { require(std::fwrite(text.data(), 1, text.size(), file_) == text.size()); }
-  void finish() {
-    require(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0 && std::rename(draft_.c_str(), path_.c_str()) == 0);
-  }
-
- private:
-  void require(bool success) const {
-    if (!success) throw Failure(ErrorCode::io, "cannot write " + path_ + ": " + std::generic_category().message(errno));
-  }
-
-  std::string path_, draft_;
-  std::FILE* file_ = nullptr;
-};
 
 std::string line_of(const StoredEntity& entity) {
   const Record record = decode(entity.record);
@@ -71,12 +38,16 @@ std::uint64_t export_to(const std::string& location, const std::string& json_fil
   const std::int64_t next_id = database->integer("SELECT next_id FROM tandem_world").value_or(1);
 
   NewFile file(json_file);
-  file.write(R"({"format":)" + std::to_string(format) + R"(,"next_id":")" + std::to_string(next_id) + R"(","zones":)" +
-             zones.dump(-1, ' ', false, Json::error_handler_t::replace) + R"(,"entities":[)");
+  std::ofstream stream(file.draft(), std::ios::binary);
+  const auto write = [&](const std::string& text) { file.require(static_cast<bool>(stream << text)); };
+  write(R"({"format":)" + std::to_string(format) + R"(,"next_id":")" + std::to_string(next_id) + R"(","zones":)" +
+        zones.dump(-1, ' ', false, Json::error_handler_t::replace) + R"(,"entities":[)");
   std::uint64_t count = 0;
   read_entities(*database, "TRUE ORDER BY id", {},
-                [&](const StoredEntity& entity) { file.write((count++ == 0 ? "\n" : ",\n") + line_of(entity)); });
-  file.write("\n]}\n");
+                [&](const StoredEntity& entity) { write((count++ == 0 ? "\n" : ",\n") + line_of(entity)); });
+  write("\n]}\n");
+  stream.close();
+  file.require(stream.good());
   file.finish();
   return count;
 }

@@ -65,7 +65,6 @@ class Importer {
  private:
   using Event = Json::parse_event_t;
   static constexpr int deepest = 12;
-  static constexpr std::size_t rows_at_a_time = 128;
 
   /// False leaves the value out of the parsed document.
   bool take(int depth, Event event, const Json& json) {
@@ -79,7 +78,7 @@ class Importer {
       require_known_format(json);
     if (depth != 2 || event != Event::object_end || section_ != "entities") return true;
     value_of(attempt(place() + ": ", [&] { add_entity(json); }));
-    if (rows_.size() == rows_at_a_time) flush();
+    if (rows_.size() == rows_in_a_statement) flush();
     return false;
   }
 

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 #include <unordered_map>
 
 #include "store/database.hpp"
+#include "store/postgresql_url.hpp"
 
 namespace tandem::store {
 namespace {
@@ -16,14 +18,6 @@ constexpr Oid bytea_oid = 17, int8_oid = 20, int2_oid = 21, int4_oid = 23, text_
 
 using PgResult = std::unique_ptr<PGresult, decltype(&PQclear)>;
 using PgBytes = std::unique_ptr<unsigned char, decltype(&PQfreemem)>;
-using PgOptions = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
-
-/// Null also if a password with a bare @ or / in it would spill into the host, port or database, which errors quote.
-PgOptions parse_url(const std::string& url) {
-  const std::size_t end_of_user = url.find_first_of("@/", url.find("//") + 2);
-  const bool spills = end_of_user != std::string::npos && url.find('@', end_of_user + 1) < url.find('?', end_of_user);
-  return {spills ? nullptr : PQconninfoParse(url.c_str(), nullptr), PQconninfoFree};
-}
 
 /// Parameters in PostgreSQL's binary format.
 struct PgParameters {
@@ -57,12 +51,27 @@ struct PgParameters {
 /// It uses libpq's non-blocking calls, so that a database which hangs is given up on like one that has gone.
 class Postgresql final : public Database {
  public:
-  Postgresql(const std::string& url, std::chrono::milliseconds patience) : patience_(patience) {
+  Postgresql(const std::string& url, Access access, std::chrono::milliseconds patience) : patience_(patience) {
     require_postgresql_url(url);
-    const char* keys[] = {"connect_timeout", "fallback_application_name", "client_encoding", "dbname", nullptr};
-    const char* values[] = {"5", "tandem", "UTF8", url.c_str(), nullptr};
+    const PostgresqlDefaults defaults = defaults_for(url, access);
+    // Null leaves a setting alone, and the URL overrides those that come before it.
+    const char* keys[] = {"connect_timeout",
+                          "fallback_application_name",
+                          "client_encoding",
+                          "sslmode",
+                          "target_session_attrs",
+                          "dbname",
+                          nullptr};
+    const char* values[] = {"5",
+                            "tandem",
+                            "UTF8",
+                            defaults.requires_tls ? "require" : nullptr,
+                            defaults.requires_primary ? "read-write" : nullptr,
+                            url.c_str(),
+                            nullptr};
     connection_.reset(PQconnectdbParams(keys, values, 1));
-    require(PQstatus(connection_.get()) == CONNECTION_OK && PQsetnonblocking(connection_.get(), 1) == 0);
+    if (PQstatus(connection_.get()) != CONNECTION_OK) fail_to_connect(defaults);
+    require(PQsetnonblocking(connection_.get(), 1) == 0);
     PQsetNoticeProcessor(
         connection_.get(), [](void*, const char*) {}, nullptr);
 
@@ -98,6 +107,7 @@ class Postgresql final : public Database {
     return collect(on_row);
   }
 
+  void check() override {}
   void adopt() override {}
 
  private:
@@ -106,6 +116,18 @@ class Postgresql final : public Database {
   }
   [[noreturn]] static void fail(std::string_view message) {
     throw Failure(ErrorCode::io, std::string(message.substr(0, message.find('\n'))));
+  }
+
+  /// libpq gives a line for each host that it tried, and hints on indented ones.
+  [[noreturn]] void fail_to_connect(const PostgresqlDefaults& defaults) const {
+    std::istringstream lines(PQerrorMessage(connection_.get()));
+    std::string message;
+    for (std::string line; std::getline(lines, line);) {
+      if (!line.starts_with('\t')) message += (message.empty() ? "" : "; ") + line;
+    }
+    if (defaults.requires_tls && message.find("SSL") != std::string::npos)
+      message += "; turn on TLS in the database, or add sslmode=disable to the URL on a network that you trust";
+    fail(message);
   }
 
   const std::string& prepared(const std::string& sql, const PgParameters& parameters) {
@@ -178,25 +200,8 @@ class Postgresql final : public Database {
 
 }  // namespace
 
-std::unique_ptr<Database> open_postgresql(const std::string& url, std::chrono::milliseconds patience) {
-  return std::make_unique<Postgresql>(url, patience);
-}
-
-// libpq's own message would quote the URL.
-void require_postgresql_url(const std::string& url) {
-  if (parse_url(url)) return;
-  throw Failure(ErrorCode::invalid_argument,
-                "expected postgresql://USER@HOST:PORT/DATABASE; in a password, write @ as %40 and / as %2F");
-}
-
-std::string describe_postgresql(const std::string& url) {
-  const PgOptions options = parse_url(url);
-  if (!options) return "postgresql://...";
-  std::unordered_map<std::string_view, std::string> parts;
-  for (const auto* option = options.get(); option->keyword != nullptr; ++option) {
-    if (option->val != nullptr) parts[option->keyword] = option->val;
-  }
-  return "postgresql://" + parts["host"] + (parts["port"].empty() ? "" : ":" + parts["port"]) + "/" + parts["dbname"];
+std::unique_ptr<Database> open_postgresql(const std::string& url, Access access, std::chrono::milliseconds patience) {
+  return std::make_unique<Postgresql>(url, access, patience);
 }
 
 }  // namespace tandem::store

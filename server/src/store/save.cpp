@@ -5,16 +5,7 @@
 namespace tandem::store {
 namespace {
 
-constexpr std::size_t rows_between_renewals = 8192;
-
-/// Calls `write` with a slice at a time, so that a long save does not outlast the lease.
-template <class T, class Write>
-void in_slices(Database& database, Lease& lease, const std::vector<T>& items, Write write) {
-  for (std::size_t done = 0; done < items.size(); done += rows_between_renewals) {
-    if (done > 0) lease.renew(database);
-    write(database, lease.zone(), std::span(items).subspan(done, std::min(rows_between_renewals, items.size() - done)));
-  }
-}
+constexpr std::chrono::milliseconds time_between_renewals{250};
 
 std::vector<StoredEntity> rows_of(const Save& save, const std::string& zone) {
   std::vector<StoredEntity> rows;
@@ -56,8 +47,15 @@ Written write_save(Database& database, Lease& lease, const Save& save) {
                   "failover; restart the server to go on from what it holds");
   }
   if (last_number < save.number) {
-    in_slices(database, lease, save.destroyed, delete_entities);
-    in_slices(database, lease, rows, write_entities);
+    Clock::time_point renewed = Clock::now();
+    const OnProgress keep_lease = [&] {  // So that a long save does not outlast it.
+      if (Clock::now() < renewed + time_between_renewals) return;
+      renewed = Clock::now();
+      lease.renew(database);
+    };
+    delete_entities(database, lease.zone(), save.destroyed, keep_lease);
+    write_entities(database, lease.zone(), rows, keep_lease);
+    delete_unused_parts(database);
     for (const auto& [user, zone] : save.new_homes) move_home(database, user, zone);
     database.execute("UPDATE tandem_zones SET saves = ?2 WHERE name = ?1", {lease.zone(), save.number});
   }

@@ -1,8 +1,11 @@
 #include <sqlite3.h>
 
+#include <random>
 #include <unordered_map>
 
 #include "store/database.hpp"
+#include "store/files.hpp"
+#include "store/wal.hpp"
 
 namespace tandem::store {
 namespace {
@@ -17,12 +20,17 @@ struct SqliteRelease {
 
 class Sqlite final : public Database {
  public:
-  Sqlite(const std::string& path, Access access) {
+  Sqlite(const std::string& path, Access access) : path_(path), writes_(access != Access::read) {
+    if (access == Access::create) create_private(path);  // SQLite gives its other files the same mode.
     sqlite3* handle = nullptr;
-    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::create ? SQLITE_OPEN_CREATE : 0);
-    const int code = sqlite3_open_v2(path.c_str(), &handle, flags, nullptr);
+    const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     handle_.reset(handle);
     require(code);
+    if (is_foreign_wal(path + "-wal", [this] { return file_header(); })) {
+      throw Failure(ErrorCode::malformed, "the file was replaced, and " + path +
+                                              "-wal holds saves of the one before; put that one back, remove the -wal "
+                                              "file to give up those saves, or use `tandem-server restore`");
+    }
     sqlite3_busy_timeout(handle, 5000);
     execute("PRAGMA synchronous = FULL");
     execute("PRAGMA cache_size = -65536");
@@ -41,7 +49,40 @@ class Sqlite final : public Database {
   }
 
   std::int64_t run(const std::string& sql, const std::vector<Cell>& parameters, const OnRow& on_row) override {
-    if (sql == "COMMIT") require_unmoved();
+    if (sql == "COMMIT") {
+      commit();
+      return 0;
+    }
+    const bool changes_rows = sql.starts_with("INSERT") || sql.starts_with("UPDATE") || sql.starts_with("DELETE");
+    if (!writes_ || !changes_rows || sqlite3_get_autocommit(handle_.get()) == 0) return step(sql, parameters, on_row);
+    execute(dialect().begin_writing);
+    const std::int64_t written = step(sql, parameters, on_row);
+    commit();
+    return written;
+  }
+
+  void check() override {
+    run("PRAGMA integrity_check(1)", {}, [](const ResultRow& row) {
+      if (row.text(0) != "ok") throw damaged(std::string(row.text(0)));
+    });
+  }
+
+  void adopt() override {
+    for (const char* suffix : {"", "-wal", "-shm", ".lock"}) make_private(path_ + suffix);
+    // A new store counts from a number of its own, so that no other store's log fits it.
+    if (!integer("SELECT 1 FROM pragma_journal_mode WHERE journal_mode = 'wal'"))
+      set_commit_count(std::random_device()());
+    execute("PRAGMA journal_mode = WAL");
+    // The file now differs from every copy that was made before this start.
+    execute(dialect().begin_writing);
+    commit();
+    execute("PRAGMA wal_checkpoint(PASSIVE)");
+  }
+
+ private:
+  using Statement = std::unique_ptr<sqlite3_stmt, SqliteRelease<sqlite3_finalize>>;
+
+  std::int64_t step(const std::string& sql, const std::vector<Cell>& parameters, const OnRow& on_row) {
     const std::unique_ptr<sqlite3_stmt, SqliteRelease<sqlite3_reset>> statement(prepared(sql));
     for (int number = 0; const Cell& cell : parameters) require(bind(statement.get(), ++number, cell));
 
@@ -58,18 +99,30 @@ class Sqlite final : public Database {
     return sqlite3_changes(handle_.get());
   }
 
-  void adopt() override {
-    run("PRAGMA integrity_check(1)", {}, [](const ResultRow& row) {
-      if (row.text(0) != "ok") throw damaged(std::string(row.text(0)));
-    });
-    execute("PRAGMA journal_mode = WAL");
+  /// Counts the commit in the file's header; see wal.hpp.
+  void commit() {
+    require_unmoved();
+    if (sqlite3_txn_state(handle_.get(), "main") == SQLITE_TXN_WRITE)
+      set_commit_count(static_cast<std::uint32_t>(integer("PRAGMA application_id").value_or(0)) + 1);
+    step("COMMIT", {}, {});
   }
 
- private:
-  using Statement = std::unique_ptr<sqlite3_stmt, SqliteRelease<sqlite3_finalize>>;
+  void set_commit_count(std::uint32_t count) {
+    const std::string sql = "PRAGMA application_id = " + std::to_string(static_cast<std::int32_t>(count));
+    require(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  }
+
+  /// Through SQLite's own descriptor, because closing another would drop this process's locks. Empty if there is none.
+  std::string file_header() const {
+    sqlite3_file* file = nullptr;
+    sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    std::string header(sqlite_header_bytes, '\0');
+    const bool is_open = file != nullptr && file->pMethods != nullptr;
+    return is_open && file->pMethods->xRead(file, header.data(), sqlite_header_bytes, 0) == SQLITE_OK ? header : "";
+  }
 
   static Failure damaged(const std::string& cause) {
-    return {ErrorCode::malformed, "the file is damaged, or is not a store (" + cause + "); restore it from a backup"};
+    return {ErrorCode::malformed, "the file is damaged, or is not a store (" + cause + "); " + restore_advice};
   }
 
   void require(int code) const {
@@ -122,6 +175,8 @@ class Sqlite final : public Database {
     return type == SQLITE_TEXT ? Cell(bytes) : Cell(Blob{bytes});
   }
 
+  std::string path_;
+  bool writes_;
   std::unique_ptr<sqlite3, SqliteRelease<sqlite3_close>> handle_;
   std::unordered_map<std::string, Statement> statements_;
 };

@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
+#include <utility>
 
 namespace tandem::store {
 namespace {
 
-constexpr std::size_t rows_in_a_statement = 128;
-
 bool has_tables(Database& database) {
-  return database.integer(database.dialect().find_table, {"tandem_entities"}) ||
-         database.integer(database.dialect().find_table, {"tandem_world"});
+  return has_table(database, "tandem_entities") || has_table(database, "tandem_world");
 }
 
-void create_tables(Database& database) {
+void create_first_tables(Database& database) {
   const Dialect& dialect = database.dialect();
   database.execute("CREATE TABLE tandem_world (format BIGINT NOT NULL, next_id BIGINT NOT NULL)");
   database.execute("INSERT INTO tandem_world VALUES (?1, 1)", {format});
@@ -35,27 +34,64 @@ void create_tables(Database& database) {
 }
 
 Failure damaged_entity(std::int64_t id) {
-  return {ErrorCode::malformed, "entity " + std::to_string(id) + " is damaged; restore the store from a backup"};
-}
-
-/// "(?2,?3),(?4,?5)": the first parameter is left for the zone.
-std::string placeholders(std::size_t rows, std::size_t columns) {
-  std::string text;
-  for (std::size_t i = 0; i < rows * columns; ++i) {
-    if (i > 0) text += i % columns == 0 ? ")," : ",";
-    text += (i % columns == 0 ? "(?" : "?") + std::to_string(i + 2);
-  }
-  return text + ")";
+  return {ErrorCode::malformed, "entity " + std::to_string(id) + " is damaged; " + restore_advice};
 }
 
 /// In runs whose lengths are powers of two, so that few statements need preparing.
-template <class T, class MakeSql, class Take>
-void in_runs(std::span<const T> items, MakeSql make_sql, Take take) {
-  while (!items.empty()) {
-    const std::size_t count = std::bit_floor(std::min(items.size(), rows_in_a_statement));
-    const std::string sql = make_sql(count);
-    for (; items.size() >= count; items = items.subspan(count)) take(sql, items.first(count));
+template <class T, class Size, class MakeSql, class Take>
+void in_runs(std::span<const T> items, Size size_of, MakeSql make_sql, Take take) {
+  std::string sql;
+  for (std::size_t last_count = 0; !items.empty(); items = items.subspan(last_count)) {
+    const std::size_t most = std::min(items.size(), rows_in_a_statement);
+    std::size_t count = 0;
+    for (std::size_t bytes = 0; count < most && bytes < bytes_in_a_statement; ++count) bytes += size_of(items[count]);
+    count = std::bit_floor(count);
+    if (std::exchange(last_count, count) != count) sql = make_sql(count);
+    take(sql, items.first(count));
   }
+}
+
+/// FNV-1a.
+class Checksum {
+ public:
+  explicit Checksum(const StoredEntity& entity) {
+    mix(entity.id.value());
+    mix(entity.user.value());
+  }
+  Checksum& add(std::string_view bytes) {
+    for (const char byte : bytes) mix(static_cast<unsigned char>(byte));
+    return *this;
+  }
+  std::int64_t value() const { return static_cast<std::int64_t>(hash_); }
+
+ private:
+  void mix(std::uint64_t number) { hash_ = (hash_ ^ number) * 0x100000001b3; }
+
+  std::uint64_t hash_ = 0xcbf29ce484222325;
+};
+
+/// Gives the entity's checksum.
+std::int64_t write_parts(Database& database, const StoredEntity& entity, const OnProgress& on_progress) {
+  Checksum checksum(entity);
+  std::int64_t number = 0;
+  for (std::size_t done = 0; done < entity.record.size(); done += bytes_in_a_statement) {
+    const std::string_view part = entity.record.substr(done, bytes_in_a_statement);
+    checksum.add(part);
+    database.execute(
+        "INSERT INTO tandem_parts VALUES (?1, ?2, ?3) ON CONFLICT (id, number) DO UPDATE SET bytes = excluded.bytes",
+        {cell_of(entity.id), number++, Blob{part}});
+    on_progress();
+  }
+  database.execute("DELETE FROM tandem_parts WHERE id = ?1 AND number >= ?2", {cell_of(entity.id), number});
+  return checksum.value();
+}
+
+std::string read_parts(Database& database, EntityId id) {
+  std::string record;
+  if (!has_table(database, "tandem_parts")) return record;
+  database.run("SELECT bytes FROM tandem_parts WHERE id = ?1 ORDER BY number", {cell_of(id)},
+               [&](const ResultRow& row) { record += row.get<Blob>(0).bytes; });
+  return record;
 }
 
 [[noreturn]] void report_clash(Database& database, std::string_view zone, std::span<const StoredEntity> entities) {
@@ -74,14 +110,19 @@ void in_runs(std::span<const T> items, MakeSql make_sql, Take take) {
 
 }  // namespace
 
-// FNV-1a.
-std::int64_t StoredEntity::checksum() const {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  const auto mix = [&hash](std::uint64_t value) { hash = (hash ^ value) * 0x100000001b3; };
-  mix(id.value());
-  mix(user.value());
-  for (const char byte : record) mix(static_cast<unsigned char>(byte));
-  return static_cast<std::int64_t>(hash);
+std::int64_t StoredEntity::checksum() const { return Checksum(*this).add(record).value(); }
+
+bool has_table(Database& database, std::string_view name) {
+  return database.integer(database.dialect().find_table, {name}).has_value();
+}
+
+std::string placeholders(std::size_t rows, std::size_t columns, std::size_t first) {
+  std::string text;
+  for (std::size_t i = 0; i < rows * columns; ++i) {
+    if (i > 0) text += i % columns == 0 ? ")," : ",";
+    text += (i % columns == 0 ? "(?" : "?") + std::to_string(first + i);
+  }
+  return text + ")";
 }
 
 void require_known_format(std::int64_t found) {
@@ -104,16 +145,23 @@ void require_no_strays(Database& database) {
   if (stray) throw damaged_entity(*stray);
 }
 
+void create_tables(Database& database) {
+  if (has_tables(database) && has_table(database, "tandem_parts")) return;
+  database.execute(database.dialect().begin_writing);
+  for (const std::string& statement : database.dialect().before_creating) database.execute(statement);
+  if (!has_tables(database)) create_first_tables(database);
+  database.execute("CREATE TABLE IF NOT EXISTS tandem_parts (id BIGINT NOT NULL, number BIGINT NOT NULL, bytes " +
+                   database.dialect().blob_type + " NOT NULL, PRIMARY KEY (id, number))");
+  database.execute("COMMIT");
+}
+
 void set_up_store(Database& database, bool shared) {
   const bool exists = has_tables(database);
   if (exists) require_store(database);
   if (exists && !shared) require_no_strays(database);
+  database.check();
   database.adopt();
-  if (exists) return;
-  database.execute(database.dialect().begin_writing);
-  for (const std::string& statement : database.dialect().before_creating) database.execute(statement);
-  if (!has_tables(database)) create_tables(database);
-  database.execute("COMMIT");
+  create_tables(database);
 }
 
 void require_zone_name(std::string_view name) {
@@ -142,43 +190,66 @@ void read_entities(Database& database, const std::string& condition, const std::
                    const std::function<void(const StoredEntity&)>& take) {
   const std::string sql =
       "SELECT id, zone, user_id, arriving, record, checksum FROM tandem_entities WHERE " + condition;
+  const auto take_checked = [&](const StoredEntity& entity, std::int64_t checksum) {
+    if (entity.checksum() != checksum) throw damaged_entity(static_cast<std::int64_t>(entity.id.value()));
+    take(entity);
+  };
+  std::vector<std::tuple<StoredEntity, std::string, std::int64_t>> in_parts;  // With their zones and checksums.
   database.run(sql, parameters, [&](const ResultRow& row) {
     const StoredEntity entity{EntityId(row.integer(0)), row.text(1), UserId(row.integer(2)), row.integer(3) != 0,
                               row.get<Blob>(4).bytes};
-    if (entity.checksum() != row.integer(5)) throw damaged_entity(row.integer(0));
-    take(entity);
+    if (entity.record.empty()) return void(in_parts.emplace_back(entity, entity.zone, row.integer(5)));
+    take_checked(entity, row.integer(5));
   });
+  for (const auto& [entity, zone, checksum] : in_parts) {
+    const std::string record = read_parts(database, entity.id);
+    take_checked({entity.id, zone, entity.user, entity.arriving, record}, checksum);
+  }
 }
 
-void write_entities(Database& database, std::string_view zone, std::span<const StoredEntity> entities) {
+void write_entities(Database& database, std::string_view zone, std::span<const StoredEntity> entities,
+                    const OnProgress& on_progress) {
   const auto make_sql = [](std::size_t count) {
     return "INSERT INTO tandem_entities (id, zone, user_id, arriving, checksum, record) VALUES " +
-           placeholders(count, 6) +
+           placeholders(count, 6, 2) +
            " ON CONFLICT (id) DO UPDATE SET zone = excluded.zone, user_id = excluded.user_id,"
            " arriving = excluded.arriving, checksum = excluded.checksum, record = excluded.record"
            " WHERE tandem_entities.zone = ?1";
   };
   std::vector<Cell> cells;
-  in_runs(entities, make_sql, [&](const std::string& sql, std::span<const StoredEntity> run) {
+  const auto size_of = [](const StoredEntity& entity) { return entity.record.size(); };
+  in_runs(entities, size_of, make_sql, [&](const std::string& sql, std::span<const StoredEntity> run) {
     cells.assign({zone});
     for (const StoredEntity& entity : run) {
+      const bool is_whole = entity.record.size() <= longest_whole_record;
+      const std::int64_t checksum = is_whole ? entity.checksum() : write_parts(database, entity, on_progress);
       cells.insert(cells.end(), {cell_of(entity.id), entity.zone, cell_of(entity.user), std::int64_t{entity.arriving},
-                                 entity.checksum(), Blob{entity.record}});
+                                 checksum, Blob{is_whole ? entity.record : std::string_view()}});
     }
     if (database.execute(sql, cells) != std::ssize(run)) report_clash(database, zone, run);
+    on_progress();
   });
 }
 
-void delete_entities(Database& database, std::string_view zone, std::span<const EntityId> ids) {
+void delete_entities(Database& database, std::string_view zone, std::span<const EntityId> ids,
+                     const OnProgress& on_progress) {
   const auto make_sql = [](std::size_t count) {
-    return "DELETE FROM tandem_entities WHERE zone = ?1 AND id IN " + placeholders(1, count);
+    return "DELETE FROM tandem_entities WHERE zone = ?1 AND id IN " + placeholders(1, count, 2);
   };
   std::vector<Cell> cells;
-  in_runs(ids, make_sql, [&](const std::string& sql, std::span<const EntityId> run) {
+  const auto size_of = [](EntityId id) { return sizeof id; };
+  in_runs(ids, size_of, make_sql, [&](const std::string& sql, std::span<const EntityId> run) {
     cells.assign({zone});
     for (const EntityId id : run) cells.push_back(cell_of(id));
     database.execute(sql, cells);
+    on_progress();
   });
+}
+
+void delete_unused_parts(Database& database) {
+  database.execute(
+      "DELETE FROM tandem_parts WHERE coalesce((SELECT length(record) FROM tandem_entities e"
+      " WHERE e.id = tandem_parts.id), 1) > 0");
 }
 
 }  // namespace tandem::store

@@ -18,6 +18,14 @@ inline constexpr std::int64_t format = 1;
 /// How many IDs a server reserves at a time. Those that it does not use are never used.
 inline constexpr std::uint64_t ids_at_a_time = std::uint64_t{1} << 32;
 
+/// A statement takes no more rows once it has this many, or this many bytes. PostgreSQL refuses a message of 1 GB, and
+/// each statement must end well within a lease.
+inline constexpr std::size_t rows_in_a_statement = 128;
+inline constexpr std::size_t bytes_in_a_statement = 8 << 20;
+/// A longer record is kept in pieces in tandem_parts, and its row's own is empty. Neither database takes a value of 1
+/// GB.
+inline constexpr std::size_t longest_whole_record = 32 << 20;
+
 /// One row of tandem_entities. It borrows its text.
 struct StoredEntity {
   EntityId id;
@@ -34,6 +42,9 @@ void require_known_format(std::int64_t found);
 void require_store(Database& database);
 /// Looks for damage that would hide an entity from every load, so that its checksum would never be read.
 void require_no_strays(Database& database);
+bool has_table(Database& database, std::string_view name);
+/// Adds those that are missing, in a transaction of its own.
+void create_tables(Database& database);
 /// Creates the tables if there are none. Writes nothing to a damaged or newer store.
 void set_up_store(Database& database, bool shared);
 
@@ -43,11 +54,22 @@ void require_zone_name(std::string_view name);
 /// Durable when it returns. Not for use inside a transaction.
 IdRange reserve_ids(Database& database);
 
-/// Those for which the SQL `condition` holds, each checked for damage.
+/// "(?2,?3),(?4,?5)", if `first` is 2.
+std::string placeholders(std::size_t rows, std::size_t columns, std::size_t first);
+
+/// Runs often during a long write, between its statements.
+using OnProgress = std::function<void()>;
+
+/// Those for which the SQL `condition` holds, each checked for damage. Any that are kept in parts come last.
 void read_entities(Database& database, const std::string& condition, const std::vector<Cell>& parameters,
                    const std::function<void(const StoredEntity&)>& take);
 /// Adds or replaces them. Fails with already_exists rather than replace one that `zone` does not hold.
-void write_entities(Database& database, std::string_view zone, std::span<const StoredEntity> entities);
-void delete_entities(Database& database, std::string_view zone, std::span<const EntityId> ids);
+void write_entities(
+    Database& database, std::string_view zone, std::span<const StoredEntity> entities,
+    const OnProgress& on_progress = [] {});
+void delete_entities(Database& database, std::string_view zone, std::span<const EntityId> ids,
+                     const OnProgress& on_progress);
+/// Deletes the parts of records that have been deleted, or have become short.
+void delete_unused_parts(Database& database);
 
 }  // namespace tandem::store
