@@ -80,7 +80,7 @@ TEST_CASE("a ticket admits once, and each bad one is refused by name") {
   const auto ticket = tandem::read_ticket(folder.read("expired"));
   REQUIRE(ticket);
   std::this_thread::sleep_until(ticket->issued + ticket->lifetime);
-  server.visit("--ticket expired").expect_exit(1, "the ticket has expired");
+  server.visit("--ticket expired").expect_exit(1, "the ticket expired");
 
   server.signal(SIGTERM);
   server.expect_exit(0);
