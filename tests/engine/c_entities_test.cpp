@@ -199,6 +199,10 @@ TEST_CASE_FIXTURE(CStage, "watches and rooms narrow a view") {
   CHECK(await(client, TANDEM_ON_LEFT_VIEW).entity == hero);
   OK(tandem_server_unwatch(context, server, watch));
   CHECK(tandem_server_unwatch(context, server, watch) == TANDEM_NOT_FOUND);
+  OK(tandem_server_see_everywhere(context, server, 0, 1));
+  CHECK(await(client, TANDEM_ON_CREATED).entity == stranger);
+  OK(tandem_server_see_everywhere(context, server, player, 0));
+  CHECK(await(client, TANDEM_ON_LEFT_VIEW).entity == stranger);
 }
 
 }  // namespace tandem::test

@@ -102,6 +102,7 @@ TEST_CASE("events reach one client, a room, all, or whoever sees an entity") {
   const auto id = [&](std::size_t player) { return stage.players[player].id(); };
   REQUIRE(stage.interest().watch(id(0), Vec3{}, 10));
   REQUIRE(stage.interest().watch(id(1), Vec3{500, 0, 0}, 10));
+  stage.interest().set_scope(id(2), Scope::everywhere);
   stage.interest().join(id(1), RoomId(4));
   ServerMessages& messages = stage.server->messages();
   messages.send(To::client(id(2)), ping, 1);

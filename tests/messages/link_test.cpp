@@ -10,7 +10,7 @@ class Market : public Stage {
  public:
   Market(unsigned seed, bool links) : random_(seed), links_(links) {
     for (Entity* entity : spawn_many(24)) ids_.push_back(entity->id());
-    join();
+    interest().set_scope(join().id(), Scope::everywhere);
     REQUIRE(interest().watch(join().id(), Vec3{}, 10'000));
     network.set_conditions({.latency = 60ms, .jitter = 40ms, .loss = 0.25, .duplicate = 0.1, .seed = seed});
     if (seed % 3 == 0) server->pacing().set_budget(players[seed / 3 % 2].id(), 4000);

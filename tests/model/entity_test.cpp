@@ -197,7 +197,7 @@ TEST_CASE_FIXTURE(Game, "an ID is handed out once") {
   CHECK(entities.use_ids({EntityId(1000), 1}));
   CHECK(entities.create().id() == EntityId(1000));
   log.clear();
-  CHECK(is_local(entities.create().id()));
+  CHECK((entities.create().id().value() >> 62) == 1);
   CHECK(mentions(log.at(0), "use_ids"));
 }
 

@@ -11,7 +11,22 @@ TEST_CASE_FIXTURE(Studio, "a recording of format 1 plays") {
   check_recording(TANDEM_SOURCE_DIR "/tests/recording/fixtures/format1.tandem");
 }
 
+TEST_CASE_FIXTURE(Studio, "a recording of format 2 plays") {
+  ids_return = true;
+  play(120);
+  check_recording(TANDEM_SOURCE_DIR "/tests/recording/fixtures/format2.tandem");
+}
+
+TEST_CASE_FIXTURE(Studio, "a recording in which IDs return plays, with or without secrets") {
+  ids_return = true;
+  SUBCASE("without") { with_secrets = false; }
+  SUBCASE("with") { with_secrets = true; }
+  record_game(200, {.secrets = with_secrets, .seek_interval = 20});
+  check_recording(path);
+}
+
 TEST_CASE_FIXTURE(Studio, "make: the fixture of a new format" * doctest::skip()) {
+  ids_return = true;
   record_game(120, {.seek_interval = 50});
   std::filesystem::copy_file(
       path, TANDEM_SOURCE_DIR "/tests/recording/fixtures/format" + std::to_string(recording_format) + ".tandem");
@@ -76,7 +91,7 @@ TEST_CASE_FIXTURE(Studio, "other files are refused by name") {
     write_file(bytes);
     return outcome(Replay().open(path));
   };
-  CHECK(mentions(outcome_of(std::string(whole).replace(25, 1, "12")), "has format 12, and this version plays up to 1"));
+  CHECK(mentions(outcome_of(std::string(whole).replace(25, 1, "12")), "has format 12, and this version plays up to 2"));
   CHECK(mentions(outcome_of(std::string(whole).insert(26, "\r")), "copy it again as binary"));
   CHECK(mentions(outcome_of(whole.substr(0, 70)), "is cut off before the end of its first tick"));
   CHECK(mentions(outcome_of("[properties]\nhealth = \"int32\"\n"), "is not a Tandem recording"));

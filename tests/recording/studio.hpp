@@ -55,7 +55,7 @@ class Studio : public Stage {
     return *std::move(recorder);
   }
 
-  /// The format 1 fixture is a recording of this game, so what it does must stay the same.
+  /// The fixtures are recordings of this game, so what it does must stay the same.
   void play(int ticks) {
     for (; ticks > 0; --ticks) {
       if (cast.size() < 8 || chance(4)) cast.push_back(spawn({}, chance(2) ? "orc" : "").id());
@@ -64,7 +64,11 @@ class Studio : public Stage {
         const auto leaving = cast.begin() + static_cast<std::ptrdiff_t>(random() % cast.size());
         world().find(*leaving)->set(health, -1);
         world().destroy(*leaving);
-        cast.erase(leaving);
+        if (ids_return && chance(2)) {
+          REQUIRE(static_cast<bool>(world().restore(*leaving, "ghost", {{"position", Vec3{}}, {"health", 1}})));
+        } else {
+          cast.erase(leaving);
+        }
       }
       shoot();
     }
@@ -112,6 +116,7 @@ class Studio : public Stage {
   std::string path = std::filesystem::temp_directory_path() / ("tandem-" + std::to_string(std::random_device()()));
   Key<int> gold = schema.add<int>("gold", {.audience = Audience::owner});
   Key<int> plan = schema.add<int>("plan", {.audience = Audience::server});
+  bool ids_return = false;
   bool with_secrets = false;
   std::minstd_rand random{1};
   std::vector<EntityId> cast;

@@ -18,6 +18,7 @@ using namespace std::chrono_literals;
 
 struct Game {
   Schema schema;
+  Key<int> life = schema.add<int>("life");  // Numbers the entities, so that the lives of one ID differ.
   Key<Vec3> position = schema.add<Vec3>("position", {.precision = 0.01});
   Key<float> yaw = schema.add<float>("yaw", {.precision = 1, .wrap = 360});
   Key<int> health = schema.add<int>("health");
@@ -29,19 +30,39 @@ struct Game {
   Key<Map<int, std::string>> bag = schema.add<Map<int, std::string>>("bag");
   Key<std::uint64_t> party = schema.add<std::uint64_t>("party", {.audience = Audience::server});
   std::vector<Key<int>> numbers{health};
+  Event<> news{"news"};  // About an entity: its `life`, and a rising `number`.
 };
 
 struct Player {
   Player(const Game& game, const ClientOptions& options, bool adopts)
       : client(adopts ? Client(options) : Client(game.schema, options)) {
     client.entities().on_created([this](Entity& entity) { CHECK(announced.insert(entity.id()).second); });
-    client.entities().on_destroyed([this](Entity& entity, Removal) { CHECK(announced.erase(entity.id()) == 1); });
+    client.entities().on_destroyed([this](Entity& entity, Removal) {
+      CHECK(announced.erase(entity.id()) == 1);
+      announced_life.erase(entity.id());
+    });
     client.on_disconnected([](const Reason& reason) { FAIL_CHECK("disconnected: " << reason.text); });
+    client.messages().on(game.news, [this](const Row& values, EntityId subject) {
+      const int number = *value_in<int>(values, "number");
+      CHECK(std::exchange(last_news, number) < number);
+      const Entity* entity = client.entities().find(subject);
+      if (entity != nullptr) CHECK(entity->get("life").as<int>() == value_in<int>(values, "life"));
+    });
+  }
+
+  /// An object never turns into another life of its ID.
+  void check_lives() {
+    for (const Entity& entity : client.entities()) {
+      const int life = *entity.get("life").as<int>();
+      CHECK(announced_life.try_emplace(entity.id(), life).first->second == life);
+    }
   }
 
   Client client;
   std::size_t link = 0;
   std::set<EntityId> announced;
+  std::map<EntityId, int> announced_life;
+  int last_news = 0;
   int asleep = 0;
 };
 
@@ -50,6 +71,7 @@ struct Happenings {
   std::uint64_t joins = 0;
   std::uint64_t leaves = 0;
   std::uint64_t resumes = 0;
+  std::uint64_t returns = 0;
 };
 
 class Play {
@@ -58,13 +80,21 @@ class Play {
     server_.on_connected([this](ClientId id) {
       ++happenings_.joins;
       rules_.clients[id];
+      if (!chance(4)) return;
+      server_.admission().hold(id);
+      held_until_[id] = server_.current_tick() + 1 + static_cast<Tick>(below(200));
     });
     server_.on_disconnected([this](ClientId id, const Reason&) {
       ++happenings_.leaves;
       rules_.clients.erase(id);
       timelines_.erase(id);
+      held_until_.erase(id);
     });
     REQUIRE(server_.listen("127.0.0.1:7777"));
+    server_.interest().set_scope(Scope::everywhere);
+    beacon_ = &server_.entities().create("beacon");
+    beacon_->set(game_.life, ++lives_);
+    server_.interest().set_visibility(beacon_->id(), rules_.for_everyone[beacon_->id()] = Visibility::shown);
     if (restricts_) {
       add_number({.audience = Audience::owner});
       add_number({.audience = Audience::nearby});
@@ -111,6 +141,33 @@ class Play {
     CHECK(server_.stats().total().updates_sent == updates);
   }
 
+  /// After settle(): something goes wrong for a while, and a second after it ends every mirror is fresh again.
+  void suffer_and_recover() {
+    const int kind = below(3);
+    const int ticks = 20 + below(chance(3) ? 400 : 100);
+    CAPTURE(kind);
+    CAPTURE(ticks);
+    if (kind == 0) network_.set_conditions({.latency = 20ms, .loss = 0.5 + below(50) / 100.0, .seed = random_()});
+    for (Player& player : players_) player.asleep = kind == 1 ? ticks : 0;
+    const auto play = [&](int count, bool server_stalls) {
+      for (; count > 0; --count) {
+        if (server_stalls) {
+          poll_players();
+          continue;
+        }
+        if (chance(2)) change_world();
+        beacon_->set(game_.score, static_cast<std::int64_t>(server_.current_tick()) + 1);
+        step();
+      }
+    };
+    play(ticks, kind == 2);
+    network_.set_conditions({.latency = 20ms});
+    const Tick healed_at = server_.current_tick();
+    play(30, false);
+    for (const Player& player : players_)
+      CHECK(player.client.entities().find(beacon_->id())->get("score").as<Tick>() > healed_at);
+  }
+
   const Happenings& happenings() {
     happenings_.resumes = server_.stats().total().resumes;
     return happenings_;
@@ -154,9 +211,26 @@ class Play {
     game_.numbers.push_back(game_.schema.add<int>(std::to_string(game_.numbers.size()) + "th", options));
   }
 
-  void spawn() {
-    Entity& entity =
-        server_.entities().create(chance(3) ? "slow" : (chance(50) ? "type" + std::to_string(below(99)) : ""));
+  void destroy(EntityId id) {
+    server_.entities().destroy(id);
+    rules_.placed.erase(id);
+    rules_.for_rooms.erase(id);
+    rules_.for_everyone.erase(id);
+    for (auto& [number, client] : rules_.clients) client.visibility.erase(id);
+    last_destroyed_ = id;
+  }
+
+  void tell_of(const Entity& entity) {
+    CHECK(server_.messages().send(To::viewers_of(entity.id()), game_.news,
+                                  {{"number", ++news_}, {"life", entity.get(game_.life)}}));
+  }
+
+  void spawn(EntityId returning = {}) {
+    const std::string type = chance(3) ? "slow" : (chance(50) ? "type" + std::to_string(below(99)) : "");
+    Entity& entity = returning ? **server_.entities().restore(returning, type) : server_.entities().create(type);
+    happenings_.returns += returning ? 1 : 0;
+    entity.set(game_.life, ++lives_);
+    if (returning && chance(3)) entity.set(game_.name, std::string(below(4000), 'r'));
     ids_.push_back(entity.id());
     if (!chance(5)) entity.set(game_.position, Vec3{any_place(), 0, 0});
     for (int i = below(4); i > 0; --i) write(entity);
@@ -211,9 +285,11 @@ class Play {
     if (entity == nullptr || (roll < 8 && server_.entities().size() < 150)) return spawn();
     if (roll < 14) {
       if (chance(2)) write(*entity);
-      server_.entities().destroy(entity->id());
+      if (chance(3)) tell_of(*entity);
+      destroy(entity->id());
+      if (chance(4)) spawn(std::exchange(last_destroyed_, {}));
     } else if (roll < 20) {
-      entity->remove(game_.schema.property(below(static_cast<int>(game_.schema.property_count()))).id);
+      entity->remove(game_.schema.property(1 + below(static_cast<int>(game_.schema.property_count()) - 1)).id);
     } else if (roll < 24) {
       entity->set_owner(chance(3) ? ClientId() : any_client());
     } else if (roll == 24 && chance(8)) {
@@ -222,10 +298,19 @@ class Play {
     } else if (roll == 25 && chance(100) && server_.entities().size() < 200) {
       for (int i = 0; i < 1100; ++i) spawn();
     } else if (roll < 30 && server_.entities().size() > 200) {
-      for (int i = 0; i < 300 && (entity = any_entity()) != nullptr; ++i) server_.entities().destroy(entity->id());
+      for (int i = 0; i < 300 && (entity = any_entity()) != nullptr; ++i) destroy(entity->id());
+    } else if (roll >= 90) {
+      involve(*entity);
     } else {
       write(*entity);
     }
+  }
+
+  void involve(const Entity& entity) {
+    const int roll = below(3);
+    if (roll == 0) tell_of(entity);
+    if (roll == 1 && last_destroyed_) spawn(std::exchange(last_destroyed_, {}));
+    if (roll == 2) CHECK(server_.pacing().link({entity.id(), last_destroyed_ ? last_destroyed_ : any_entity()->id()}));
   }
 
   void change_rules() {
@@ -321,9 +406,19 @@ class Play {
   }
 
   void step() {
+    std::erase_if(held_until_, [&](const auto& hold) {
+      if (hold.second <= server_.current_tick()) server_.admission().release(hold.first);
+      return hold.second <= server_.current_tick();
+    });
     server_.tick();
-    for (const ClientId id : server_.clients())
-      timelines_[id].record(rules_.view_of(id, server_.entities(), game_.position));
+    for (const ClientId id : server_.clients()) {
+      if (!held_until_.contains(id)) timelines_[id].record(rules_.view_of(id, server_.entities(), game_.position));
+    }
+    poll_players();
+    server_.poll();
+  }
+
+  void poll_players() {
     network_.advance(33'333us);
     for (Player& player : players_) {
       if (player.asleep > 0 && --player.asleep > 0) continue;
@@ -331,8 +426,8 @@ class Play {
       const std::string fault = timelines_[player.client.id()].follow(reference::picture_of(player.client.entities()));
       REQUIRE_MESSAGE(fault.empty(),
                       "tick " << server_.current_tick() << ", client " << player.client.id().value() << ": " << fault);
+      player.check_lives();
     }
-    server_.poll();
   }
 
   std::mt19937_64 random_;
@@ -345,6 +440,10 @@ class Play {
                  {.network = &network_, .checks_per_second = 20, .timeout = 4s, .admission_timeout = 60s}};
   std::list<Player> players_;
   std::vector<EntityId> ids_;
+  Entity* beacon_;  // Everyone sees it.
+  EntityId last_destroyed_;
+  int lives_ = 0, news_ = 0;
+  std::map<ClientId, Tick> held_until_;
   reference::Rules rules_;
   std::map<ClientId, WatchId> watches_;
   std::map<ClientId, reference::Timeline> timelines_;
@@ -360,13 +459,15 @@ void play_seeds(unsigned count, bool terrible) {
     for (int round = 0; round < 3; ++round) {
       play.run(terrible ? 300 : 150);
       play.settle();
+      play.suffer_and_recover();
+      play.settle();
     }
     const Happenings& its = play.happenings();
-    all = {all.joins + its.joins, all.leaves + its.leaves, all.resumes + its.resumes};
+    all = {all.joins + its.joins, all.leaves + its.leaves, all.resumes + its.resumes, all.returns + its.returns};
   }
-  MESSAGE(all.joins, " joins, ", all.leaves, " leaves and ", all.resumes, " resumes");
+  MESSAGE(all.joins, " joins, ", all.leaves, " leaves, ", all.resumes, " resumes and ", all.returns, " returning IDs");
   // One game may happen to have none, and it must be possible to run one alone.
-  if (count > 1) CHECK((all.leaves > 0 && all.resumes > 0));
+  if (count > 1) CHECK((all.leaves > 0 && all.resumes > 0 && all.returns > 0));
 }
 
 }  // namespace

@@ -148,7 +148,7 @@ TEST_CASE_FIXTURE(Stage, "an entity with 300 properties changes as one") {
   settle();
 
   network.set_conditions({});
-  step(second);
+  step(64);  // Until it counts as at rest.
   const std::uint64_t before = sent_to(player);
   entity.set(keys.back(), 7);
   settle();

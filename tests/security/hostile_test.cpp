@@ -86,15 +86,15 @@ struct Victim : Game {
 }  // namespace
 
 TEST_CASE_FIXTURE(Victim, "a record in pieces is of the entity that they name, is all of them, and takes no seat") {
-  wire::RecordHeader header{.kind = ItemKind::spawn, .id = id};
+  wire::RecordHeader header{.kind = ItemKind::spawn, .life = {id}};
   std::string tail;
   bool is_sound = false;
   SUBCASE("a sound one") { is_sound = true; }
-  SUBCASE("another entity's would be kept, and read again for each piece") { header.id = EntityId(8); }
+  SUBCASE("another entity's would be kept, and read again for each piece") { header.life.id = EntityId(8); }
   SUBCASE("a seat would need rows for every tick of its age") { header.seat = 0; }
   SUBCASE("bytes are left over") { tail = "?"; }
   const std::string record = written(header) + tail;
-  show(start, written(wire::Piece{id, start - 1, record.size(), 0, record}));
+  show(start, written(wire::Piece{{id}, start - 1, record.size(), 0, record}));
   CHECK(player.ended_as(ReasonCode::malformed) == !is_sound);
   CHECK(player.entities().size() == (is_sound ? 1 : 0));
 }
@@ -117,8 +117,8 @@ TEST_CASE_FIXTURE(Victim, "new sessions cannot grow a client's schema past max_p
 
 TEST_CASE_FIXTURE(Victim, "an edit of a collection that is absent is a desync, and copies no default") {
   tell({synced});
-  show(start + 1, written(wire::RecordHeader{.kind = ItemKind::spawn, .id = id}));
-  std::string update = written(wire::RecordHeader{.id = id, .valued = {PropertyId(items).index}});
+  show(start + 1, written(wire::RecordHeader{.kind = ItemKind::spawn, .life = {id}}));
+  std::string update = written(wire::RecordHeader{.life = {id}, .valued = {PropertyId(items).index}});
   OutputArchive out(update);
   out.write_varint(1);
   wire::write_edit(out, {ValueTraits<List<int>>::type}, {.value = 5}, 0);

@@ -72,7 +72,9 @@ void Timeline::record(View view) {
     if (!view.contains(id)) lives_[id].states.emplace_back();
   }
   for (const auto& [id, picture] : view) {
-    if (lives_[id].states.back() != picture) lives_[id].states.emplace_back(picture);
+    auto& states = lives_[id].states;
+    if (states.back() && at(states.back()->values, "life") != at(picture.values, "life")) states.emplace_back();
+    if (states.back() != picture) states.emplace_back(picture);
   }
   latest_ = std::move(view);
 }

@@ -44,7 +44,8 @@ struct Rules {
   std::map<EntityId, Visibility> for_everyone;
 };
 
-/// Every state that one client's entities should ever have been in.
+/// Every state that one client's entities should ever have been in. When the property "life" changes, the ID
+/// has returned, and may be absent in between.
 class Timeline {
  public:
   void record(View view);

@@ -147,6 +147,7 @@ TEST_CASE_FIXTURE(Viewing, "a room confines its entities to its members, within 
   interest().place(in_red, red);
   interest().place(distant_in_blue, blue);
   const Player& outsider = join();
+  interest().set_scope(outsider.id(), Scope::everywhere);
   CHECK(view() == Ids{free});
   interest().join(me, red);
   interest().join(me, blue);

@@ -98,7 +98,7 @@ TEST_CASE("the bytes of a chunk and of a record are pinned") {
 
   std::string bytes;
   OutputArchive out(bytes);
-  RecordHeader{ItemKind::spawn, EntityId(300), 1, ClientId(7), 65, true, {0, 1}, {200}, {}}.write(out);
+  RecordHeader{ItemKind::spawn, {EntityId(300)}, 1, ClientId(7), 65, true, {0, 1}, {200}, {}}.write(out);
   CHECK(hex(bytes) == "f2ac020107410603c80100");
 }
 

@@ -190,6 +190,9 @@ namespace Tandem
         public static extern Status tandem_server_disconnect(IntPtr context, ulong server, uint client, ushort code,
             [MarshalAs(Utf8)] string text);
         [DllImport(Library, CallingConvention = C)]
+        public static extern Status tandem_server_see_everywhere(IntPtr context, ulong server, uint client,
+            int everywhere);
+        [DllImport(Library, CallingConvention = C)]
         public static extern Status tandem_server_watch(IntPtr context, ulong server, uint client, ulong centre,
             float radius, out ulong watch);
         [DllImport(Library, CallingConvention = C)]

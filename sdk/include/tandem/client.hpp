@@ -42,6 +42,8 @@ struct ClientOptions {
   std::size_t max_message_bytes = 16 << 20;  ///< Of one message, or of the schema.
   /// Of events that wait for their state. It also bounds the commands that wait to be sent; further ones are refused.
   std::size_t max_queued_bytes = 64 << 20;
+  /// The cap on all of these together: about the memory of the mirror, with its history, schema and waiting events.
+  std::size_t max_memory_bytes = std::size_t{2} << 30;
 };
 
 enum class ClientState : std::uint8_t {
@@ -72,7 +74,9 @@ class Client {
   Status set_ticket(std::string ticket);
   /// Receives, applies what arrived, runs the callbacks and answers the server. Call it every frame.
   void poll();
-  /// The mirror stays as it is until the next session begins. on_disconnected follows in poll().
+  /// The mirror stays as it is until the next session begins. on_disconnected follows in poll(). Commands and
+  /// writes so far reach the server first; poll() repeats any that are lost, and on UDP so does the destructor,
+  /// briefly.
   void disconnect();
 
   ClientState state() const;

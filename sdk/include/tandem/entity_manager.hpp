@@ -121,7 +121,8 @@ class EntityManager {
   }
   EntityRange<Entity, detail::SelectProperty> with(PropertyId property) { return {slots(), {property}}; }
 
-  /// The IDs that new entities will get. Once they run out, `create` logs an error and makes local entities.
+  /// The IDs that new entities will get. Once they run out, `create` logs an error and takes IDs from a random
+  /// place above 2^62, and the calls that give a Result fail.
   IdRange free_ids() const;
   /// Takes IDs from this range from now on. Refused if it holds one that this manager has handed out.
   Result<void> use_ids(IdRange range);

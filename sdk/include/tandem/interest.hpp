@@ -16,7 +16,9 @@ enum class Axes : std::uint8_t { xyz, xy, xz };
 
 /// Where a client sees entities, before rooms and the predicate narrow it.
 enum class Scope : std::uint8_t {
-  automatic,   ///< Everywhere until the client's first watch(), and `watched` from then on.
+  /// That of the server. If that is automatic too: `everywhere` until the game's first watch(), for whichever client,
+  /// and `watched` from then on.
+  automatic,
   everywhere,  ///< Watches then only say what is nearby.
   watched,     ///< Within its watches; with none, nowhere.
 };
@@ -42,13 +44,16 @@ class Interest {
 
   /// The client sees whatever is within `radius` of the centre, and nothing more than a tenth beyond. In between,
   /// entities keep their visibility through small moves. A watch stays where its entity was last. Even one that
-  /// is refused ends Scope::automatic, since the game did not mean the client to see everything.
+  /// is refused ends Scope::automatic, since the game did not mean clients to see everything.
   virtual Result<WatchId> watch(ClientId client, EntityId centre, float radius) = 0;
   virtual Result<WatchId> watch(ClientId client, Vec3 centre, float radius) = 0;
   /// Puts the watch on a point.
   virtual Status move(WatchId watch, Vec3 centre) = 0;
   virtual Status unwatch(WatchId watch) = 0;
   virtual Status set_scope(ClientId client, Scope scope) = 0;
+  /// For the clients that have no scope of their own. A game whose first watch() comes after on_connected must call
+  /// set_scope(Scope::watched) before any client joins.
+  virtual Status set_scope(Scope scope) = 0;
 
   virtual Status join(ClientId client, RoomId room) = 0;
   virtual Status leave(ClientId client, RoomId room) = 0;

@@ -20,7 +20,8 @@ class Pacing {
   /// Replaces ServerOptions::bytes_per_second for one client.
   virtual Status set_budget(ClientId client, std::uint32_t bytes_per_second) = 0;
 
-  /// Importance is 1 by default, and must be positive. An entity's own multiplies its type's.
+  /// Importance is 1 by default, and must be positive. An entity's own multiplies its type's. A type inherits the
+  /// importance and the interval of its parent until it is given its own.
   virtual Status set_importance(std::string_view type, float importance) = 0;
   virtual Status set_importance(EntityId entity, float importance) = 0;
 

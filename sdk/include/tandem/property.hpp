@@ -62,6 +62,7 @@ class Property {
 
   struct Hash {
     std::size_t operator()(const Property& value) const;
+    std::uint64_t key = 0;  ///< Unless 0, it is slower, and no collision can be found without knowing it.
   };
 
  private:

@@ -15,7 +15,7 @@ class Client;
 class Server;
 
 /// The version of the files that this SDK writes. It plays this one and every earlier one.
-inline constexpr std::uint32_t recording_format = 1;
+inline constexpr std::uint32_t recording_format = 2;
 
 struct RecorderOptions {
   LogCallback log;

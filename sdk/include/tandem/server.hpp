@@ -98,12 +98,14 @@ class Server {
   /// Once for each on_connected, from poll() or close(). A dropped link counts only when `resume_grace` is over.
   /// The client's entities keep it as their owner until the game says otherwise.
   Subscription on_disconnected(std::function<void(ClientId, Reason)> callback);
+  /// The events so far reach the client before the reason does, without waiting for state.
   /// The client hears `timed_out` and `unreachable` as `kicked`, because those would make it reconnect.
   Status disconnect(ClientId client, const Reason& reason = {});
   /// Sends the client to another server, after the reliable events so far. It keeps its callbacks, and joins there as
   /// a new session with the ticket, if one is given. Here it ends with `moved`.
   Status redirect(ClientId client, std::string_view address, std::string_view ticket = {});
-  /// Ends every session and stops listening. On UDP it waits up to a second for the reason to arrive.
+  /// Ends every session and stops listening. On UDP it waits up to a second for the last events and the
+  /// reason to arrive.
   void close(const Reason& reason = {ReasonCode::server_closed, "the server closed"});
 
  private:

@@ -172,7 +172,11 @@ tandem_status tandem_server_tick(tandem_context* context, tandem_handle server);
 /// `code` is a ReasonCode: 3 for "kicked", or from 1000 up for the game's own.
 tandem_status tandem_server_disconnect(tandem_context* context, tandem_handle server, tandem_client_id client,
                                        uint16_t code, const char* text);
-/// From its first watch on, a client sees only what is within one. `watch` may be null.
+/// Whether the client sees entities everywhere, or only within its watches. Client 0 stands for all that have no such
+/// setting. A game whose first watch comes after TANDEM_ON_CONNECTED must turn that off before any client joins.
+tandem_status tandem_server_see_everywhere(tandem_context* context, tandem_handle server, tandem_client_id client,
+                                           int32_t everywhere);
+/// From the game's first watch on, a client sees only what is within its own. `watch` may be null.
 tandem_status tandem_server_watch(tandem_context* context, tandem_handle server, tandem_client_id client,
                                   tandem_entity centre, float radius, uint64_t* watch);
 tandem_status tandem_server_unwatch(tandem_context* context, tandem_handle server, uint64_t watch);

@@ -7,8 +7,6 @@
 #include <memory>
 #include <vector>
 
-#include "base/huge_pages.hpp"
-
 namespace tandem {
 
 /// Hands out small blocks with no header, so that those of one size taken in a row lie in a row.
@@ -59,12 +57,10 @@ class Pool {
     shelf.next = chunks_.emplace_back(bytes).data();
     shelf.end = shelf.next + bytes;
     shelf.bytes += bytes;
-    run_.add(shelf.next, bytes);
   }
 
   std::array<Shelf, largest_pooled / 8 + 1> shelves_;
   std::vector<std::vector<std::byte>> chunks_;
-  HugePageRun run_;
 };
 
 /// For small tables of which there are many, so that going through them all touches few pages of memory.

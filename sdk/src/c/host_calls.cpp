@@ -125,6 +125,15 @@ tandem_status tandem_server_disconnect(tandem_context* context, tandem_handle se
   });
 }
 
+tandem_status tandem_server_see_everywhere(tandem_context* context, tandem_handle server, tandem_client_id client,
+                                           int32_t everywhere) {
+  return call(context, [&] {
+    Interest& interest = context->server(server).interest();
+    const Scope scope = everywhere != 0 ? Scope::everywhere : Scope::watched;
+    must(client != 0 ? interest.set_scope(ClientId(client), scope) : interest.set_scope(scope));
+  });
+}
+
 tandem_status tandem_server_watch(tandem_context* context, tandem_handle server, tandem_client_id client,
                                   tandem_entity centre, float radius, uint64_t* watch) {
   return call(context, [&] {

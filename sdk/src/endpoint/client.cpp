@@ -1,3 +1,6 @@
+#include <list>
+#include <thread>
+
 #include <tandem/client.hpp>
 #include <tandem/ticket.hpp>
 
@@ -19,34 +22,41 @@ class Client::Impl final : transport::Listener {
   Impl(const Schema& schema, bool adopts_schema, ClientOptions options)
       : entities(schema, options.log), options_(std::move(options)), adopts_schema_(adopts_schema) {
     detail::Access::make_mirror(entities);
+    post.before_post = [this] { writes_.flush(); };
   }
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() override {
     *owner = nullptr;
     disconnect();
+    if (options_.network == nullptr) wait_for_last_commands();
+    for (Parting& parting : parting_) parting.close();
   }
 
   Status connect(std::string_view address) {
     const Status ready = check_ready();
     if (!ready) return logger_.fail(ready.error().code, ready.error().message);
     address_ = address;
+    redirected_ticket_.reset();
     if (Status dialled = dial(); !dialled) return logger_.fail(dialled.error().code, dialled.error().message);
     uplink.reset();
     state = ClientState::connecting;
-    post.end_session(true);
+    post.end_session();
     return {};
   }
 
   Status set_ticket(std::string ticket) {
     const Result<Ticket> claims = read_ticket(ticket);
     if (!claims) return logger_.fail(claims.error().code, claims.error().message);
+    const bool is_for_redirect = redirected_ticket_ && state != ClientState::disconnected &&
+                                 redirected_ticket_->server_key.value_or(claims->server_key) == claims->server_key;
+    if (is_for_redirect) redirected_ticket_ = {ticket, claims->server_key};
     if (options_.server_key && *options_.server_key != claims->server_key) {
+      if (is_for_redirect) return {};
       return logger_.fail(ErrorCode::invalid_argument,
                           "the ticket is for another server than ClientOptions::server_key");
     }
-    ticket_key_ = claims->server_key;
-    ticket_ = std::move(ticket);
+    own_ticket_ = {std::move(ticket), claims->server_key};
     return {};
   }
 
@@ -64,6 +74,8 @@ class Client::Impl final : transport::Listener {
     if (transport_) {
       const Batch batch(entities);
       now_ = transport_->now();
+      has_stalled_ |= polled_.advance(now_) > 0ms;
+      if (uplink) uplink->begin_poll();
       writes_.lift();
       const detail::ScopeExit lay([&] { writes_.lay(); });
       transport_->poll(*this);
@@ -84,8 +96,14 @@ class Client::Impl final : transport::Listener {
   }
 
   void disconnect() {
-    if (state == ClientState::connected && post.has_outgoing()) send();
-    if (state != ClientState::disconnected) end({ReasonCode::client_left, "the client left"});
+    const Reason reason{ReasonCode::client_left, "the client left"};
+    if (state == ClientState::connected) {
+      writes_.flush();
+      post.flush();
+      end(reason, uplink->part(*transport_, reason));
+    } else if (state != ClientState::disconnected) {
+      end(reason);
+    }
   }
 
   void refuse(const Reason& reason) { give_up(wire::Refusal(reason.code, reason.text)); }
@@ -103,6 +121,41 @@ class Client::Impl final : transport::Listener {
   std::shared_ptr<Client*> owner = std::make_shared<Client*>();
 
  private:
+  /// A ticket's text, and the key that it pins.
+  struct HeldTicket {
+    std::string text;
+    std::optional<ServerPublicKey> server_key;
+  };
+
+  /// A connection that the client has left, and that has yet to deliver its last commands or its reason.
+  struct Parting final : transport::Listener {
+    Parting(std::unique_ptr<transport::Transport> old, std::optional<endpoint::Linger> last, std::string_view to)
+        : transport(std::move(old)), linger(std::move(last)), address(to) {}
+
+    void update() {
+      transport->poll(*this);
+      if (linger && linger->update(*transport, 0)) linger.reset();
+      transport->flush();
+    }
+    void close() {
+      if (linger) std::exchange(linger, {})->close(*transport, 0);
+      transport->flush();
+    }
+    void on_opened(transport::Peer peer) override {
+      transport->close(peer, {ReasonCode::client_left, "the client left"});
+    }
+    void on_datagram(transport::Peer /*peer*/, transport::Bytes bytes) override {
+      if (linger) linger->receive(endpoint::as_text(bytes), transport->now());
+    }
+    void on_closed(transport::Peer /*peer*/, const Reason& /*reason*/) override { linger.reset(); }
+
+    std::unique_ptr<transport::Transport> transport;
+    std::optional<endpoint::Linger> linger;
+    std::string address;
+  };
+
+  const HeldTicket& ticket() const { return redirected_ticket_ ? *redirected_ticket_ : own_ticket_; }
+
   static constexpr Time greeting_interval = 100ms;
   static constexpr Time redial_interval = 250ms;
 
@@ -118,38 +171,47 @@ class Client::Impl final : transport::Listener {
   }
 
   Status dial() {
-    auto opened =
-        transport::connect(address_, {options_.network, logger_, options_.timeout, options_.connect_timeout,
-                                      ticket_key_ ? ticket_key_ : options_.server_key, options_.simulate, link_});
+    auto opened = transport::connect(
+        address_, {options_.network, logger_, options_.timeout, options_.connect_timeout,
+                   ticket().server_key ? ticket().server_key : options_.server_key, options_.simulate, link_});
     if (!opened) return opened.error();
     let_go({ReasonCode::timed_out, "the client is reconnecting"});
     transport_ = *std::move(opened);
     link_ = transport_->link();
     dialled_at_ = transport_->now();
+    connected_to_ = address_;
+    polled_.advance(dialled_at_);
+    has_stalled_ = false;
     line_ = Line::dialling;
     return {};
   }
 
   void keep_trying() {
-    if (state == ClientState::resuming && now_ >= give_up_at_) {
+    if (state == ClientState::resuming && polled_.now() >= give_up_at_) {
       end({ReasonCode::timed_out, "the link dropped, and the server could not be reached again within resume_grace"});
     } else if (line_ == Line::dead && now_ >= dialled_at_ + redial_interval) {
       if (Status dialled = dial(); !dialled) end({ReasonCode::unreachable, dialled.error().message});
-    } else if (line_ == Line::open && state == ClientState::connecting && now_ >= give_up_at_) {
+    } else if (line_ == Line::open && state == ClientState::connecting && polled_.now() >= give_up_at_) {
       end({ReasonCode::timed_out, "the server did not admit the client within connect_timeout"});
-    } else if (line_ == Line::open && now_ >= greet_at_) {
-      endpoint::Hello hello{.ticket = ticket_};
+    } else if (line_ == Line::open && now_ >= greet_at_ && !is_still_leaving()) {
+      endpoint::Hello hello{.ticket = ticket().text};
       if (uplink)
-        hello = {uplink->welcome().client, endpoint::prove(uplink->welcome().token, transport_->server_key()), ticket_};
+        hello = {uplink->welcome().client, endpoint::prove(uplink->welcome().token, transport_->server_key()),
+                 hello.ticket};
       transport_->send(0, endpoint::as_bytes(hello.write()));
       greet_at_ = now_ + greeting_interval;
     }
   }
 
+  // The last session's commands go before the next session on the same server.
+  bool is_still_leaving() const {
+    return std::ranges::any_of(parting_, [&](const Parting& old) { return old.linger && old.address == address_; });
+  }
+
   void on_opened(transport::Peer /*peer*/) override {
     line_ = Line::open;
     greet_at_ = now_;
-    if (state == ClientState::connecting) give_up_at_ = now_ + options_.connect_timeout;
+    if (state == ClientState::connecting) give_up_at_ = polled_.now() + options_.connect_timeout;
   }
 
   void on_datagram(transport::Peer /*peer*/, transport::Bytes bytes) override {
@@ -188,12 +250,11 @@ class Client::Impl final : transport::Listener {
   void follow(const endpoint::ClientPost::Redirect& redirect) {
     let_go({ReasonCode::moved, "the client went to another server"});
     uplink.reset();
-    post.end_session(false);
+    post.end_session(true);
     state = ClientState::connecting;
     address_ = redirect.address;
-    ticket_ = redirect.ticket;
-    const Result<Ticket> claims = read_ticket(ticket_);
-    ticket_key_ = claims ? std::optional(claims->server_key) : std::nullopt;
+    const Result<Ticket> claims = read_ticket(redirect.ticket);
+    redirected_ticket_ = {redirect.ticket, claims ? std::optional(claims->server_key) : std::nullopt};
     if (Status dialled = dial(); !dialled) end({ReasonCode::unreachable, dialled.error().message});
   }
 
@@ -202,7 +263,9 @@ class Client::Impl final : transport::Listener {
       uplink->resume(welcome);
     } else {
       writes_.clear();
-      post.end_session(false);
+      // What waits for a session that could not be resumed names its entities, and so does what was aimed at the
+      // mirror of a server that redirected the client. After connect(), all is meant for this session.
+      if (uplink || redirected_ticket_) post.end_session(!uplink);
       uplink = std::make_unique<endpoint::Uplink>(welcome, entities, adopts_schema_, options_, logger_);
     }
     state = ClientState::connected;
@@ -211,33 +274,39 @@ class Client::Impl final : transport::Listener {
   void on_closed(transport::Peer /*peer*/, const Reason& reason) override {
     line_ = Line::dead;
     const bool link_failed = reason.code == ReasonCode::timed_out || reason.code == ReasonCode::unreachable;
+    // A handshake that failed while this side was not polling is tried again.
+    if (link_failed && state == ClientState::connecting && has_stalled_) return;
     if (!link_failed || state == ClientState::connecting || options_.resume_grace == 0ms) return end(reason);
-    if (state == ClientState::connected) give_up_at_ = now_ + options_.resume_grace;
+    if (state == ClientState::connected) give_up_at_ = polled_.now() + options_.resume_grace;
     state = ClientState::resuming;
   }
 
-  void end(const Reason& reason) {
-    let_go(reason);
+  void end(const Reason& reason, std::optional<endpoint::Linger> linger = {}) {
+    let_go(reason, std::move(linger));
     state = ClientState::disconnected;
     endings_.push_back(reason);
   }
 
   // A transport may be let go from inside its own poll, and may still have the reason to repeat.
-  void let_go(const Reason& reason) {
+  void let_go(const Reason& reason, std::optional<endpoint::Linger> linger = {}) {
     if (!transport_) return;
-    if (line_ != Line::dead) transport_->close(0, reason);
+    if (line_ != Line::dead && !linger) transport_->close(0, reason);
     transport_->flush();
-    parting_.push_back(std::move(transport_));
+    parting_.emplace_back(std::move(transport_), std::move(linger), connected_to_);
   }
 
   void see_off() {
-    std::erase_if(parting_, [](const auto& transport) {
-      if (!transport->closing()) return true;
-      endpoint::Doorman doorman(*transport, {ReasonCode::client_left, "the client left"});
-      transport->poll(doorman);
-      transport->flush();
-      return false;
-    });
+    parting_.remove_if([](const Parting& parting) { return !parting.linger && !parting.transport->closing(); });
+    for (Parting& parting : parting_) parting.update();
+  }
+
+  // Only for a few round trips, since the server may be gone, or may run on this very thread.
+  void wait_for_last_commands() {
+    for (Parting& parting : parting_) {
+      if (!parting.linger) continue;
+      const Time until = parting.transport->now() + std::min<Time>(100ms + 4 * parting.linger->round_trip(), 1s);
+      for (; parting.linger && parting.transport->now() < until; parting.update()) std::this_thread::sleep_for(2ms);
+    }
   }
 
   enum class Line : std::uint8_t { dialling, open, dead };
@@ -248,11 +317,13 @@ class Client::Impl final : transport::Listener {
   bool polling_ = false;
   Line line_ = Line::dead;
   std::unique_ptr<transport::Transport> transport_;
-  std::vector<std::unique_ptr<transport::Transport>> parting_;
+  std::list<Parting> parting_;
   std::vector<Reason> endings_;
-  std::string address_;
-  std::string ticket_;
-  std::optional<ServerPublicKey> ticket_key_;
+  std::string address_, connected_to_;
+  HeldTicket own_ticket_;
+  std::optional<HeldTicket> redirected_ticket_;  // From a redirect to the next connect().
+  transport::PollClock polled_{options_.connect_timeout};
+  bool has_stalled_ = false;  // Since it dialled.
   std::optional<std::size_t> link_;
   Time now_{}, dialled_at_{}, greet_at_{}, give_up_at_{};
   endpoint::OwnerWrites writes_{entities, post, state, uplink};

@@ -25,6 +25,7 @@ Status ClientPost::post(const std::string& name, Delivery delivery, Row values, 
     return logger_.fail(ErrorCode::invalid_state,
                         "command " + detail::in_quotes(name) + " cannot be sent while the client is disconnected");
   }
+  before_post();
   auto letter = messaging::Letter::write(name, values, delivery, most_bytes(), "the server's max_message_bytes");
   if (!letter) return logger_.fail(letter.error().code, letter.error().message);
   if (delivery == Delivery::unreliable && state_ != ClientState::connected) return {};
@@ -34,7 +35,8 @@ Status ClientPost::post(const std::string& name, Delivery delivery, Row values, 
   }
   outgoing_bytes_ += letter->size();
   const Purpose purpose = on_reply ? Purpose::ask : Purpose::tell;
-  outgoing_.push_back({{{purpose, target}, *std::move(letter)}, delivery, std::move(on_reply)});
+  const wire::Life life = uplink_ ? uplink_->life_of(target) : wire::Life{target, wire::Life::any};
+  outgoing_.push_back({{{purpose, life}, *std::move(letter)}, delivery, std::move(on_reply)});
   return {};
 }
 
@@ -53,20 +55,22 @@ void ClientPost::flush() {
   outgoing_bytes_ = 0;
 }
 
-void ClientPost::end_session(bool for_good) {
+void ClientPost::end_session(bool is_redirect) {
   for (OnReply& on_reply : std::exchange(asked_, {})) {
     unanswered_.emplace_back(std::move(on_reply),
                              Error{ErrorCode::invalid_state,
                                    "the session ended before the reply came; the command may have been carried out"});
   }
-  if (!for_good) return;
+  outgoing_bytes_ = 0;
   for (Outgoing& command : std::exchange(outgoing_, {})) {
-    if (command.on_reply) {
+    if (is_redirect && !command.mail.envelope.entity.id) {
+      outgoing_bytes_ += command.mail.letter.size();
+      outgoing_.push_back(std::move(command));
+    } else if (command.on_reply) {
       unanswered_.emplace_back(std::move(command.on_reply),
-                               Error{ErrorCode::invalid_state, "the client was disconnected before it could ask"});
+                               Error{ErrorCode::invalid_state, "the session ended before the command could be sent"});
     }
   }
-  outgoing_bytes_ = 0;
 }
 
 std::optional<messaging::Opened> ClientPost::open_next() {
@@ -95,14 +99,17 @@ std::optional<ClientPost::Redirect> ClientPost::deliver(const std::function<void
                       value_in<std::string>(values, "ticket").value_or("")};
     }
     if (purpose == Purpose::tell) {
-      tell(mail->name, values, mail->envelope.entity);
+      // If its ID has returned meanwhile, the entity that the event is about cannot be found under it.
+      const wire::Life subject = mail->envelope.entity;
+      const Tick born = uplink_->life_of(subject.id).born;
+      tell(mail->name, values, born == subject.born || born == wire::Life::any ? subject.id : EntityId());
       continue;
     }
     const OnReply on_reply = std::move(asked_.front());
     asked_.pop_front();
     on_reply(purpose == Purpose::reply ? Result<Row>(values) : messaging::read_refusal(values));
   }
-  if (state_ == ClientState::disconnected) end_session(true);
+  if (state_ == ClientState::disconnected) end_session();
   while (!unanswered_.empty()) {
     const auto [on_reply, error] = std::move(unanswered_.front());
     unanswered_.pop_front();

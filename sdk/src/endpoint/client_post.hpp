@@ -17,11 +17,14 @@ class ClientPost final : public ClientMessages {
   };
   /// Runs the handlers of what has come and waits for no state, up to a redirect.
   std::optional<Redirect> deliver(const std::function<void(const wire::Malformed&)>& give_up);
-  bool has_outgoing() const { return !outgoing_.empty(); }
   /// Hands the commands to the session.
   void flush();
-  /// No reply will come to what was sent. If `for_good`, neither will the commands that wait be sent.
-  void end_session(bool for_good);
+  /// No reply will come to what was sent, and what waits will not be sent. At a redirect, the commands that are aimed
+  /// at no entity go on to the next server.
+  void end_session(bool is_redirect = false);
+
+  /// Posts whatever the game has said by other means, which must not be overtaken.
+  std::function<void()> before_post;
 
  private:
   using OnReply = std::function<void(const Result<Row>&)>;

@@ -26,16 +26,17 @@ void Correspondence::write_reliable(replication::Viewer& viewer, Tick now, bool 
 void Correspondence::write(const Dispatch& dispatch, replication::Viewer& viewer, replication::Arrears& arrears,
                            Tick now) {
   envelope_.purpose = dispatch.purpose;
-  envelope_.entity = dispatch.subject;
+  envelope_.entity = dispatch.subject.life;
   envelope_.tick = now;
   envelope_.awaited.clear();
-  for (const EntityId id : dispatch.named) {
-    const auto seat = arrears.behind_on(id, now);
-    if (is_leaving_ || (!seat && !is_resyncing_)) continue;
+  for (std::size_t i = 0; i < dispatch.named.size() && !is_leaving_; ++i) {
+    const auto seat = arrears.behind_on(dispatch.named[i].life, now);
+    if (!seat && !is_resyncing_) continue;
     // An update that is still on its way bears an earlier tick, and the letter would wait a round trip for its release.
     if (seat) viewer.ledger(seat->side).lost(replication::page_of(seat->number), replication::bit_of(seat->number));
-    envelope_.awaited.push_back(id);
-    if (awaited_.empty() || awaited_.back() != std::pair(now, id)) awaited_.emplace_back(now, id);
+    const wire::Life life = seat ? viewer.subject(*seat).life : dispatch.named[i].life;
+    envelope_.awaited.push_back(life);
+    if (awaited_.empty() || awaited_.back() != std::pair(now, life)) awaited_.emplace_back(now, life);
   }
   mailbox_.send(envelope_, dispatch.letter, stream_);
 }
@@ -48,13 +49,14 @@ void Correspondence::release(replication::Arrears& arrears) {
     awaited_.pop_front();
     if (awaited_.empty() || awaited_.front().first != tick) released = tick;
   }
-  if (released != 0) stream_.write(messaging::compose(messaging::Topic::release, [&](auto& out) { out(released); }));
+  if (released != 0)
+    release_mark_ = stream_.write(messaging::compose(messaging::Topic::release, [&](auto& out) { out(released); }));
 }
 
 void Correspondence::send_unreliable(wire::Outbox& outbox, std::ptrdiff_t reserve) {
   for (; unreliable_sent_ < outgoing_.size() && outbox.allowance() > reserve; ++unreliable_sent_) {
     const Dispatch& dispatch = *outgoing_[unreliable_sent_];
-    mailbox_.send_once({.entity = dispatch.subject}, dispatch.letter, stream_, outbox);
+    mailbox_.send_once({.entity = dispatch.subject.life}, dispatch.letter, stream_, outbox);
   }
 }
 

@@ -10,13 +10,19 @@
 
 namespace tandem::endpoint {
 
+/// An entity that a letter names. Its slot tells it from another life of its ID in the same tick.
+struct Named {
+  wire::Life life;
+  std::uint32_t slot = replication::none;
+};
+
 /// A letter from the server, shared by all who get it.
 struct Dispatch {
   messaging::Purpose purpose;
   Delivery delivery;
   messaging::Letter letter;
-  std::vector<EntityId> named;  ///< Their state goes before it.
-  EntityId subject;
+  std::vector<Named> named;  ///< Their state goes before it.
+  Named subject;
   std::uint32_t for_viewers_of = replication::none;  ///< A slot.
 
   /// For a client that has no view yet.
@@ -38,6 +44,10 @@ class Correspondence {
   void end_tick();
   /// In place of all three, while the client has no view yet.
   void skip_tick();
+  /// No more state will be sent, so letters wait for none.
+  void leave() { is_leaving_ = true; }
+  /// In the stream, after the last thing that the client needs to handle its letters.
+  std::uint64_t last_mark() const { return std::max(mailbox_.last_mark(), release_mark_); }
   /// Whether it has been told to go to another server.
   bool is_leaving() const { return is_leaving_; }
   bool settled() const { return outgoing_.empty() && awaited_.empty() && commands_.empty(); }
@@ -63,7 +73,8 @@ class Correspondence {
   std::size_t waiting_ = 0, waiting_bytes_ = 0;  // Of those, from skipped ticks.
   bool is_resyncing_ = false;
   messaging::Envelope envelope_;
-  std::deque<std::pair<Tick, EntityId>> awaited_;  // By the letters that the client may be holding.
+  std::deque<std::pair<Tick, wire::Life>> awaited_;  // By the letters that the client may be holding.
+  std::uint64_t release_mark_ = 0;
   bool is_leaving_ = false;
   messaging::Tray commands_;
   Tick share_of_ = 0;

@@ -1,5 +1,7 @@
 #include "endpoint/features.hpp"
 
+#include "model/messages.hpp"
+
 namespace tandem::endpoint {
 
 Status PacingFeature::set_budget(ClientId client, std::uint32_t bytes_per_second) {
@@ -24,7 +26,14 @@ Status PacingFeature::check_interval(unsigned ticks) const {
 }
 
 Result<const TypeInfo*> PacingFeature::find_type(std::string_view type) {
-  Result<const TypeInfo*> found = entities_.schema().find_or_add_type(type);
+  Schema& schema = entities_.schema();
+  // A game that declares no types may name one before its first entity. In any other, an unknown name is a slip.
+  for (std::size_t index = 1; schema.find_type(type) == nullptr && index < schema.type_count(); ++index) {
+    if (!schema.type(index).declared) continue;
+    return logger_.fail(ErrorCode::not_found, "there is no type " + detail::in_quotes(type) +
+                                                  "; check its spelling, or declare it with Schema::add_type()");
+  }
+  Result<const TypeInfo*> found = schema.find_or_add_type(type);
   return found ? found : logger_.fail(found.error().code, found.error().message);
 }
 
@@ -42,7 +51,7 @@ Status PacingFeature::set_importance(EntityId entity, float importance) {
     return logger_.fail(ErrorCode::not_found,
                         "entity " + std::to_string(entity.value()) + " does not exist, or is local");
   }
-  scheduler_.set_importance(entity, importance);
+  scheduler_.set_importance(detail::Access::slot(*entities_.find(entity)), importance);
   return {};
 }
 

@@ -83,9 +83,10 @@ Result<void> Lobby::listen(std::string_view address) {
 void Lobby::receive() {
   if (!transport_) return;
   now_ = transport_->now();
+  polled_.advance(now_);
   transport_->poll(*this);
   read_inbox();
-  if (now_ >= next_deadline_) enforce_deadlines();
+  if (polled_.now() >= next_deadline_) enforce_deadlines();
 }
 
 void Lobby::for_each_command(const std::function<void(ClientId, const messaging::Opened&)>& handle) {
@@ -105,12 +106,25 @@ void Lobby::for_each_command(const std::function<void(ClientId, const messaging:
       if (!was_sent_away && !member->leave_by) handle(member->applicant.client, *command);
     }
   }
-  std::erase_if(commanding_, [](Member* member) { return !(member->is_commanding = member->session.has_commands()); });
+  std::erase_if(commanding_, [this](Member* member) {
+    member->is_commanding = member->session.has_commands();
+    const bool has_drained = !member->is_commanding || member->is_held();
+    if (has_drained && std::exchange(member->is_draining, false))
+      news_.emplace_back(member->applicant.client, Stage::gone);
+    return !member->is_commanding;
+  });
 }
 
 void Lobby::respond() {
   if (!news_.empty()) notify();
+  update_lingering();
   if (transport_ && std::exchange(has_greetings_, false)) transport_->flush();
+}
+
+void Lobby::update_lingering() {
+  has_greetings_ |= !lingering_.empty();
+  for (auto next = lingering_.begin(); next != lingering_.end();)
+    next = next->second.update(*transport_, next->first) ? lingering_.erase(next) : std::next(next);
 }
 
 void Lobby::tick() {
@@ -126,7 +140,7 @@ void Lobby::tick() {
       drop(*member, {ReasonCode::timed_out, "the client fell too far behind"});
     const bool is_new = !session.has_started();
     if (is_new && (member->is_held() || (++starts > least_starts_per_tick && spawns_left == 0))) {
-      session.wait();
+      session.wait(now_);
     } else {
       const std::size_t own_spawns = std::max(std::min(share, spawns_left), least_own_spawns);
       session.tick(now_, own_spawns);
@@ -143,12 +157,15 @@ void Lobby::tick() {
 
 void Lobby::on_opened(transport::Peer peer) {
   if (peer >= connections_.size()) connections_.resize(peer + 1);
-  connections_[peer] = {nullptr, now_ + options_.admission_timeout};
+  if (closing_) return hang_up(peer, *closing_);
+  connections_[peer] = {nullptr, polled_.now() + options_.admission_timeout};
   next_deadline_ = std::min(next_deadline_, *connections_[peer].greet_by);
 }
 
 void Lobby::on_datagram(transport::Peer peer, transport::Bytes bytes) {
   constexpr std::size_t most_packets = 256;
+  if (const auto linger = lingering_.find(peer); linger != lingering_.end())
+    return linger->second.receive(as_text(bytes), now_);
   Member* const member = connections_[peer].member;
   if (!is_greeting(as_text(bytes)) && member != nullptr) {
     inbox_.push_back({member, inbox_bytes_.size(), bytes.size()});
@@ -173,6 +190,7 @@ void Lobby::read_inbox() {
       wire::require(member.stage == Stage::playing, "a packet came before the welcome");
       member.session.receive({&inbox_bytes_[packet.start], packet.size}, now_);
       if (member.session.has_commands() && !std::exchange(member.is_commanding, true)) commanding_.push_back(&member);
+      if (member.session.said_goodbye()) end(member, {ReasonCode::client_left, "the client left"});
     } catch (const wire::Malformed& error) {
       expel(member, error);
     }
@@ -188,6 +206,7 @@ void Lobby::expel(Member& member, const wire::Malformed& error) {
 }
 
 void Lobby::on_closed(transport::Peer peer, const Reason& reason) {
+  lingering_.erase(peer);
   Member* const member = connections_[peer].member;
   if (member != nullptr) member->peer.reset();
   read_inbox();
@@ -232,8 +251,11 @@ bool Lobby::resume(transport::Peer peer, const Hello& hello) {
   return true;
 }
 
-bool Lobby::end_oldest_dropped() {
-  const auto dropped = std::ranges::find(admitted_, Stage::dropped, &Member::stage);
+// A place that the game has counted out is kept for a user who may resume. Anonymous clients could hold them all.
+bool Lobby::make_room() {
+  const auto dropped = std::ranges::find_if(admitted_, [&](const Member* member) {
+    return member->stage == Stage::dropped && (options_.max_clients == 0 || !member->applicant.user);
+  });
   if (dropped == admitted_.end()) return false;
   end(**dropped, {ReasonCode::server_full, "the link dropped, and a newcomer needed the place"});
   return true;
@@ -242,14 +264,13 @@ bool Lobby::end_oldest_dropped() {
 void Lobby::apply(transport::Peer peer, const Hello& hello) {
   const std::size_t usual_most = options_.network != nullptr ? members_.max_size() : transport::max_udp_connections;
   const std::size_t most = options_.max_clients != 0 ? options_.max_clients : usual_most;
-  // Places that the game has counted out are kept for those who may resume. The transport's are not.
-  const bool is_full = members_.size() >= most && (options_.max_clients != 0 || !end_oldest_dropped());
+  const bool is_full = members_.size() >= most && !make_room();
   if (is_full || last_client_ == std::numeric_limits<std::uint32_t>::max()) {
     return hang_up(peer, {ReasonCode::server_full, "the server is full: max_clients is " + std::to_string(most)});
   }
   Applicant applicant;
   if (tickets_) {
-    auto outcome = tickets_->admit(hello.ticket, {}, *connections_[peer].greet_by - now_);
+    auto outcome = tickets_->admit(hello.ticket, {}, *connections_[peer].greet_by - polled_.now());
     if (std::holds_alternative<transport::TicketChecker::TooEarly>(outcome)) return;  // The client repeats its hello.
     if (const Reason* refusal = std::get_if<Reason>(&outcome)) {
       if (refusal->code == ReasonCode::ticket_expired)
@@ -261,7 +282,6 @@ void Lobby::apply(transport::Peer peer, const Hello& hello) {
   }
   const ClientId client = applicant.client = ClientId(++last_client_);
   Member& member = members_.try_emplace(client, std::move(applicant), *this).first->second;
-  members_run_.add(&member, sizeof member);
   member.peer = peer;
   member.deadline = *connections_[peer].greet_by;
   connections_[peer] = {&member};
@@ -319,10 +339,13 @@ void Lobby::admit(Member& member) {
   connected(member.applicant.client);
 }
 
+Welcome Lobby::welcome_for(const Member& member) const {
+  return {member.applicant.client, member.token, replicator_.journal.now(), options_.tick_rate,
+          options_.max_message_bytes};
+}
+
 void Lobby::welcome(const Member& member) {
-  const Welcome welcome{member.applicant.client, member.token, replicator_.journal.now(), options_.tick_rate,
-                        options_.max_message_bytes};
-  transport_->send(*member.peer, as_bytes(welcome.write()));
+  transport_->send(*member.peer, as_bytes(welcome_for(member).write()));
   has_greetings_ = true;
 }
 
@@ -337,7 +360,7 @@ void Lobby::drop(Member& member, const Reason& reason) {
   if (const auto peer = std::exchange(member.peer, {})) hang_up(*peer, reason);
   member.session.detach();
   member.stage = Stage::dropped;
-  member.deadline = now_ + options_.resume_grace;
+  member.deadline = polled_.now() + options_.resume_grace;
   next_deadline_ = std::min(next_deadline_, member.deadline);
   logger_.write(LogLevel::info, name_of(member.applicant.client) + " lost its link and may resume");
 }
@@ -346,7 +369,15 @@ void Lobby::drop(Member& member, const Reason& reason) {
 void Lobby::dismiss(Member& member, const Reason& reason) {
   const bool invites_return = reason.code == ReasonCode::timed_out || reason.code == ReasonCode::unreachable;
   if (member.stage == Stage::gone) return;
-  end(member, invites_return ? Reason{ReasonCode::kicked, reason.text} : reason);
+  const Reason told = invites_return ? Reason{ReasonCode::kicked, reason.text} : reason;
+  if (member.stage == Stage::playing && (member.session.has_started() || !member.is_held())) {
+    before_close(member.applicant.client, member.session);
+    if (auto linger = member.session.part(now_, told, welcome_for(member))) {
+      connections_[*member.peer] = {};
+      lingering_.emplace(*std::exchange(member.peer, {}), *std::move(linger));
+    }
+  }
+  end(member, told);
   member.reason = reason;
 }
 
@@ -354,7 +385,7 @@ void Lobby::end(Member& member, const Reason& reason) {
   if (member.stage == Stage::gone) return;
   // The client may not hear of it, and would otherwise come back as a newcomer.
   if (member.was_admitted && reason.code != ReasonCode::timed_out && reason.code != ReasonCode::client_left) {
-    const Time until = now_ + options_.timeout + options_.resume_grace;
+    const Time until = polled_.now() + options_.timeout + options_.resume_grace;
     if (farewells_.size() == most_farewells) farewells_.erase(farewells_.begin());
     farewells_[member.applicant.client] = {member.token, reason, until};
     next_deadline_ = std::min(next_deadline_, until);
@@ -364,7 +395,8 @@ void Lobby::end(Member& member, const Reason& reason) {
   member.stage = Stage::gone;
   add_counts(past_counts_, member.session.stats());
   member.reason = reason;
-  news_.emplace_back(member.applicant.client, Stage::gone);
+  member.is_draining = reason.code == ReasonCode::client_left && member.is_commanding;
+  if (!member.is_draining) news_.emplace_back(member.applicant.client, Stage::gone);
 }
 
 void Lobby::remove(Member& member) {
@@ -402,8 +434,8 @@ void Lobby::notify() {
 void Lobby::enforce_deadlines() {
   next_deadline_ = Time::max();
   const auto is_due = [&](Time deadline) {
-    if (deadline > now_) next_deadline_ = std::min(next_deadline_, deadline);
-    return deadline <= now_;
+    if (deadline > polled_.now()) next_deadline_ = std::min(next_deadline_, deadline);
+    return deadline <= polled_.now();
   };
   for (transport::Peer peer = 0; peer < connections_.size(); ++peer) {
     const std::optional<Time> greet_by = connections_[peer].greet_by;
@@ -431,25 +463,36 @@ Status Lobby::disconnect(ClientId client, const Reason& reason) {
 }
 
 void Lobby::expect_to_leave(ClientId client) {
-  const Time leave_by = now_ + options_.timeout + options_.resume_grace;
+  const Time leave_by = polled_.now() + options_.timeout + options_.resume_grace;
   members_.at(client).leave_by = leave_by;
   next_deadline_ = std::min(next_deadline_, leave_by);
 }
 
 void Lobby::close(const Reason& reason) {
   if (!transport_) return;
-  for (auto& [client, member] : members_) dismiss(member, reason);
+  for (auto& [client, member] : members_) {
+    dismiss(member, reason);
+    if (std::exchange(member.is_draining, false)) news_.emplace_back(client, Stage::gone);
+  }
   for (transport::Peer peer = 0; peer < connections_.size(); ++peer) {
     if (connections_[peer].greet_by) hang_up(peer, reason);
   }
-  transport_->flush();
-  Doorman doorman(*transport_, reason);
-  const Time patience = transport_->now() + 1s;
-  while (options_.network == nullptr && transport_->closing() && transport_->now() < patience) {
-    std::this_thread::sleep_for(2ms);
-    transport_->poll(doorman);
-    transport_->flush();
-  }
+  closing_ = reason;
+  const Time start = transport_->now();
+  // A MemoryNetwork's clock stands still meanwhile.
+  const auto wait_while = [&](Time longest, auto condition) {
+    for (transport_->flush(); options_.network == nullptr && condition() && now_ < start + longest;) {
+      std::this_thread::sleep_for(2ms);
+      now_ = transport_->now();
+      transport_->poll(*this);
+      update_lingering();
+      transport_->flush();
+    }
+  };
+  wait_while(700ms, [&] { return !lingering_.empty(); });
+  for (const auto& [peer, linger] : std::exchange(lingering_, {})) linger.close(*transport_, peer);
+  wait_while(1s, [&] { return transport_->closing(); });
+  closing_.reset();
   transport_.reset();
   connections_.clear();
 }

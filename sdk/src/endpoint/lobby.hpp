@@ -52,6 +52,8 @@ class Lobby final : public Admission, transport::Listener {
   void release(ClientId client) override;
   const Applicant* find(ClientId client) const override;
 
+  /// The game is ending a session whose client can still be sent events.
+  std::function<void(ClientId, Session&)> before_close;
   Signal<ClientId> connected;
   Signal<ClientId, Reason> disconnected;
 
@@ -74,7 +76,8 @@ class Lobby final : public Admission, transport::Listener {
     bool was_admitted = false;
     std::size_t holds = 0;
     bool is_commanding = false;
-    Reason reason;  // Once gone.
+    bool is_draining = false;  // It has left, and the game hears of that after its last commands.
+    Reason reason;             // Once gone.
   };
   struct Connection {
     Member* member = nullptr;
@@ -101,10 +104,12 @@ class Lobby final : public Admission, transport::Listener {
   void expel(Member& member, const wire::Malformed& error);
   void greet(transport::Peer peer, const Hello& hello);
   bool resume(transport::Peer peer, const Hello& hello);
-  bool end_oldest_dropped();
+  bool make_room();
   void apply(transport::Peer peer, const Hello& hello);
   void admit(Member& member);
+  Welcome welcome_for(const Member& member) const;
   void welcome(const Member& member);
+  void update_lingering();
   void hang_up(transport::Peer peer, const Reason& reason);
   void drop(Member& member, const Reason& reason);
   void dismiss(Member& member, const Reason& reason);
@@ -124,7 +129,8 @@ class Lobby final : public Admission, transport::Listener {
   std::vector<Packet> inbox_;
   std::string inbox_bytes_;
   std::map<ClientId, Member> members_;
-  HugePageRun members_run_;
+  std::map<transport::Peer, Linger> lingering_;
+  std::optional<Reason> closing_;
   std::vector<Member*> admitted_;
   std::vector<Member*> commanding_;              // Those with commands to handle.
   std::deque<std::pair<ClientId, Stage>> news_;  // Stages reached, for notify().
@@ -132,6 +138,7 @@ class Lobby final : public Admission, transport::Listener {
   std::uint32_t last_client_ = 0;
   std::size_t hungry_ = 0;  // Sessions that wanted more spawns than they got.
   Time now_{};
+  transport::PollClock polled_{options_.admission_timeout};  // Of every deadline.
   Time next_deadline_ = Time::max();
   bool has_greetings_ = false;  // Or farewells, which should not wait for the next tick.
   bool notifying_ = false;

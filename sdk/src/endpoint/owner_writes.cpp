@@ -21,7 +21,10 @@ bool OwnerWrites::permits(const Entity& entity, const PropertyInfo& property) co
 void OwnerWrites::note(const Entity& entity, const PropertyInfo& property, const Property& value) {
   const Property old = entity.get(property.id);
   if (old == value) return;
-  Write& write = writes_.try_emplace({entity.id(), property.id.index}, Write{property.id, old}).first->second;
+  const Write first{property.id, uplink_->life_of(entity.id()).born, old};
+  const auto [entry, is_new] = writes_.try_emplace({entity.id(), property.id.index}, first);
+  Write& write = entry->second;
+  if (is_new || !write.unsent) unsent_.push_back(entity.id());
   write.own = value;
   write.unsent = true;
 }
@@ -41,7 +44,8 @@ void OwnerWrites::lay() {
   for (auto next = writes_.begin(); next != writes_.end();) {
     auto& [key, write] = *next;
     const Entity* entity = entities_.find(key.first);
-    if (entity == nullptr || !permits(*entity, *entities_.schema().find(write.property))) {
+    if (entity == nullptr || uplink_->life_of(key.first).born != write.born ||
+        !permits(*entity, *entities_.schema().find(write.property))) {
       next = writes_.erase(next);
       continue;
     }
@@ -53,23 +57,24 @@ void OwnerWrites::lay() {
 
 void OwnerWrites::clear() {
   const Batch batch(entities_);
+  unsent_.clear();
   for (const auto& [key, write] : std::exchange(writes_, {})) {
     if (!lifted_) show(key.first, write.property, write.beneath);
   }
 }
 
 void OwnerWrites::flush() {
-  std::vector<std::pair<EntityId, Row>> commands;
-  const std::uint64_t before = commands_;
-  for (auto& [key, write] : writes_) {
-    if (!std::exchange(write.unsent, false)) continue;
-    if (commands.empty() || commands.back().first != key.first) commands.emplace_back(key.first, Row());
-    commands.back().second.push_back({entities_.schema().find(write.property)->name, write.own});
-    write.last = commands_ = before + commands.size();
-    if (write.first == 0) write.first = write.last;
-  }
-  for (std::uint64_t number = before; const auto& [id, values] : commands) {
-    const auto on_reply = std::bind_front(&OwnerWrites::settle, this, id, ++number);
+  for (const EntityId id : std::exchange(unsent_, {})) {
+    Row values;
+    for (auto next = writes_.lower_bound({id, 0}); next != writes_.end() && next->first.first == id; ++next) {
+      Write& write = next->second;
+      if (!std::exchange(write.unsent, false)) continue;
+      values.push_back({entities_.schema().find(write.property)->name, write.own});
+      write.last = commands_ + 1;
+      if (write.first == 0) write.first = write.last;
+    }
+    if (values.empty()) continue;
+    const auto on_reply = std::bind_front(&OwnerWrites::settle, this, id, ++commands_);
     if (const Status sent = messages_.ask(messaging::write_command, values, id, on_reply); !sent)
       on_reply(sent.error());
   }

@@ -25,6 +25,7 @@ class OwnerWrites {
  private:
   struct Write {
     PropertyId property;
+    Tick born;         // Of the entity.
     Property beneath;  // The server's value.
     Property own;
     bool unsent = true;
@@ -42,6 +43,7 @@ class OwnerWrites {
   const ClientState& state_;
   const std::unique_ptr<Uplink>& uplink_;
   Writes writes_;
+  std::vector<EntityId> unsent_;  // In order of their first writes.
   std::uint64_t commands_ = 0;
   bool lifted_ = false;
 };

@@ -40,6 +40,7 @@ PostOffice::PostOffice(EntityManager& entities, Replicator& replicator, Lobby& l
                        const Logger& logger)
     : entities_(entities), replicator_(replicator), lobby_(lobby), options_(options), logger_(logger) {
   handlers_.set(messaging::write_command.name, {false, std::bind_front(&PostOffice::write_properties, this)});
+  lobby.before_close = std::bind_front(&PostOffice::hand_over_early, this);
 }
 
 Subscription PostOffice::handle(const std::string& name, bool open, RawHandler handler) {
@@ -74,7 +75,7 @@ void PostOffice::answer(ClientId client, const messaging::Opened& command, Resul
                                               " is refused: " + printable(reply.error().message));
   }
   if (reply) {
-    reply->hidden_references.push_back(command.envelope.entity);
+    reply->hidden_references.push_back(command.envelope.entity.id);
     const Status sent = enqueue(To::client(client), Purpose::reply, "", Delivery::reliable, std::move(*reply));
     if (sent) return;
     reply = sent.error();
@@ -82,15 +83,23 @@ void PostOffice::answer(ClientId client, const messaging::Opened& command, Resul
   constexpr std::size_t longest_refusal = 400;  // It fits the least max_queued_bytes.
   const Error error{reply.error().code, reply.error().message.substr(0, longest_refusal)};
   enqueue(To::client(client), Purpose::refusal, "", Delivery::reliable,
-          {messaging::describe_refusal(error), {command.envelope.entity}});
+          {messaging::describe_refusal(error), {command.envelope.entity.id}});
+}
+
+Entity* PostOffice::target_of(wire::Life life) const {
+  const replication::Journal& journal = replicator_.journal;
+  const std::uint32_t slot = journal.slot_of(life.id);
+  const bool is_it =
+      life.born == wire::Life::any || (journal.alive().contains(slot) && journal.born(slot) == life.born);
+  return slot != none && is_it ? entities_.find(life.id) : nullptr;
 }
 
 Result<detail::Parcel> PostOffice::carry_out(ClientId client, const messaging::Opened& command) {
   const auto& [envelope, name, values] = command;
   const auto handler = handlers_.find(name);
   if (!handler) return Error{ErrorCode::not_found, "the server handles no command " + detail::in_quotes(name)};
-  const EntityId id = envelope.entity;
-  Entity* const target = is_local(id) ? nullptr : entities_.find(id);
+  const EntityId id = envelope.entity.id;
+  Entity* const target = target_of(envelope.entity);
   const bool open = handler->callback.open;
   // The answer does not tell a hidden entity from one that is gone.
   if (id && (target == nullptr || (target->owner() != client && !(open && replicator_.views.sees(client, id))))) {
@@ -134,15 +143,17 @@ Status PostOffice::enqueue(To to, Purpose purpose, std::string_view name, Delive
       messaging::Letter::write(name, parcel.values, delivery, options_.max_queued_bytes / 2, "max_queued_bytes");
   if (!letter) return logger_.fail(letter.error().code, letter.error().message);
   const EntityId subject(to.kind == To::Kind::viewers ? to.number : 0);
-  std::vector<EntityId>& named = parcel.hidden_references;
+  const auto dispatch =
+      std::make_shared<Dispatch>(Dispatch{purpose, delivery, *std::move(letter), {}, this->name(subject)});
   if (delivery == Delivery::reliable) {
-    if (subject) named.push_back(subject);
-    for (const NamedValue& each : parcel.values) add_references(each.value, named);
-    std::erase(named, EntityId());
-    sort_uniquely(named);
+    std::vector<EntityId>& ids = parcel.hidden_references;
+    ids.push_back(subject);
+    for (const NamedValue& each : parcel.values) add_references(each.value, ids);
+    std::erase_if(ids, [](EntityId id) { return !id || is_local(id); });
+    sort_uniquely(ids);
+    for (const EntityId id : ids) dispatch->named.push_back(this->name(id));
   }
-  outgoing_.emplace_back(
-      to, std::make_shared<Dispatch>(Dispatch{purpose, delivery, *std::move(letter), std::move(named), subject}));
+  outgoing_.emplace_back(to, dispatch);
   return {};
 }
 
@@ -165,12 +176,16 @@ void PostOffice::dispatch() {
   if (outgoing_.empty() && links_.empty()) return;
   for (const auto& [to, dispatch] : outgoing_) route(to, dispatch);
   for (const std::vector<EntityId>& link : links_) {
+    std::vector<wire::Life> lives;
     for (const EntityId id : link) {
-      if (const std::uint32_t slot = slot_of(id); slot != none)
+      for (const std::uint32_t slot : {slot_of_destroyed(id), replicator_.journal.slot_of(id)}) {
+        if (!replicator_.journal.alive().contains(slot)) continue;
+        lives.push_back(replicator_.journal.life(slot));
         replicator_.views.add_possible_viewers(slot, recipients_);
+      }
     }
     sort_uniquely(recipients_);
-    for (const ClientId client : recipients_) (*lobby_.session(client))->link(link);
+    for (const ClientId client : recipients_) (*lobby_.session(client))->link(lives);
     recipients_.clear();
   }
   recycle(outgoing_);
@@ -179,7 +194,9 @@ void PostOffice::dispatch() {
 }
 
 void PostOffice::route(To to, const std::shared_ptr<Dispatch>& dispatch) {
-  const std::uint32_t slot = dispatch->subject ? slot_of(dispatch->subject) : none;
+  for (Named& named : dispatch->named) resolve(named);
+  if (dispatch->subject.life.id) resolve(dispatch->subject);
+  const std::uint32_t slot = dispatch->subject.slot;
   const bool is_destroyed = slot != none && replicator_.journal.is_destroyed(slot);
   if (!is_destroyed) dispatch->for_viewers_of = slot;
   if (to.kind == To::Kind::everyone)
@@ -197,9 +214,33 @@ void PostOffice::route(To to, const std::shared_ptr<Dispatch>& dispatch) {
   recipients_.clear();
 }
 
-std::uint32_t PostOffice::slot_of(EntityId id) {
+// The client will not see the next tick, so its view counts as that of the last.
+void PostOffice::hand_over_early(ClientId client, Session& session) {
+  const auto reaches = [&](To to, std::uint32_t slot) {
+    if (to.kind == To::Kind::room) return replicator_.views.is_member(client, RoomId(to.number));
+    if (to.kind == To::Kind::viewers) return replicator_.journal.alive().contains(slot) && session.sees(slot);
+    return to.kind == To::Kind::everyone || to.number == client.value();
+  };
+  for (const auto& [to, dispatch] : outgoing_) {
+    if (reaches(to, dispatch->subject.slot)) session.mail().post(dispatch);
+  }
+}
+
+Named PostOffice::name(EntityId id) const {
+  const std::uint32_t slot = replicator_.journal.slot_of(id);
+  return {{id, replicator_.journal.born(slot)}, slot};
+}
+
+void PostOffice::resolve(Named& named) {
   const replication::Journal& journal = replicator_.journal;
-  if (const std::uint32_t slot = journal.slot_of(id); slot != none) return slot;
+  if (named.slot == none) named.slot = slot_of_destroyed(named.life.id);
+  if (named.slot == none) named.slot = journal.slot_of(named.life.id);
+  if (!journal.alive().contains(named.slot)) named.slot = none;
+  named.life.born = named.slot != none ? journal.born(named.slot) : wire::Life::any;
+}
+
+std::uint32_t PostOffice::slot_of_destroyed(EntityId id) {
+  const replication::Journal& journal = replicator_.journal;
   if (destroyed_.empty()) {
     for (const std::uint32_t track : journal.destroyed())
       destroyed_.emplace_back(journal.track(track).entity->id(), journal.track(track).slot);

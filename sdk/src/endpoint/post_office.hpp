@@ -38,8 +38,13 @@ class PostOffice final : public ServerMessages {
   Status enqueue(To to, messaging::Purpose purpose, std::string_view name, Delivery delivery, detail::Parcel parcel);
 
   void route(To to, const std::shared_ptr<Dispatch>& dispatch);
-  /// Of an entity that is alive or was destroyed in this tick; otherwise `none`.
-  std::uint32_t slot_of(EntityId id);
+  void hand_over_early(ClientId client, Session& session);
+  Named name(EntityId id) const;
+  /// In the tick: completes what name() could not know yet. The slot becomes `none` if no client can know of it.
+  void resolve(Named& named);
+  /// `none` unless an entity with this ID was destroyed in this tick.
+  std::uint32_t slot_of_destroyed(EntityId id);
+  Entity* target_of(wire::Life life) const;
 
   EntityManager& entities_;
   Replicator& replicator_;

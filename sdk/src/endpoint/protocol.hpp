@@ -12,6 +12,7 @@
 
 #include "messaging/channel.hpp"
 #include "messaging/topic.hpp"
+#include "transport/poll_clock.hpp"
 #include "transport/transport.hpp"
 #include "wire/malformed.hpp"
 
@@ -23,7 +24,7 @@ using messaging::Topic;
 using transport::Time;
 static_assert(messaging::max_packet_size == transport::payload_size);
 
-constexpr std::uint32_t protocol_version = 1;
+constexpr std::uint32_t protocol_version = 2;
 constexpr int max_tick_rate = 1000;
 constexpr std::uint64_t least_message_bytes = 1024;
 

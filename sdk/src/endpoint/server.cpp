@@ -60,7 +60,7 @@ class Server::Impl {
     post.dispatch();
     lobby.tick();
     replicator.views.forget_destroyed(changes);
-    replicator.scheduler.forget_destroyed();
+    replicator.scheduler.forget_destroyed(changes);
     replicator.encoder.end_tick();
     replicator.ticked();
     ticked(changes);

@@ -5,7 +5,7 @@
 #include <tandem/server.hpp>
 
 #include "endpoint/correspondence.hpp"
-#include "endpoint/protocol.hpp"
+#include "endpoint/linger.hpp"
 #include "endpoint/replicator.hpp"
 
 namespace tandem::endpoint {
@@ -34,28 +34,33 @@ class Session {
 
   bool has_started() const { return viewer_.has_started(); }
   /// In place of tick(), only before the first.
-  void wait() {
-    if (mail_) mail_->skip_tick();
-  }
+  void wait(Time now);
+  /// Before end(): sends the letters that would have left with the next tick. Gives what sees them arrive, if any have
+  /// yet to.
+  std::optional<Linger> part(Time now, const Reason& reason, const Welcome& welcome);
+  /// Whether the client has said that it leaves. That follows its last command.
+  bool said_goodbye() const { return said_goodbye_; }
   std::size_t own_seats() const { return viewer_.own().taken(); }
 
   /// A session's memory is cold when its turn comes. These prefetch it: first the object, then what that points to.
-  void warm_object() const { prefetch_all<sizeof(Session) - messaging::Channel::receiving_bytes>(this); }
+  void warm_object() const { prefetch_all<sizeof(Session)>(this); }
   void warm_tables() const;
   void warm_pages() const { courier_.warm_pages(); }
   void warm_tracks() const { viewer_.own().warm_tracks(replicator_.journal); }
 
   Correspondence& mail();
   bool has_commands() const { return mail_ && mail_->has_commands(); }
-  void link(std::span<const EntityId> entities) { courier_.link(entities, replicator_.journal.now()); }
+  void link(std::span<const wire::Life> entities) { courier_.link(entities, replicator_.journal.now()); }
   bool sees(std::uint32_t slot) const { return viewer_.reach(slot) != 0; }
 
   void set_budget(std::uint32_t bytes_per_second);
   bool settled() const;
   std::size_t own_spawns_sent() const { return transport_ != nullptr ? courier_.own_spawns_sent() : 0; }
   /// Packets carry the low bits of their tick, which say too little to a client that has missed this many.
-  bool has_lost_count() const { return replicator_.journal.now() - heard_at_ > 30'000; }
-  std::uint64_t queued_bytes() const { return channel_.outgoing().backlog() + (mail_ ? mail_->queued_bytes() : 0); }
+  bool has_lost_count() const {
+    return replicator_.journal.now() - std::max(welcomed_at_, courier_.acknowledged()) > 30'000;
+  }
+  std::uint64_t queued_bytes() const { return channel_->outgoing().backlog() + (mail_ ? mail_->queued_bytes() : 0); }
   ClientStats stats() const;
 
  private:
@@ -64,6 +69,8 @@ class Session {
   void start_afresh();
   void announce();
   void send(Time now, std::size_t own_spawns);
+  messaging::Packer::Send transmitter();
+  bool is_heartbeat_due();
   void tell_deferred(messaging::Packer& packer);
 
   replication::Views::Client view_;
@@ -75,10 +82,11 @@ class Session {
   Time tick_length_;
   bool synced_ = false;
   bool resyncs_ = false;
+  bool said_goodbye_ = false;
   unsigned epoch_ = 0;
   std::ptrdiff_t bytes_per_tick_ = 0;
   std::ptrdiff_t credit_ = 0;
-  Tick heard_at_ = 0;
+  Tick welcomed_at_ = 0;
   Tick next_heartbeat_ = 0;
   wire::Catalog::Size catalog_;
   std::uint64_t first_catalog_mark_ = 0;
@@ -94,7 +102,7 @@ class Session {
   LinkStats counts_;
   replication::Viewer viewer_;
   replication::Courier courier_;
-  messaging::Channel channel_;
+  std::shared_ptr<messaging::Channel> channel_ = std::make_shared<messaging::Channel>();
 };
 
 }  // namespace tandem::endpoint

@@ -7,13 +7,13 @@ Uplink::Uplink(const Welcome& welcome, EntityManager& entities, bool adopts_sche
     : welcome_(welcome),
       options_(options),
       logger_(logger),
-      mirror_(entities, adopts_schema, {options.max_entities, options.max_entity_bytes}) {
+      mirror_(entities, adopts_schema, {options.max_entities, options.max_entity_bytes, options.max_memory_bytes}) {
   mirror_.catch_up(welcome.tick);
 }
 
 void Uplink::resume(const Welcome& welcome) {
   ++counts_.resumes;
-  channel_.reconnect(*this);
+  channel_->reconnect(*this);
   mirror_.catch_up(welcome.tick);
 }
 
@@ -22,18 +22,19 @@ void Uplink::receive(std::string_view packet, Time now) {
   counts_.bytes_received += packet.size();
   if (synced_ && mirror_.follow_schema()) {
     synced_ = false;
-    channel_.outgoing().write(compose(Topic::resync, [](auto&) {}));
+    channel_->outgoing().write(compose(Topic::resync, [](auto&) {}));
   }
-  const auto arrival = channel_.receive(packet, now, *this);
+  const auto arrival = channel_->receive(packet, now, *this);
   has_new_codes_ = false;
-  while (const auto message = channel_.incoming().read(options_.max_message_bytes)) read_message(*message);
+  while (const auto message = channel_->incoming().read(options_.max_message_bytes)) read_message(*message);
+  mirror_.require_memory(reliable_.weight() + unreliable_.weight());
   if (!arrival) return;
   const Tick tick = messaging::expand(arrival->tick, mirror_.newest());
   wire::require(static_cast<std::int64_t>(tick) > 0, "a packet is from before the first tick");
   const bool whole = mirror_.apply(tick, arrival->epoch, arrival->items);
   report_mismatch();
   if (!whole) return;  // A duplicate of such a packet is read again, so its letters do not count.
-  channel_.accept(arrival->sequence);
+  channel_->accept(arrival->sequence);
   for (const std::string_view letter : mirror_.letters()) {
     InputArchive in(letter);
     messaging::Mail mail = mailbox_.open(in);
@@ -46,13 +47,13 @@ std::optional<messaging::Mail> Uplink::take_mail() {
   if (!unreliable_.empty()) return unreliable_.pop();
   if (reliable_.empty()) return {};
   messaging::Envelope& next = reliable_.front().envelope;
-  while (!next.awaited.empty() && (next.tick <= released_ || next.tick <= mirror_.latest_news(next.awaited.back())))
+  while (!next.awaited.empty() && (next.tick <= released_ || mirror_.has_news(next.awaited.back(), next.tick)))
     next.awaited.pop_back();
   return next.awaited.empty() ? std::optional(reliable_.pop()) : std::nullopt;
 }
 
 void Uplink::post(messaging::Mail mail, Delivery delivery) {
-  if (delivery == Delivery::reliable) return mailbox_.send(mail.envelope, mail.letter, channel_.outgoing());
+  if (delivery == Delivery::reliable) return mailbox_.send(mail.envelope, mail.letter, channel_->outgoing());
   to_send_once_.push_back(std::move(mail));
 }
 
@@ -91,13 +92,13 @@ void Uplink::report_mismatch() {
   constexpr int most_untaken_reports = 256;
   const std::string mismatch = mirror_.take_mismatch();
   if (mismatch.empty() || !synced_) return;
-  untaken_reports_ = channel_.outgoing().has_delivered(reports_mark_) ? 0 : untaken_reports_ + 1;
+  untaken_reports_ = channel_->outgoing().has_delivered(reports_mark_) ? 0 : untaken_reports_ + 1;
   wire::require(untaken_reports_ < most_untaken_reports, "the server takes no reports of desyncs");
   synced_ = false;
   ++counts_.desyncs;
   logger_.write(LogLevel::warning,
                 "the mirror differs from the server's view and is synced afresh: " + printable(mismatch));
-  reports_mark_ = channel_.outgoing().write(
+  reports_mark_ = channel_->outgoing().write(
       compose(Topic::desync, [&](auto& out) { out.write(mismatch.data(), mismatch.size()); }));
 }
 
@@ -110,11 +111,11 @@ void Uplink::send(transport::Transport& transport) {
     transport.send(0, as_bytes(packet));
   };
   const Time now = transport.now();
-  channel_.expire(now, *this);
-  messaging::Packer packer(channel_, {now, usual_frame, most_per_poll}, transmit);
+  channel_->expire(now, *this);
+  messaging::Packer packer(*channel_, {now, usual_frame, most_per_poll}, transmit);
   packer.add_stream(to_send_once_.empty() ? 0 : packer.allowance() / 2);
   for (const auto& [envelope, letter] : to_send_once_) {
-    if (packer.allowance() > 0) mailbox_.send_once(envelope, letter, channel_.outgoing(), packer);
+    if (packer.allowance() > 0) mailbox_.send_once(envelope, letter, channel_->outgoing(), packer);
   }
   to_send_once_.clear();
   packer.add_stream(0);
@@ -125,11 +126,20 @@ void Uplink::send(transport::Transport& transport) {
   packer.finish();
 }
 
+std::optional<Linger> Uplink::part(transport::Transport& transport, const Reason& reason) {
+  messaging::StreamWriter& stream = channel_->outgoing();
+  // The goodbye follows the letters, so that the server hears of it even if this client never polls again.
+  const bool has_arrived = stream.has_delivered(mailbox_.last_mark());
+  const std::uint64_t mark = has_arrived ? 0 : stream.write(compose(Topic::goodbye, [](auto&) {}));
+  if (!has_arrived || !to_send_once_.empty()) send(transport);
+  return has_arrived ? std::nullopt : std::optional(Linger(channel_, mark, reason));
+}
+
 LinkStats Uplink::stats() const {
   LinkStats stats = counts_;
-  stats.round_trip = channel_.congestion().round_trip();
-  stats.loss = channel_.congestion().loss();
-  stats.loss_in = channel_.loss_in();
+  stats.round_trip = channel_->congestion().round_trip();
+  stats.loss = channel_->congestion().loss();
+  stats.loss_in = channel_->loss_in();
   stats.updates_deferred = mirror_.updates_deferred();
   return stats;
 }

@@ -3,7 +3,7 @@
 #include <tandem/client.hpp>
 
 #include "base/logger.hpp"
-#include "endpoint/protocol.hpp"
+#include "endpoint/linger.hpp"
 #include "messaging/mailbox.hpp"
 #include "replication/mirror/mirror.hpp"
 
@@ -25,12 +25,18 @@ class Uplink final : wire::Fates {
   std::optional<messaging::Mail> take_mail();
   /// An unreliable one is dropped unless the next send() has room for it.
   void post(messaging::Mail mail, Delivery delivery);
-  std::uint64_t queued_bytes() const { return channel_.outgoing().backlog(); }
+  std::uint64_t queued_bytes() const { return channel_->outgoing().backlog(); }
   /// Sends acknowledgements and letters, if there are any.
   void send(transport::Transport& transport);
 
+  /// The last send(). Gives what sees the letters arrive, if any have yet to.
+  std::optional<Linger> part(transport::Transport& transport, const Reason& reason);
+
   Tick server_tick() const { return mirror_.newest(); }
-  Tick tick_of(EntityId entity) const { return mirror_.latest_news(entity); }
+  Tick tick_of(EntityId entity) const { return mirror_.tick_of(entity); }
+  /// The life that the mirror holds under this ID, or with none, `any`.
+  wire::Life life_of(EntityId entity) const { return mirror_.life_of(entity); }
+  void begin_poll() { mirror_.begin_poll(); }
   void list_updated_in(std::vector<std::uint32_t>* slots) { mirror_.list_updated_in(slots); }
   bool owner_writes(PropertyId property) const { return mirror_.dictionary().owner_writes(property); }
   const wire::Catalog& catalog() const { return mirror_.dictionary().catalog(); }
@@ -50,7 +56,7 @@ class Uplink final : wire::Fates {
   Welcome welcome_;
   const ClientOptions& options_;
   const Logger& logger_;
-  messaging::Channel channel_;
+  std::shared_ptr<messaging::Channel> channel_ = std::make_shared<messaging::Channel>();
   replication::Mirror mirror_;
   messaging::Mailbox mailbox_;
   messaging::Tray reliable_, unreliable_;  // From the server.

@@ -7,6 +7,8 @@
 
 #include <tandem/message.hpp>
 
+#include "wire/life.hpp"
+
 namespace tandem::messaging {
 
 /// A name and named values, encoded once for all who get them. The names lie apart, since they tend to repeat.
@@ -29,12 +31,12 @@ enum class Purpose : std::uint8_t { tell, ask, reply, refusal, redirect };
 
 struct Envelope {
   /// The most that one with nothing awaited takes, with the number of its letter's form.
-  static constexpr std::size_t most_overhead = 24;
+  static constexpr std::size_t most_overhead = 32;
 
   Purpose purpose = Purpose::tell;
-  EntityId entity;  ///< A command's target, or what an event's recipients see.
+  wire::Life entity;  ///< A command's target, or what an event's recipients see.
   /// The client holds the letter until it has these entities as of this tick, or the server releases that tick.
-  std::vector<EntityId> awaited;
+  std::vector<wire::Life> awaited;
   Tick tick = 0;
 };
 
@@ -43,7 +45,7 @@ struct Mail {
   Letter letter;
 
   /// About the memory that it takes while it waits.
-  std::size_t weight() const { return sizeof(Mail) + letter.size() + envelope.awaited.capacity() * sizeof(EntityId); }
+  std::size_t weight() const { return sizeof(Mail) + letter.size() + envelope.awaited.capacity() * sizeof(wire::Life); }
 };
 
 struct Opened {

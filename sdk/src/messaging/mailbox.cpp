@@ -28,11 +28,11 @@ std::string& Mailbox::seal(const Envelope& envelope, const Letter& letter, Strea
 
   bytes_.assign(1, static_cast<char>(Topic::letter));
   OutputArchive out(bytes_);
-  out(static_cast<std::uint8_t>(static_cast<unsigned>(envelope.purpose) | (envelope.entity ? has_entity : 0) |
+  out(static_cast<std::uint8_t>(static_cast<unsigned>(envelope.purpose) | (envelope.entity.id ? has_entity : 0) |
                                 (envelope.awaited.empty() ? 0 : has_awaited)));
-  if (envelope.entity) out(envelope.entity.value());
+  if (envelope.entity.id) envelope.entity.write(out);
   if (!envelope.awaited.empty()) out(envelope.tick, envelope.awaited.size());
-  for (const EntityId id : envelope.awaited) out(id.value());
+  for (const wire::Life& life : envelope.awaited) life.write(out);
   // An item could overtake its form.
   if (known != told_.end() && (delivery == Delivery::reliable || stream.has_delivered(known->second.mark))) {
     out(known->second.number);
@@ -44,7 +44,7 @@ std::string& Mailbox::seal(const Envelope& envelope, const Letter& letter, Strea
 
 void Mailbox::send(const Envelope& envelope, const Letter& letter, StreamWriter& stream) {
   constexpr std::size_t most_kept = 4096;
-  stream.write(seal(envelope, letter, stream, Delivery::reliable));
+  last_mark_ = stream.write(seal(envelope, letter, stream, Delivery::reliable));
   if (bytes_.size() > most_kept) std::string().swap(bytes_);
 }
 
@@ -66,11 +66,11 @@ Mail Mailbox::open(InputArchive& in) const {
   const auto head = static_cast<std::uint8_t>(in.take(1).front());
   mail.envelope.purpose = static_cast<Purpose>(head & purpose_bits);
   wire::require(mail.envelope.purpose <= Purpose::redirect, "a message is of no known kind");
-  if ((head & has_entity) != 0) mail.envelope.entity = EntityId(in.read_varint());
+  if ((head & has_entity) != 0) mail.envelope.entity = wire::Life::read(in);
   if ((head & has_awaited) != 0) {
     in(mail.envelope.tick);
     mail.envelope.awaited.resize(in.read_size());
-    for (EntityId& id : mail.envelope.awaited) id = EntityId(in.read_varint());
+    for (wire::Life& life : mail.envelope.awaited) life = wire::Life::read(in);
   }
   const std::uint64_t form = in.read_varint();
   wire::require(form <= learned_.size(), "a message is of a form that was never told");

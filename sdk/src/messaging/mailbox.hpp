@@ -17,6 +17,8 @@ class Mailbox {
   void send(const Envelope& envelope, const Letter& letter, StreamWriter& stream);
   /// As an item, which is never sent again.
   void send_once(const Envelope& envelope, const Letter& letter, StreamWriter& stream, wire::Outbox& outbox);
+  /// In the stream, of the last send().
+  std::uint64_t last_mark() const { return last_mark_; }
 
   // These read a message of the stream after its topic, or the content of an item. They throw Malformed.
   void learn_form(InputArchive& in);
@@ -34,6 +36,7 @@ class Mailbox {
   std::unordered_map<std::string, Known> told_;
   std::vector<std::string> learned_;
   std::string bytes_;
+  std::uint64_t last_mark_ = 0;
 };
 
 /// Letters that wait for their turn.
@@ -41,6 +44,7 @@ class Tray {
  public:
   bool empty() const { return mail_.empty(); }
   std::size_t size() const { return mail_.size(); }
+  std::size_t weight() const { return weight_; }
   Mail& front() { return mail_.front(); }
 
   /// Throws Refusal if they would weigh more than `max_queued_bytes`.

@@ -7,7 +7,7 @@
 namespace tandem::messaging {
 
 /// The first byte of a message in the reliable stream.
-enum class Topic : std::uint8_t { catalog, codes, synced, desync, resync, form, letter, release };
+enum class Topic : std::uint8_t { catalog, codes, synced, desync, resync, form, letter, release, goodbye };
 
 /// Gives a message: the topic, and then what `write(OutputArchive&)` adds.
 template <class Write>

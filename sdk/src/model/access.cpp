@@ -9,7 +9,17 @@ const PropertyInfo* live_property(const Entity& entity, PropertyId id) {
   return entity.is_destroyed() ? nullptr : entity.schema().find(id);
 }
 
+bool fits(const Schema& schema, const PropertyValue& given) {
+  const PropertyInfo* info = schema.find(given.id);
+  if (info == nullptr || given.value.kind() != info->kind) return false;
+  if (is_fixed(info->kind)) return true;
+  const Result<Property> converted = convert(given.value, at_full_width(*info));
+  return converted && *converted == given.value;
+}
+
 }  // namespace
+
+std::size_t Access::layout_bytes(const EntityManager& manager) { return world(manager).layouts.bytes(); }
 
 void Access::track_changes(EntityManager& manager) { world(manager).recorder.start(); }
 bool Access::has_uncommitted(const EntityManager& manager) { return world(manager).recorder.has_uncommitted(); }
@@ -28,13 +38,7 @@ Entity* Access::create_replica(EntityManager& manager, EntityId id, std::uint32_
                                std::span<const PropertyValue> values, ClientId owner) {
   const Schema& schema = manager.schema();
   if (!id || is_local(id) || manager.find(id) != nullptr || type >= schema.type_count()) return nullptr;
-  for (const auto& [property, value] : values) {
-    const PropertyInfo* info = schema.find(property);
-    if (info == nullptr || value.kind() != info->kind) return nullptr;
-    if (is_fixed(info->kind)) continue;
-    const Result<Property> converted = convert(value, at_full_width(*info));
-    if (!converted || *converted != value) return nullptr;
-  }
+  if (!std::ranges::all_of(values, [&](const PropertyValue& each) { return fits(schema, each); })) return nullptr;
   make_mirror(manager);
   const TypeInfo& info = schema.type(type);
   return &world(manager).create({id, {&info, info.subclass, true}, values, true, owner});
@@ -46,6 +50,16 @@ bool Access::assign(Entity& entity, PropertyId id, const Property& value) {
   const Result<Property> converted = convert(value, at_full_width(*info));
   if (converted) layout(entity).world->assign(entity, *info, *converted);
   return static_cast<bool>(converted);
+}
+
+bool Access::reshape(Entity& entity, std::span<const PropertyValue> values) {
+  std::vector<PropertyValue> sorted(values.begin(), values.end());
+  std::ranges::sort(sorted, {}, [](const PropertyValue& each) { return each.id.index; });
+  const auto is_valid = [&](const PropertyValue& each) { return each.value.empty() || fits(entity.schema(), each); };
+  const bool repeats = std::ranges::adjacent_find(sorted, {}, &PropertyValue::id) != sorted.end();
+  if (entity.is_destroyed() || repeats || !std::ranges::all_of(values, is_valid)) return false;
+  layout(entity).world->reshape(entity, values);
+  return true;
 }
 
 bool Access::remove(Entity& entity, PropertyId id) {

@@ -33,6 +33,8 @@ struct Access {
 
   /// By slot, with null for a free one; local entities are among them. The reference lasts as long as the manager.
   static const std::vector<Entity*>& slots(const EntityManager& manager) { return manager.slots(); }
+  /// The memory that the layouts take.
+  static std::size_t layout_bytes(const EntityManager& manager);
 
   // Ticks. EntityManager::update() runs the actions.
 
@@ -88,6 +90,8 @@ struct Access {
   }
   /// Any kind. A whole collection is compared with the old one for the element callbacks.
   static bool assign(Entity& entity, PropertyId id, const Property& value);
+  /// Adds properties that the entity lacks, and for an empty value removes one that it has, in one step.
+  static bool reshape(Entity& entity, std::span<const PropertyValue> values);
   static bool remove(Entity& entity, PropertyId id);
   static void set_owner(Entity& entity, ClientId owner);
   /// False on a bad index, type or size.

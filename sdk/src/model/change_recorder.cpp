@@ -40,7 +40,6 @@ void trim(std::vector<T>& buffer, std::size_t used) {
   if (buffer.capacity() <= std::max(always_kept, used * 2)) return;
   buffer.resize(used);
   buffer.shrink_to_fit();
-  prefer_huge_pages(buffer.data(), used * sizeof(T));
 }
 
 }  // namespace

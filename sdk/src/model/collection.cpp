@@ -1,11 +1,23 @@
 #include <tandem/collection.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <variant>
 
+#include "base/keyed_hash.hpp"
 #include "model/edits.hpp"
 
 namespace tandem {
+namespace {
+
+// A map keeps the plain hash, so that its order is the same in every run, unless its keys were chosen to collide.
+void disperse_if_crowded(Collection::Entries& map, const Property& key) {
+  constexpr std::size_t most_in_bucket = 16;
+  if (map.size() <= most_in_bucket || map.bucket_size(map.bucket(key)) <= most_in_bucket) return;
+  map = Collection::Entries(map.begin(), map.end(), map.size(), Property::Hash{KeyedHash::random_key()});
+}
+
+}  // namespace
 
 struct Collection::Data {
   std::variant<Entries, Elements> items;
@@ -52,7 +64,7 @@ bool Collection::apply(const Edit& edit) {
     if (edit.op == Edit::Op::erase) {
       map->erase(edit.key);
     } else {
-      map->insert_or_assign(edit.key, edit.value);
+      if (map->insert_or_assign(edit.key, edit.value).second) disperse_if_crowded(*map, edit.key);
     }
     return true;
   }
@@ -69,8 +81,13 @@ bool Collection::apply(const Edit& edit) {
 }
 
 bool Collection::operator==(const Collection& other) const {
-  return kind_ == other.kind_ &&
-         (data_ == other.data_ || (elements() == other.elements() && entries() == other.entries()));
+  if (kind_ != other.kind_ || size() != other.size()) return false;
+  // The maps' own comparison would take their hashes for the same.
+  const auto other_has = [&](const auto& entry) {
+    const auto found = other.entries().find(entry.first);
+    return found != other.entries().end() && found->second == entry.second;
+  };
+  return data_ == other.data_ || (elements() == other.elements() && std::ranges::all_of(entries(), other_has));
 }
 
 }  // namespace tandem

@@ -8,6 +8,8 @@
 
 #include <tandem/entity.hpp>
 
+#include "base/keyed_hash.hpp"
+
 namespace tandem::detail {
 
 /// Finds live entities by ID and by slot.
@@ -36,7 +38,7 @@ class Directory {
 
   std::vector<Entity*> table_{nullptr};
   std::size_t mask_ = 0;
-  std::unordered_map<EntityId, Entity*> collided_;
+  std::unordered_map<EntityId, Entity*, KeyedHash> collided_;
   std::size_t size_ = 0;
   std::vector<Entity*> slots_;
   std::priority_queue<std::uint32_t, std::vector<std::uint32_t>, std::greater<>> free_slots_;

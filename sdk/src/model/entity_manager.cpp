@@ -54,7 +54,7 @@ const Entity* EntityManager::find(EntityId id) const { return world_->directory.
 std::size_t EntityManager::size() const { return world_->directory.size(); }
 const std::vector<Entity*>& EntityManager::slots() const { return world_->directory.slots(); }
 
-// It cannot fail, so a request that is refused gets the nearest harmless thing: a plain type, or a local ID.
+// It cannot fail, so a request that is refused gets the nearest harmless thing: a plain type, or another ID.
 Entity& EntityManager::spawn(const Request& request) {
   World& world = *world_;
   detail::Family family{&schema().type(0), request.subclass};
@@ -66,10 +66,13 @@ Entity& EntityManager::spawn(const Request& request) {
     world.fail(type.error());
   }
   const Result<EntityId> id = request.local ? world.ids.next_local() : next_id(world);
-  if (!id) world.logger.write(LogLevel::error, id.error().message + ". The new entity is local");
-  return world.create({.id = id ? *id : world.ids.next_local(),
-                       .family = family,
-                       .construct = request.construct ? &request.construct : nullptr});
+  if (!id) {
+    const char* instead = world.is_mirror ? ". The new entity is local" : ". The new entity has a random one";
+    world.logger.write(LogLevel::error, id.error().message + instead);
+  }
+  const auto other_id = [&] { return world.is_mirror ? world.ids.next_local() : world.ids.next_spare(); };
+  return world.create(
+      {.id = id ? *id : other_id(), .family = family, .construct = request.construct ? &request.construct : nullptr});
 }
 
 Result<Entity*> EntityManager::create(std::string_view type, const Row& row, EntityId id) {

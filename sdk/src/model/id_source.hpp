@@ -6,6 +6,8 @@
 
 #include <tandem/entity_manager.hpp>
 
+#include "base/keyed_hash.hpp"
+
 namespace tandem::detail {
 
 /// Hands out each ID at most once.
@@ -14,6 +16,11 @@ class IdSource {
   IdRange free() const { return {EntityId(next_), end_ - next_}; }
   /// None once the range has run out.
   EntityId next() { return next_ < end_ ? EntityId(next_++) : EntityId(); }
+  /// For when the range has run out. These lie so far from any in use, and from another manager's, that they meet none.
+  EntityId next_spare() {
+    if (next_spare_ == 0) next_spare_ = first_local / 2 + (KeyedHash::random_key() >> 3);
+    return EntityId(next_spare_++);
+  }
   EntityId next_local() { return EntityId(next_local_++); }
 
   /// Notes an ID that came from elsewhere, so that next() never gives it.
@@ -50,6 +57,7 @@ class IdSource {
   std::uint64_t start_ = 1;
   std::uint64_t next_ = 1;
   std::uint64_t end_ = first_local;
+  std::uint64_t next_spare_ = 0;
   std::uint64_t next_local_ = first_local + 1;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> spent_;
 };

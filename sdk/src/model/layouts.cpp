@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
 #include "model/value_block.hpp"
 
@@ -81,9 +82,20 @@ Layout& Layouts::toggled(const Layout& from, std::uint32_t property) {
   return to;
 }
 
+Layout& Layouts::toggled(const Layout& from, std::span<const PropertyValue> values) {
+  std::vector<std::uint32_t> had;
+  std::vector<std::uint32_t> named;
+  for (const Column& column : from.columns) had.push_back(column.index);
+  for (const PropertyValue& value : values) named.push_back(value.id.index);
+  std::ranges::sort(named);
+  indices_.clear();
+  std::ranges::set_symmetric_difference(had, named, std::back_inserter(indices_));
+  return of_indices(from.family);
+}
+
 Layout& Layouts::of_indices(const Family& family) {
-  std::size_t hash = family.type->index;
-  for (const std::uint32_t index : indices_) hash = hash * 1'000'003 + index + 1;
+  const std::string_view bytes(reinterpret_cast<const char*>(indices_.data()), indices_.size() * sizeof(std::uint32_t));
+  const std::size_t hash = hash_(bytes) + family.type->index;
   for (auto [entry, end] = all_.equal_range(hash); entry != end; ++entry) {
     Layout& layout = *entry->second;
     if (layout.family == family && std::ranges::equal(layout.columns, indices_, {}, &Column::index)) return layout;

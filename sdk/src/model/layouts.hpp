@@ -8,6 +8,8 @@
 
 #include <tandem/detail/layout.hpp>
 
+#include "base/keyed_hash.hpp"
+
 namespace tandem::detail {
 
 /// One manager's layouts. A call that gives a layout may free others that no entity, remains or ChangeSet uses.
@@ -22,6 +24,8 @@ class Layouts {
   Layout& of(const Family& family, std::span<const PropertyValue> values);
   /// `from` with the property added if it lacks it, and removed if it has it.
   Layout& toggled(const Layout& from, std::uint32_t property);
+  /// The same for several properties, each named once.
+  Layout& toggled(const Layout& from, std::span<const PropertyValue> values);
 
   /// Writes to an observed property leave the inline path.
   void set_observed(PropertyId property, bool observed);
@@ -31,6 +35,7 @@ class Layouts {
   }
 
   std::size_t size() const { return all_.size(); }
+  std::size_t bytes() const { return bytes_; }
 
  private:
   struct Transition {
@@ -52,6 +57,7 @@ class Layouts {
   std::unordered_multimap<std::size_t, std::shared_ptr<Layout>> all_;  ///< By hash of family and properties.
   std::unordered_map<Transition, Layout*, TransitionHash> transitions_;
   std::vector<std::uint32_t> indices_;  ///< The properties being looked up, ascending.
+  KeyedHash hash_;
   std::vector<bool> observed_;
   std::uint64_t serials_ = 0;
   std::size_t bytes_ = 0;

@@ -4,6 +4,8 @@
 
 #include <tandem/collection.hpp>
 
+#include "base/keyed_hash.hpp"
+
 namespace tandem {
 namespace {
 
@@ -67,7 +69,9 @@ bool Property::equals(const void* other) const {
 }
 
 std::size_t Property::Hash::operator()(const Property& value) const {
-  const std::hash<std::string_view> hash;
+  const auto hash = [this](std::string_view bytes) {
+    return key != 0 ? KeyedHash(key)(bytes) : std::hash<std::string_view>()(bytes);
+  };
   if (is_text(value.kind_)) return hash(value.stored<std::string>());
   return hash({reinterpret_cast<const char*>(value.fixed_), fixed_size(value.kind_)});
 }

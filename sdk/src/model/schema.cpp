@@ -6,6 +6,7 @@
 #include <random>
 #include <unordered_map>
 
+#include "base/keyed_hash.hpp"
 #include "model/messages.hpp"
 #include "model/precision.hpp"
 
@@ -61,7 +62,7 @@ Status validate(const ValueType& type, const PropertyOptions& options) {
 }
 
 template <class Info>
-Info* find_in(const std::unordered_map<std::string_view, Info*>& names, std::string_view name) {
+Info* find_in(const std::unordered_map<std::string_view, Info*, KeyedHash>& names, std::string_view name) {
   const auto found = names.find(name);
   return found != names.end() ? found->second : nullptr;
 }
@@ -73,8 +74,8 @@ struct Schema::Data {
   std::uint32_t tag = (std::random_device()() >> 2) | (1U << 30);
   std::deque<PropertyInfo> properties;
   std::deque<TypeInfo> types;
-  std::unordered_map<std::string_view, PropertyInfo*> property_names;
-  std::unordered_map<std::string_view, TypeInfo*> type_names;
+  std::unordered_map<std::string_view, PropertyInfo*, KeyedHash> property_names;
+  std::unordered_map<std::string_view, TypeInfo*, KeyedHash> type_names;
   std::unordered_map<const detail::ClassInfo*, const TypeInfo*> type_of_class;
   std::vector<PropertyId> rooms;
   Status status;

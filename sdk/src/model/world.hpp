@@ -59,6 +59,8 @@ class World {
   // world_writes.cpp
   /// `value` has the property's type, or is empty to remove it.
   void assign(Entity& entity, const PropertyInfo& property, const Property& value);
+  /// As assign() for each, in time that follows the number of properties. Each must be added or removed.
+  void reshape(Entity& entity, std::span<const PropertyValue> values);
   Status apply(Entity& entity, const PropertyInfo& property, Edit edit);
   void set_owner(Entity& entity, ClientId owner);
 
@@ -80,7 +82,7 @@ class World {
 
  private:
   Entity& construct(const Blueprint& blueprint);
-  void toggle(Entity& entity, const PropertyInfo& property);
+  void change_layout(Entity& entity, Layout& to);
 
   Pool plain_entities_;
   Pool value_blocks_;

@@ -38,22 +38,21 @@ Status prepare(Edit& edit, const ValueType& property, const Collection& items) {
 
 }  // namespace
 
-void World::toggle(Entity& entity, const PropertyInfo& property) {
+void World::change_layout(Entity& entity, Layout& to) {
   Layout& from = *entity.layout_;
-  Layout& to = layouts.toggled(from, property.id.index);
   recorder.reshaping(entity, to);
   std::byte* block = value_blocks_.allocate(to.total_bytes);
   std::fill_n(block, to.fixed_bytes, std::byte{0});
-  auto target = to.columns.begin();
-  for (const Column& column : from.columns) {
-    if (column.info == &property) {
-      destroy_value(column, entity.values_);
-      continue;
+  auto old = from.columns.begin();
+  for (const Column& column : to.columns) {
+    for (; old != from.columns.end() && old->index < column.index; ++old) destroy_value(*old, entity.values_);
+    if (old != from.columns.end() && old->index == column.index) {
+      move_value(*old++, entity.values_, column, block);
+    } else {
+      construct_value(column, block);
     }
-    if (target->info == &property) ++target;
-    move_value(column, entity.values_, *target++, block);
   }
-  if (const Column* added = to.find(property.id)) construct_value(*added, block);
+  for (; old != from.columns.end(); ++old) destroy_value(*old, entity.values_);
   value_blocks_.release(entity.values_, from.total_bytes);
   --from.entity_count;
   ++to.entity_count;
@@ -67,12 +66,24 @@ void World::assign(Entity& entity, const PropertyInfo& property, const Property&
   const Batch batch(*this);
   notifier.assigning(entity, property, value);
   if (column == nullptr || value.empty()) {
-    toggle(entity, property);
+    change_layout(entity, layouts.toggled(*entity.layout_, property.id.index));
     column = entity.layout_->find(property.id);
     if (column == nullptr) return;
   }
   recorder.writing(entity, *column);
   write_value(*column, entity.values_, value, recorder.tick());
+}
+
+void World::reshape(Entity& entity, std::span<const PropertyValue> values) {
+  if (values.empty()) return;
+  const Batch batch(*this);
+  for (const auto& [id, value] : values) notifier.assigning(entity, schema.property(id.index), value);
+  change_layout(entity, layouts.toggled(*entity.layout_, values));
+  for (const auto& [id, value] : values) {
+    if (value.empty()) continue;
+    recorder.writing(entity, *entity.layout_->find(id));
+    write_value(*entity.layout_->find(id), entity.values_, value, recorder.tick());
+  }
 }
 
 Status World::apply(Entity& entity, const PropertyInfo& property, Edit edit) {

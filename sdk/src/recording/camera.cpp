@@ -69,7 +69,7 @@ void Camera::write_news(const Knowledge& known) {
 // These come first, because a mirror ignores a second removal.
 void Camera::write_removals(std::span<const EntityId> left) {
   const replication::RecordWriter::Terms whole{journal_.now(), 0, replication::none, SIZE_MAX};
-  for (const EntityId id : left) removals_.write(out_, {id}, whole);
+  for (const EntityId id : left) removals_.write(out_, {{id}}, whole);
   // A fresh viewer skips the end of an entity that it has yet to tell of, but a mirror that played on does have it.
   if (!in_key_) return;
   for (const std::uint32_t track : journal_.destroyed())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_set>
+#include <set>
 
 #include "replication/journal.hpp"
 
@@ -32,7 +32,7 @@ class Shadow {
   replication::Journal journal_{copy_};
   std::vector<EntityId> arrived_;
   std::vector<EntityId> left_;
-  std::unordered_set<EntityId> removed_;
+  std::set<EntityId> removed_;
   std::vector<PropertyValue> values_;
   std::vector<ScopedSubscription> subscriptions_;
 };

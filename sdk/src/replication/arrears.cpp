@@ -2,20 +2,24 @@
 
 namespace tandem::replication {
 
-std::optional<Viewer::Seat> Arrears::behind_on(EntityId id, Tick tick) {
-  const Viewer::Seat seat = seat_of(id);
+std::optional<Viewer::Seat> Arrears::behind_on(Life life, Tick tick) {
+  const Viewer::Seat seat = seat_of(life);
   return seat.number != none && viewer_.known_at(seat) < tick ? std::optional(seat) : std::nullopt;
 }
 
-Viewer::Seat Arrears::seat_of(EntityId id) {
-  if (const std::uint32_t slot = viewer_.journal().slot_of(id); slot != none) return viewer_.hasten(slot);
-  using Departing = std::pair<EntityId, Viewer::Seat>;
+Viewer::Seat Arrears::seat_of(Life life) {
+  const Journal& journal = viewer_.journal();
+  const std::uint32_t slot = journal.slot_of(life.id);
+  if (journal.alive().contains(slot) && journal.born(slot) == life.born) return viewer_.hasten(slot);
   if (!departing_) {
     departing_ = viewer_.departing();
-    std::ranges::sort(*departing_, {}, &Departing::first);
+    std::ranges::sort(*departing_, std::greater{}, &Departing::first);
   }
-  const auto found = std::ranges::lower_bound(*departing_, id, {}, &Departing::first);
-  return found != departing_->end() && found->first == id ? found->second : Viewer::Seat{Side::own, none};
+  const bool is_any = life.born == Life::any;
+  const auto found = std::ranges::lower_bound(*departing_, is_any ? Life{life.id, UINT64_MAX} : life, std::greater{},
+                                              &Departing::first);
+  const bool is_it = found != departing_->end() && (is_any ? found->first.id == life.id : found->first == life);
+  return is_it ? found->second : Viewer::Seat{Side::own, none};
 }
 
 }  // namespace tandem::replication

@@ -12,14 +12,17 @@ class Arrears {
   explicit Arrears(Viewer& viewer) : viewer_(viewer) {}
 
   /// The entity's seat, unless the client is sure to have its state of `tick` or later, or has nothing to learn of
-  /// it. For an entity that is destroyed or left the view, that state is its removal.
-  std::optional<Viewer::Seat> behind_on(EntityId id, Tick tick);
+  /// it. For an entity that is destroyed or left the view, that state is its removal. Life::any stands for the last
+  /// life of an ID that was destroyed.
+  std::optional<Viewer::Seat> behind_on(Life life, Tick tick);
 
  private:
-  Viewer::Seat seat_of(EntityId id);
+  using Departing = std::pair<Life, Viewer::Seat>;
+
+  Viewer::Seat seat_of(Life life);
 
   Viewer& viewer_;
-  std::optional<std::vector<std::pair<EntityId, Viewer::Seat>>> departing_;  // Sorted, once needed.
+  std::optional<std::vector<Departing>> departing_;  // Sorted, once needed.
 };
 
 }  // namespace tandem::replication

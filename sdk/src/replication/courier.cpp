@@ -263,6 +263,7 @@ void Courier::note_sent(const InFlight::Page& page) {
 }
 
 TANDEM_WHOLE void Courier::delivered(const wire::Receipt& receipt) {
+  acknowledged_ = std::max(acknowledged_, receipt.tick);
   if (receipt.first == receipt.end) return;
   age_ = static_cast<unsigned>(std::min<Tick>(now_ - receipt.tick + 1, history_ticks));
   in_flight_.read(
@@ -291,7 +292,7 @@ void Courier::book(const InFlight::Page& page, Tick tick) {
 TANDEM_SELDOM void Courier::book_piece(std::uint32_t transfer, wire::Segment segment) {
   const auto finished = transfers_.delivered(transfer, segment);
   if (!finished) return;
-  for (const auto& [id, seat, has_moved] : finished->members) {
+  for (const auto& [life, seat, has_moved] : finished->members) {
     if (seat != none) viewer_.unpin(seat);
     if (!has_moved) book({Side::own, page_of(seat), bit_of(seat), 0}, finished->tick);
   }

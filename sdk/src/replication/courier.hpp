@@ -29,7 +29,7 @@ class Courier final : public wire::Fates {
     knots_ ? send_with_bundles(outbox, terms) : send_singly(outbox, terms);
   }
   /// The client is to get these entities' changes of this tick together.
-  void link(std::span<const EntityId> entities, Tick tick);
+  void link(std::span<const Life> entities, Tick tick);
 
   /// Call it after each change to the viewer, before any more fates arrive.
   void reconcile(Tick now);
@@ -45,6 +45,8 @@ class Courier final : public wire::Fates {
 
   /// How many of `own_spawns` the last send() used.
   std::size_t own_spawns_sent() const { return own_spawns_sent_; }
+  /// The tick of the newest packet that arrived.
+  Tick acknowledged() const { return acknowledged_; }
   std::uint64_t updates_sent() const { return updates_sent_; }
   std::uint64_t updates_deferred() const { return updates_deferred_; }
 
@@ -97,6 +99,7 @@ class Courier final : public wire::Fates {
   Encoder& encoder_;
   InFlight in_flight_;
   Tick now_ = 0;
+  Tick acknowledged_ = 0;
   unsigned age_ = 1;  // Of the newest state that the client usually has when a tick is sent.
   std::uint32_t own_spawns_sent_ = 0;
   bool were_moving_ = false;

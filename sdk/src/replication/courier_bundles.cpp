@@ -4,7 +4,7 @@
 
 namespace tandem::replication {
 
-void Courier::link(std::span<const EntityId> entities, Tick tick) {
+void Courier::link(std::span<const Life> entities, Tick tick) {
   if (!knots_) knots_ = std::make_unique<Knots>();
   knots_->tie(entities, tick);
 }

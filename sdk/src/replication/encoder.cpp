@@ -1,5 +1,7 @@
 #include "replication/encoder.hpp"
 
+#include <cassert>
+
 #include "wire/outbox.hpp"
 
 namespace tandem::replication {
@@ -86,6 +88,7 @@ std::string_view Encoder::encode_deltas(const Viewer& viewer, Side side, std::si
       const OwnSeats::Seat place =
           side == Side::shared ? OwnSeats::Seat{none, seat, reach::onlooker} : viewer.own()[seat];
       const Track& track = journal_.track(place.track);
+      assert(track.plan && !track.remains && place.reach != 0);
       const std::size_t index = cohorts.size() == 1 ? count : count_of(seats & (bit_of(seat) - 1));
       rows[index] = frames.delta(track.plan->columns, track.row, place.reach);
       side == Side::own ? rows[index].warm() : prefetch(rows[index].older);
@@ -147,7 +150,7 @@ Encoder::Records Encoder::records(const Viewer& viewer, Side side, std::size_t p
 std::shared_ptr<const std::string> Encoder::oversized_record(const Subject& subject, Tick since,
                                                              std::size_t most_bytes) {
   // A whole entity names no tick, so its bytes serve later clients too, for as long as it stays the same.
-  Oversized& known = oversized_[{subject.id, since, subject.reach}];
+  Oversized& known = oversized_[{subject.life, since, subject.reach}];
   const Tick valid_from = since == 0 && subject.slot != none ? journal_.changed_at(subject.slot) : journal_.now();
   auto record = known.made_at >= valid_from && !itemizer_.is_on() ? known.record.lock() : nullptr;
   if (record) return record->size() <= most_bytes ? record : nullptr;

@@ -101,7 +101,7 @@ class Encoder {
   std::size_t kept_bytes_ = 0;  // Memos refer to `bytes_` and `ends_` up to here.
   std::size_t kept_ends_ = 0;
   OutputArchive archive_{bytes_};
-  std::map<std::tuple<EntityId, Tick, Reach>, Oversized> oversized_;
+  std::map<std::tuple<Life, Tick, Reach>, Oversized> oversized_;
   wire::ChunkWriter chunks_;
   wire::Learner learner_;
   Itemizer itemizer_;

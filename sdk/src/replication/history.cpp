@@ -2,8 +2,6 @@
 
 #include <functional>
 
-#include "base/recycle.hpp"
-
 namespace tandem::replication {
 namespace {
 
@@ -11,7 +9,7 @@ void fit(std::vector<Word>& frame, std::size_t width) {
   width += wire::row_slack;
   if (frame.capacity() > 4 * width + 1024)
     frame = std::vector<Word>(frame.data(), frame.data() + std::min(width, frame.size()));
-  if (frame.capacity() < width) reserve(frame, width + width / 8);
+  if (frame.capacity() < width) frame.reserve(width + width / 8);
   frame.resize(width);
 }
 

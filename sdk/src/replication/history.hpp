@@ -20,6 +20,8 @@ class History {
 
   Tick newest() const { return newest_; }
   Tick oldest() const { return oldest_; }
+  /// The words in a frame.
+  std::size_t width() const { return width_; }
 
   /// Adds frames up to `tick`, each a copy of the one before.
   void advance(Tick tick);

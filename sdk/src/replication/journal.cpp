@@ -1,5 +1,7 @@
 #include "replication/journal.hpp"
 
+#include <cassert>
+
 #include "base/recycle.hpp"
 
 namespace tandem::replication {
@@ -23,6 +25,7 @@ bool same_words(const wire::Format& format, const std::byte* a, const std::byte*
 
 TANDEM_WHOLE void Journal::commit(const ChangeSet& changes) {
   retire_last_tick();
+  assert(changes.tick() == now() + 1);
   catalog_.follow(manager_.schema());
   history_.advance(changes.tick());
   std::fill_n(changes_[now()], pages(), 0);
@@ -34,7 +37,7 @@ TANDEM_WHOLE void Journal::commit(const ChangeSet& changes) {
   for (const Change& change : changes) {
     if (change.created()) {
       has_lifecycle_news_ = true;
-      if (!change.destroyed()) flood_.push_back(change.slot());
+      if (!change.destroyed()) note_birth(change);
       continue;
     }
     const std::uint32_t number = track_of_slot_[change.slot()];
@@ -50,6 +53,22 @@ TANDEM_WHOLE void Journal::commit(const ChangeSet& changes) {
   }
   admit_spawns();
   sweep();
+  note_unused_ids();
+}
+
+void Journal::note_birth(const Change& change) {
+  const EntityId id = change.entity().id();
+  const bool was_unused = first_unused_ <= id && id < end_of_unused_;
+  if (id <= highest_destroyed_ && !was_unused) born_[change.slot()] = now();
+  flood_.push_back(change.slot());
+}
+
+void Journal::note_unused_ids() {
+  const IdRange free = manager_.free_ids();
+  const EntityId end(free.first.value() + free.count);
+  // A new range may cover IDs that were restored and destroyed before.
+  if (std::exchange(end_of_unused_, end) != end) first_unused_ = EntityId(highest_destroyed_.value() + 1);
+  first_unused_ = std::max(first_unused_, free.first);
 }
 
 TANDEM_SELDOM void Journal::retire_last_tick() {
@@ -59,6 +78,7 @@ TANDEM_SELDOM void Journal::retire_last_tick() {
   for (const std::uint32_t number : destroyed_) {
     const std::uint32_t slot = std::exchange(tracks_[number].slot, none);
     alive_.erase(slot);
+    born_.erase(slot);
     track_of_slot_[slot] = none;
   }
   for (const std::uint32_t number : closing_) {
@@ -218,8 +238,10 @@ std::shared_ptr<const RowPlan> Journal::plan_for(const detail::Layout& layout) {
 
 void Journal::bury(std::uint32_t number, const Change& change) {
   Track& track = tracks_[number];
+  const Life life{change.entity().id(), born(track.slot)};
+  highest_destroyed_ = std::max(highest_destroyed_, life.id);
   drop_row(track, change.dirty() != 0 ? now() : track.changed_at);
-  track.remains = std::make_shared<const Remains>(Remains{change.remains(), stamps_of(track.slot)});
+  track.remains = std::make_shared<const Remains>(Remains{change.remains(), stamps_of(track.slot), life});
   track.entity = change.remains().get();
   stamps_.erase(track.slot);
   pages_[page_of(number)].destroyed |= bit_of(number);
@@ -230,6 +252,7 @@ void Journal::bury(std::uint32_t number, const Change& change) {
 }
 
 std::uint32_t Journal::open_track(std::uint32_t slot) {
+  assert(alive_.contains(slot) && track_of_slot_[slot] == none);
   while (first_free_page_ < pages() && pages_[first_free_page_].occupied == ~Seats{0}) ++first_free_page_;
   if (first_free_page_ == pages()) {
     pages_.emplace_back();
@@ -304,12 +327,12 @@ Tick Journal::changed_at(std::uint32_t slot) const {
 Subject Journal::subject_of_track(std::uint32_t track, Reach reach) const {
   const Track& found = tracks_[track];
   if (found.remains) return found.remains->subject(reach);
-  return {found.entity->id(), found.entity, &stamps_of(found.slot), found.plan.get(), found.slot, reach};
+  return {life(found.slot), found.entity, &stamps_of(found.slot), found.plan.get(), found.slot, reach};
 }
 
 Subject Journal::subject_of_slot(std::uint32_t slot, Reach reach) const {
   if (track_of(slot) != none) return subject_of_track(track_of(slot), reach);
-  return {slots_[slot]->id(), slots_[slot], &stamps_of(slot), nullptr, slot, reach};
+  return {life(slot), slots_[slot], &stamps_of(slot), nullptr, slot, reach};
 }
 
 }  // namespace tandem::replication

@@ -103,6 +103,12 @@ class Journal {
     const Entity* found = is_local(id) ? nullptr : manager_.find(id);
     return found != nullptr ? detail::Access::slot(*found) : none;
   }
+  /// See Life::born.
+  Tick born(std::uint32_t slot) const {
+    const Tick* tick = slot != none ? born_.find(slot) : nullptr;
+    return tick != nullptr ? *tick : 0;
+  }
+  Life life(std::uint32_t slot) const { return {entity(slot).id(), born(slot)}; }
   /// Of the entity's properties.
   Reach audiences(std::uint32_t slot) const;
   Tick changed_at(std::uint32_t slot) const;
@@ -125,6 +131,8 @@ class Journal {
 
   std::uint32_t number_of(const Track& track) const { return static_cast<std::uint32_t>(&track - tracks_.data()); }
   void retire_last_tick();
+  void note_birth(const Change& change);
+  void note_unused_ids();
   void admit_spawns();
   void commit_any(const ChangeSet& changes, const Change& change);
   News stamp(const ChangeSet& changes, const Change& change, const RowPlan* plan);
@@ -156,6 +164,11 @@ class Journal {
   std::unordered_map<std::uint64_t, std::shared_ptr<const RowPlan>> plans_;  // By layout.
   SlotMap<Stamps> stamps_;
   Stamps no_stamps_;
+  // IDs are not remembered one by one. Any up to the highest that was destroyed may be returning, unless the manager
+  // has just handed it out for the first time.
+  SlotMap<Tick> born_;
+  EntityId highest_destroyed_;
+  EntityId first_unused_, end_of_unused_;
   std::vector<std::uint32_t> opened_, destroyed_, closing_, flood_;
   bool unbinds_ = false;
   bool has_lifecycle_news_ = false;

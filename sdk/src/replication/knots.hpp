@@ -2,7 +2,6 @@
 
 #include <map>
 #include <span>
-#include <unordered_map>
 
 #include "replication/arrears.hpp"
 
@@ -15,7 +14,7 @@ class Knots {
   using Bundle = std::vector<Viewer::Seat>;
 
   bool empty() const { return knots_.empty(); }
-  void tie(std::span<const EntityId> entities, Tick tick);
+  void tie(std::span<const Life> entities, Tick tick);
   /// Forgets what has arrived, and gives the seats that may only be sent together, the oldest knot first.
   std::vector<Bundle> bundles(Viewer& viewer);
 
@@ -25,8 +24,10 @@ class Knots {
     std::uint64_t knot;
   };
 
-  std::unordered_map<EntityId, Member> members_;
-  std::map<std::uint64_t, std::vector<EntityId>> knots_;
+  void tie_successors(Viewer& viewer, Arrears& arrears);
+
+  std::map<Life, Member> members_;
+  std::map<std::uint64_t, std::vector<Life>> knots_;
   std::uint64_t last_knot_ = 0;
 };
 

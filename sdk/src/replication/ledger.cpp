@@ -1,6 +1,7 @@
 #include "replication/ledger.hpp"
 
 #include <algorithm>
+#include <cassert>
 
 #include "base/hints.hpp"
 
@@ -26,6 +27,7 @@ TANDEM_SELDOM void Ledger::set_since(std::size_t page, Seats seats, Tick tick) {
 
 void Ledger::put(std::size_t page, Seats seats, Standing standing) {
   if (seats == 0) return;
+  assert((pages_[page].members & seats) == 0);
   pages_[page].members |= seats;
   if (standing.current) return still_current(page, seats);
   pages_[page].due |= seats;
@@ -83,6 +85,7 @@ TANDEM_SELDOM void Ledger::sweep() {
 }
 
 void Ledger::advance(Tick now, const SeatLog& changes) {
+  assert(now == now_ + 1);
   if (now % idle_binding_ticks == 0) sweep();
   now_ = now;
   Seats* const known = known_[now];  // Still holds the tick that now leaves the log.
@@ -146,6 +149,7 @@ std::pair<Seats, Tick> Ledger::take_cohort(std::size_t page, Seats& seats) const
 
 void Ledger::delivered(std::size_t page, Seats seats, Seats rows, Tick tick, const SeatLog& changes) {
   Page& masks = pages_[page];
+  assert(tick <= now_ && (seats & ~masks.members) == 0 && (rows & ~seats) == 0);
   if (tick + idle_binding_ticks > now_) masks.heard |= rows;
   if (tick == now_ && (seats & ~(rows & masks.bound)) == 0) {
     known_[tick][page] |= seats;
@@ -204,6 +208,15 @@ void Ledger::warm(unsigned age) const {
   prefetch(known_[now_], bytes);
   if (age > 1) prefetch(known_[now_ + 1 - age], bytes);
   prefetch(known_[now_ + 1 - age - Baseline::usual_gap(age)], bytes);
+}
+
+bool Ledger::is_consistent() const {
+  for (std::size_t page = 0; page < pages(); ++page) {
+    const Page& masks = pages_[page];
+    const Seats mentioned = masks.due | masks.bound | masks.absent | current(page) | details_[page].initial;
+    if ((mentioned & ~masks.members) != 0 || (masks.absent & (masks.bound | current(page))) != 0) return false;
+  }
+  return true;
 }
 
 bool Ledger::settled() const {

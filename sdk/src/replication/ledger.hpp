@@ -104,6 +104,8 @@ class Ledger {
   /// Prefetches what the next tick will read, for a client whose baselines have this age.
   void warm(unsigned age) const;
 
+  /// For assertions.
+  bool is_consistent() const;
   bool settled() const;
   bool lacks_first_view() const;
 

@@ -16,7 +16,7 @@ class OwnSeats {
   };
   /// Of a destroyed entity.
   struct Departure {
-    EntityId id;
+    Life life;
     std::shared_ptr<const Remains> remains;  ///< Null if it had left the view by then.
   };
   struct Page {
@@ -52,7 +52,7 @@ class OwnSeats {
         if (!journal.has_news(slot) || !journal.is_destroyed(slot)) return;
         visit(slot);
         seats_[number].slot = none;
-        departures_[number] = {journal.entity(slot).id()};
+        departures_[number] = {journal.life(slot)};
         pages_[page].leaving &= ~bit_of(number);
         --leaving_;
       });

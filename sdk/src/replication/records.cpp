@@ -1,5 +1,7 @@
 #include "replication/records.hpp"
 
+#include <cassert>
+
 #include "model/access.hpp"
 #include "wire/value.hpp"
 
@@ -11,12 +13,13 @@ using wire::ItemKind;
 bool RecordWriter::write(OutputArchive& out, const Subject& subject, const Terms& terms) {
   const std::size_t start = out.size();
   header_.clear();
-  header_.id = subject.id;
+  header_.life = subject.life;
   if (subject.entity == nullptr) {
     header_.kind = ItemKind::left;
     header_.write(out);
     return true;
   }
+  assert(subject.reach != 0);
   list_properties(subject, terms);
   header_.write(out);
   sizes_.clear();

@@ -16,27 +16,35 @@ Scheduler::TypeRules& Scheduler::rules_for(std::uint32_t type) {
   return types_[type];
 }
 
-Scheduler::TypeRules Scheduler::rules_of(const Entity& entity) const {
-  const std::uint32_t type = detail::Access::layout(entity).family.type->index;
-  return type < types_.size() ? types_[type] : TypeRules{};
+template <class T>
+T Scheduler::inherited(const Entity& entity, std::optional<T> TypeRules::*rule) const {
+  for (const TypeInfo* type = detail::Access::layout(entity).family.type; type != nullptr; type = type->parent) {
+    if (type->index < types_.size() && types_[type->index].*rule) return *(types_[type->index].*rule);
+  }
+  return 1;
 }
 
 void Scheduler::set_type_interval(std::uint32_t type, unsigned ticks) {
   rules_for(type).interval = ticks;
-  has_intervals_ = true;
+  review_intervals();
 }
-
-void Scheduler::set_importance(EntityId entity, float importance) { importance_[entity] = importance; }
 
 void Scheduler::set_interval_beyond(float distance, unsigned ticks) {
   std::erase_if(bands_, [&](const Band& band) { return band.distance == distance; });
-  bands_.push_back({distance, ticks});
-  has_intervals_ = true;
+  if (ticks > 1) bands_.push_back({distance, ticks});
+  review_intervals();
 }
 
-void Scheduler::forget_destroyed() {
-  if (importance_.empty()) return;
-  for (const std::uint32_t track : journal_.destroyed()) importance_.erase(journal_.track(track).entity->id());
+void Scheduler::review_intervals() {
+  has_intervals_ =
+      !bands_.empty() || std::ranges::any_of(types_, [](const TypeRules& rules) { return rules.interval > 1U; });
+}
+
+void Scheduler::forget_destroyed(const ChangeSet& changes) {
+  if (importance_.size() == 0 || !journal_.has_lifecycle_news()) return;
+  for (const Change& change : changes) {
+    if (change.destroyed()) importance_.erase(change.slot());
+  }
 }
 
 std::size_t Scheduler::choose(Viewer& viewer, const Surroundings& client, std::size_t most, Tick now) {
@@ -94,7 +102,7 @@ void Scheduler::nominate(Viewer& viewer, const Surroundings& client, Side side, 
 
 unsigned Scheduler::interval(const Subject& subject, const Surroundings& client) const {
   if (subject.slot == none) return 1;
-  unsigned ticks = rules_of(*subject.entity).interval;
+  unsigned ticks = inherited(*subject.entity, &TypeRules::interval);
   const float distance = bands_.empty() ? 0 : client.distance_to(subject.slot).absolute;
   for (const Band& band : bands_) ticks = distance > band.distance ? std::max(ticks, band.interval) : ticks;
   return ticks;
@@ -105,8 +113,8 @@ float Scheduler::importance(const Subject& subject, const Surroundings& client) 
   if (subject.slot == none) return of_a_removal;
   const float distance = client.distance_to(subject.slot).relative;
   const float closeness = distance < 0.25F ? 2.0F : 1.0F + static_cast<float>(distance < 0.5F) / 2;
-  const auto own = importance_.find(subject.id);
-  return closeness * rules_of(*subject.entity).importance * (own != importance_.end() ? own->second : 1);
+  const float* own = importance_.find(subject.slot);
+  return closeness * inherited(*subject.entity, &TypeRules::importance) * (own != nullptr ? *own : 1);
 }
 
 }  // namespace tandem::replication

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <optional>
 
 #include "replication/viewer.hpp"
 
@@ -27,9 +27,9 @@ class Scheduler {
 
   void set_type_importance(std::uint32_t type, float importance) { rules_for(type).importance = importance; }
   void set_type_interval(std::uint32_t type, unsigned ticks);
-  void set_importance(EntityId entity, float importance);
+  void set_importance(std::uint32_t slot, float importance) { importance_[slot] = importance; }
   void set_interval_beyond(float distance, unsigned ticks);
-  void forget_destroyed();
+  void forget_destroyed(const ChangeSet& changes);
 
   bool has_intervals() const { return has_intervals_; }
 
@@ -40,9 +40,10 @@ class Scheduler {
   Seats chosen(Side side, std::size_t page) const { return chosen_[static_cast<std::size_t>(side)][page]; }
 
  private:
+  /// What is not set is inherited.
   struct TypeRules {
-    float importance = 1;
-    unsigned interval = 1;
+    std::optional<float> importance;
+    std::optional<unsigned> interval;
   };
   struct Band {
     float distance;
@@ -50,7 +51,9 @@ class Scheduler {
   };
 
   TypeRules& rules_for(std::uint32_t type);
-  TypeRules rules_of(const Entity& entity) const;
+  template <class T>
+  T inherited(const Entity& entity, std::optional<T> TypeRules::*rule) const;
+  void review_intervals();
   Seats& chosen_in(Side side, std::size_t page) { return chosen_[static_cast<std::size_t>(side)][page]; }
   void nominate(Viewer& viewer, const Surroundings& client, Side side, std::size_t page, Tick now);
   unsigned interval(const Subject& subject, const Surroundings& client) const;
@@ -60,7 +63,7 @@ class Scheduler {
   bool has_intervals_ = false;
   std::vector<TypeRules> types_;
   std::vector<Band> bands_;
-  std::unordered_map<EntityId, float> importance_;
+  SlotMap<float> importance_;
   std::array<std::vector<Seats>, 2> chosen_;
   std::vector<std::uint64_t> nominees_;  // Urgency, then side and seat.
 };

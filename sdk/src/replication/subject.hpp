@@ -13,6 +13,8 @@
 
 namespace tandem::replication {
 
+using wire::Life;
+
 /// When an entity last changed in each way. What has not changed since its creation has no stamp.
 class Stamps {
  public:
@@ -75,7 +77,7 @@ struct RowPlan {
 
 /// An entity as one client is to be told of it.
 struct Subject {
-  EntityId id;
+  Life life;
   const Entity* entity = nullptr;  ///< Null if it left the client's view.
   const Stamps* stamps = nullptr;
   const RowPlan* plan = nullptr;  ///< If it has a row. The properties in a row have no stamps.
@@ -87,8 +89,9 @@ struct Subject {
 struct Remains {
   std::shared_ptr<const Entity> entity;
   Stamps stamps;
+  Life life;
 
-  Subject subject(Reach reach) const { return {entity->id(), entity.get(), &stamps, nullptr, none, reach}; }
+  Subject subject(Reach reach) const { return {life, entity.get(), &stamps, nullptr, none, reach}; }
 };
 
 }  // namespace tandem::replication

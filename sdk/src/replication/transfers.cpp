@@ -48,7 +48,7 @@ std::size_t Transfers::start(Viewer& viewer, Encoder& encoder, Tick now) {
     bytes += record->size();
     updates += seats.size();
     Transfer& transfer = state_->started[next_number_++] = {{}, now, std::move(record)};
-    for (const std::uint32_t seat : seats) transfer.members.push_back({viewer.subject({Side::own, seat}).id, seat});
+    for (const std::uint32_t seat : seats) transfer.members.push_back({viewer.subject({Side::own, seat}).life, seat});
     transfer.flow.extend(transfer.record->size());
     return true;
   });
@@ -74,7 +74,7 @@ void Transfers::follow(Viewer& viewer) {
   });
   for (auto& [number, transfer] : state_->started) {
     for (Member& member : transfer.members) {
-      if (member.seat != none && !is_pinned(member.seat)) member = {member.id, none, true};
+      if (member.seat != none && !is_pinned(member.seat)) member = {member.life, none, true};
     }
   }
   std::erase_if(state_->started, [](const auto& entry) {
@@ -84,7 +84,7 @@ void Transfers::follow(Viewer& viewer) {
   Arrears arrears(viewer);
   for (auto& [number, transfer] : state_->started) {
     for (Member& member : transfer.members) {
-      const auto seat = member.seat == none ? arrears.behind_on(member.id, viewer.journal().now()) : std::nullopt;
+      const auto seat = member.seat == none ? arrears.behind_on(member.life, viewer.journal().now()) : std::nullopt;
       if (seat) member.seat = viewer.pin(*seat);
     }
   }
@@ -103,7 +103,8 @@ std::optional<Transfers::Sent> Transfers::next_piece(std::size_t most_bytes, Tic
     const std::string_view bytes = std::string_view(*transfer.record).substr(segment.offset, segment.size);
     state_->piece.clear();
     OutputArchive out(state_->piece);
-    wire::Piece{transfer.members[0].id, now - transfer.tick, transfer.record->size(), segment.offset, bytes}.write(out);
+    wire::Piece{transfer.members[0].life, now - transfer.tick, transfer.record->size(), segment.offset, bytes}.write(
+        out);
     return Sent{next->first, segment, state_->piece};
   }
   return {};

@@ -37,7 +37,7 @@ class Transfers {
   std::optional<Sent> next_piece(std::size_t most_bytes, Tick now);
 
   struct Member {
-    EntityId id;
+    Life life;
     std::uint32_t seat;      ///< Pinned, or `none`.
     bool has_moved = false;  ///< To another seat, of which the transfer says nothing.
   };

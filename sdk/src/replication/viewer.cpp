@@ -1,5 +1,7 @@
 #include "replication/viewer.hpp"
 
+#include <cassert>
+
 namespace tandem::replication {
 
 void Viewer::update(const ViewUpdate& view) {
@@ -30,6 +32,23 @@ void Viewer::update(const ViewUpdate& view) {
   if (!journal_->destroyed().empty()) bury_destroyed(view);
   if (!journal_->closing().empty()) leave_closing_tracks();
   if (own_.is_sparse()) close_ranks();
+  assert(is_consistent());
+}
+
+bool Viewer::is_consistent() const {
+  bool consistent = shared_.is_consistent() && own_.ledger().is_consistent();
+  std::size_t taken = 0;
+  for (std::size_t page = 0; page < own_.pages(); ++page) {
+    for_each_seat(page, own_.ledger().page(page).members, [&](std::uint32_t number) {
+      const auto [slot, track, reach] = own_[number];
+      ++taken;
+      consistent &= slot == none || (journal_->alive().contains(slot) && sights_[slot] == Sights::Sight{reach, number});
+      consistent &= track == none || (journal_->track_of(slot) == track && !shared_.has(track));
+    });
+  }
+  for (std::size_t page = 0; page < shared_.pages(); ++page)
+    consistent &= (shared_.page(page).members & ~journal_->page(page).occupied) == 0;
+  return consistent && taken == own_.taken();
 }
 
 // Visits the listed slots that have one of `tracks`, which are also in their pages' `mask`, by the shortest way round.
@@ -189,7 +208,7 @@ TANDEM_SELDOM void Viewer::bury_destroyed(const ViewUpdate& view) {
     if (sight.seat == none) return;
     if (const Standing standing = own_.vacate(sight.seat); standing.offered) {
       const Track& buried = journal_->track(track);
-      own_.occupy_departing({none, none, sight.reach}, standing, {buried.entity->id(), buried.remains});
+      own_.occupy_departing({none, none, sight.reach}, standing, {buried.remains->life, buried.remains});
     }
   });
 }
@@ -257,7 +276,7 @@ std::uint32_t Viewer::evict(std::uint32_t track, bool keep_track) {
   // While a view leaves the shared pages, those destroyed in this very tick are yet to be buried.
   if (evicted.remains && (is_sharing() || evicted.slot == none)) {
     if (standing.current || !standing.offered) return none;
-    return own_.occupy_departing({none, none, reach::onlooker}, standing, {evicted.entity->id(), evicted.remains});
+    return own_.occupy_departing({none, none, reach::onlooker}, standing, {evicted.remains->life, evicted.remains});
   }
   const std::uint32_t seat = own_.occupy({evicted.slot, keep_track ? track : none, reach::onlooker}, standing);
   sights_.set(evicted.slot, {reach::onlooker, seat});
@@ -293,14 +312,14 @@ TANDEM_SELDOM Viewer::Seat Viewer::hasten(std::uint32_t slot) {
   return seat_of(slot);
 }
 
-TANDEM_SELDOM std::vector<std::pair<EntityId, Viewer::Seat>> Viewer::departing() const {
-  std::vector<std::pair<EntityId, Seat>> seats;
+TANDEM_SELDOM std::vector<std::pair<Life, Viewer::Seat>> Viewer::departing() const {
+  std::vector<std::pair<Life, Seat>> seats;
   own_.for_each_departure([&](std::uint32_t number, const OwnSeats::Departure& departure) {
-    seats.emplace_back(departure.id, Seat{Side::own, number});
+    seats.emplace_back(departure.life, Seat{Side::own, number});
   });
   for (std::size_t page = 0; page < shared_.pages(); ++page) {
     for_each_seat(page, journal_->page(page).dead & shared_.page(page).members, [&](std::uint32_t track) {
-      seats.emplace_back(journal_->track(track).entity->id(), Seat{Side::shared, track});
+      seats.emplace_back(journal_->track(track).remains->life, Seat{Side::shared, track});
     });
   }
   return seats;
@@ -311,9 +330,9 @@ Subject Viewer::subject(Seat seat) const {
   const OwnSeats::Seat& own = own_[seat.number];
   if (own.track != none) return journal_->subject_of_track(own.track, own.reach);
   if (own.slot != none)
-    return own.reach != 0 ? journal_->subject_of_slot(own.slot, own.reach) : Subject{journal_->entity(own.slot).id()};
+    return own.reach != 0 ? journal_->subject_of_slot(own.slot, own.reach) : Subject{journal_->life(own.slot)};
   const OwnSeats::Departure& departure = own_.departure(seat.number);
-  return departure.remains ? departure.remains->subject(own.reach) : Subject{departure.id};
+  return departure.remains ? departure.remains->subject(own.reach) : Subject{departure.life};
 }
 
 Tick Viewer::changed_at(Seat seat) const {

@@ -58,7 +58,7 @@ class Viewer {
   /// The same, but one that is waiting for a seat is given one.
   Seat hasten(std::uint32_t slot);
   /// The seats of the entities that were destroyed, and may not have been removed yet.
-  std::vector<std::pair<EntityId, Seat>> departing() const;
+  std::vector<std::pair<Life, Seat>> departing() const;
   /// Only within a tick.
   Subject subject(Seat seat) const;
   Tick changed_at(Seat seat) const;
@@ -85,6 +85,7 @@ class Viewer {
   void unpin(std::uint32_t number) { own_.unpin(number); }
 
  private:
+  bool is_consistent() const;
   bool shares(Reach reach) const { return is_sharing() && reach == reach::onlooker; }
   bool is_sharing() const { return sights_.is_open() || sparsest_ != 0; }
   template <class Visit>

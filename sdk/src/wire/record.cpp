@@ -66,7 +66,7 @@ void RecordHeader::write(OutputArchive& out) const {
   write_first_byte(out, kind,
                    (seat ? has_seat : 0) | (owner ? has_owner : 0) | (valued.empty() ? 0 : has_values) |
                        (complete ? is_complete : 0));
-  out(id.value());
+  life.write(out);
   if (kind == ItemKind::spawn) out(type);
   if (owner) out(owner->value());
   if (seat) {
@@ -81,7 +81,7 @@ void RecordHeader::read(InputArchive& in) {
   clear();
   const auto flags = get<std::uint8_t>(in);
   kind = kind_of_item(static_cast<char>(flags));
-  id = EntityId(in.read_varint());
+  life = Life::read(in);
   if (kind == ItemKind::spawn) in(type);
   if ((flags & has_owner) != 0) owner = ClientId(get<std::uint32_t>(in));
   if ((flags & has_seat) != 0) {
@@ -96,13 +96,14 @@ void RecordHeader::read(InputArchive& in) {
 
 void Piece::write(OutputArchive& out) const {
   write_first_byte(out, ItemKind::piece, 0);
-  out(id.value(), age, total, offset, bytes.size());
+  life.write(out);
+  out(age, total, offset, bytes.size());
   out.write(bytes.data(), bytes.size());
 }
 
 Piece Piece::read(InputArchive& in) {
   in.take(1);
-  Piece piece{EntityId(in.read_varint())};
+  Piece piece{Life::read(in)};
   in(piece.age, piece.total, piece.offset);
   piece.bytes = in.take(in.read_varint());
   require(piece.offset <= piece.total && piece.bytes.size() <= piece.total - piece.offset,

@@ -8,6 +8,7 @@
 
 #include <tandem/ids.hpp>
 
+#include "wire/life.hpp"
 #include "wire/malformed.hpp"
 
 namespace tandem::wire {
@@ -29,7 +30,7 @@ void read_set(InputArchive& in, PropertySet& set);
 /// client has. The values of `row` follow, and then those of `valued`.
 struct RecordHeader {
   ItemKind kind = ItemKind::update;
-  EntityId id;
+  Life life;
   std::uint32_t type = 0;  ///< In a spawn.
   std::optional<ClientId> owner;
   std::optional<std::uint32_t> seat;  ///< Binds the seat to this entity, with `row` as what its deltas carry.
@@ -43,11 +44,11 @@ struct RecordHeader {
   void read(InputArchive& in);
 };
 
-/// Part of a record that is too large for a packet, or of the records of linked entities, the first of which is `id`.
+/// Part of a record that is too large for a packet, or of the records of linked entities, the first of which is `life`.
 struct Piece {
-  static constexpr std::size_t most_overhead = 36;
+  static constexpr std::size_t most_overhead = 48;
 
-  EntityId id;
+  Life life;
   Tick age = 0;  ///< How many ticks before its packet the record was made.
   std::uint64_t total = 0;
   std::uint64_t offset = 0;

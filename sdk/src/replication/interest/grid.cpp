@@ -1,7 +1,6 @@
 #include "replication/interest/grid.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace tandem::replication {
@@ -34,17 +33,19 @@ void Grid::close_if_empty(Cells::iterator cell) {
 }
 
 void Grid::set_anchor(std::uint32_t slot, const Point& anchor) {
-  if (slot * stride_ >= places_.size())
-    grow(places_, (slot + std::size_t{1}) * stride_, std::bit_cast<std::uint32_t>(nowhere[0]));
+  if (slot >= index_in_cell_.size()) {
+    grow(index_in_cell_, slot + std::size_t{1});
+    grow(anchors_, index_in_cell_.size() * axes_, nowhere[0]);
+  }
   const Point old = stored_anchor(slot);
-  std::uint32_t& index = places_[slot * stride_];
-  std::memcpy(&index + 1, (is_somewhere(anchor) ? anchor : nowhere).data(), (stride_ - 1) * sizeof(float));
+  std::uint32_t& index = index_in_cell_[slot];
+  std::copy_n((is_somewhere(anchor) ? anchor : nowhere).begin(), axes_, &anchors_[slot * axes_]);
   if (is_somewhere(old)) {
     const std::uint64_t key = key_of(cell_of(old, 0));
     if (is_somewhere(anchor) && key == key_of(cell_of(anchor, 0))) return;
     const auto cell = cells_.find(key);
     std::vector<std::uint32_t>& slots = cell->second.slots;
-    places_[slots.back() * stride_] = index;
+    index_in_cell_[slots.back()] = index;
     slots[index] = slots.back();
     slots.pop_back();
     close_if_empty(cell);

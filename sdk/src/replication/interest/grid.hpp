@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -13,12 +12,13 @@
 
 namespace tandem::replication {
 
-using Point = std::array<float, 3>;
+/// In doubles, since far from the origin a float is coarser than a small radius.
+using Point = std::array<double, 3>;
 /// Every distance from it compares false.
-constexpr Point nowhere{std::numeric_limits<float>::quiet_NaN(), 0, 0};
+constexpr Point nowhere{std::numeric_limits<double>::quiet_NaN(), 0, 0};
 inline bool is_somewhere(const Point& point) { return std::isfinite(point[0] + point[1] + point[2]); }
 
-inline float squared_distance(const Point& a, const Point& b) {
+inline double squared_distance(const Point& a, const Point& b) {
   return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
 }
 
@@ -26,7 +26,7 @@ inline float squared_distance(const Point& a, const Point& b) {
 struct Watcher {
   std::uint32_t client;
   Point centre = nowhere;  ///< An anchor, like an entity's.
-  float range = 0;
+  double range = 0;
 
   bool covers(const Point& anchor) const { return squared_distance(centre, anchor) <= range * range; }
 };
@@ -40,23 +40,22 @@ class Grid {
  public:
   /// In a `flat` one every third coordinate is 0.
   Grid(float least_radius, bool flat)
-      : stride_(flat ? 3 : 4),
+      : axes_(flat ? 2 : 3),
         least_radius_(least_radius),
-        slack_(0.024F * least_radius),
+        slack_(0.024 * least_radius),
         cell_size_(1.5 * least_radius) {}
 
   bool serves(float radius) const { return least_radius_ <= radius && radius < 4 * least_radius_; }
   float least_radius() const { return least_radius_; }
-  float range_for(float radius) const { return radius + 2 * slack_; }
+  double range_for(float radius) const { return radius + 2 * slack_; }
   bool strays(const Point& anchor, const Point& position) const {
     return !(squared_distance(anchor, position) <= slack_ * slack_) && (is_somewhere(anchor) || is_somewhere(position));
   }
 
-  Point anchor(std::uint32_t slot) const { return slot * stride_ < places_.size() ? stored_anchor(slot) : nowhere; }
+  Point anchor(std::uint32_t slot) const { return slot < index_in_cell_.size() ? stored_anchor(slot) : nowhere; }
   void warm(std::uint32_t slot) const {
-    if (slot * stride_ < places_.size()) prefetch(&places_[slot * stride_]);
+    if (slot < index_in_cell_.size()) prefetch(&anchors_[slot * axes_]);
   }
-  void reserve(std::size_t slots) { tandem::reserve(places_, slots * stride_); }
   void set_anchor(std::uint32_t slot, const Point& anchor);
   /// The watcher must stay at its address until it is moved to `nowhere`.
   void set_centre(Watcher& watcher, const Point& centre);
@@ -75,7 +74,7 @@ class Grid {
   void for_slots_around(const Watcher& watcher, Visit visit) const {
     // In a large world each anchor is a miss, and these overlap more than the loop below would let them.
     for_keys_around(watcher, [&](std::uint64_t key) {
-      for (const std::uint32_t slot : cells_.at(key).slots) prefetch(&places_[slot * stride_ + 1]);
+      for (const std::uint32_t slot : cells_.at(key).slots) prefetch(&anchors_[slot * axes_]);
     });
     for_keys_around(watcher, [&](std::uint64_t key) {
       for (const std::uint32_t slot : cells_.at(key).slots) visit(slot, stored_anchor(slot));
@@ -115,18 +114,18 @@ class Grid {
   Cell& open(std::uint64_t key);
   void close_if_empty(Cells::iterator cell);
 
-  bool is_flat() const { return stride_ == 3; }
+  bool is_flat() const { return axes_ == 2; }
   Point stored_anchor(std::uint32_t slot) const {
-    const std::uint32_t* place = &places_[slot * stride_];
-    return {std::bit_cast<float>(place[1]), std::bit_cast<float>(place[2]),
-            is_flat() ? 0 : std::bit_cast<float>(place[3])};
+    const double* anchor = &anchors_[slot * axes_];
+    return {anchor[0], anchor[1], is_flat() ? 0 : anchor[2]};
   }
 
-  std::size_t stride_;
+  std::size_t axes_;
   float least_radius_;
-  float slack_;
+  double slack_;
   double cell_size_;
-  std::vector<std::uint32_t> places_;  // For each slot, its index in its cell and the bits of its anchor.
+  std::vector<double> anchors_;               // By slot, `axes_` numbers each.
+  std::vector<std::uint32_t> index_in_cell_;  // By slot.
   Cells cells_;
   std::vector<Cells::node_type> spare_cells_;  // So that roaming allocates nothing.
 };

@@ -60,11 +60,23 @@ Status Views::set_position(const std::vector<PropertyId>& properties, Axes axes)
   return {};
 }
 
+void Views::begin_watching() {
+  has_watched_ = true;
+  if (usual_scope_ != Scope::automatic) return;
+  set_scope(Scope::watched);
+  if (!has_shown_everything_) return;
+  logger_.write(LogLevel::error,
+                "the game's first watch() came after a client had been sent the whole world; call "
+                "interest().set_scope(Scope::watched) before clients join, so that a client with no watch sees nothing "
+                "by distance");
+}
+
 Result<Watches::Watch*> Views::add_watch(ClientId client, float radius) {
   const Result<Client*> found = find(client);
   if (!found) return found.error();
-  // Even if the watch fails, the game did not mean this client to see everything.
-  (*found)->has_watched_ = (*found)->stale_ = scopes_changed_ = true;
+  // Even if the watch fails, the game did not mean clients to see everything.
+  begin_watching();
+  (*found)->stale_ = true;
   if (!(radius >= 1e-6F && radius <= 1e15F)) {
     return logger_.fail(ErrorCode::invalid_argument,
                         "a watch's radius must lie between 1e-6 and 1e15, not " + std::to_string(radius));
@@ -120,6 +132,14 @@ Status Views::set_scope(ClientId client, Scope scope) {
   const Result<Client*> found = find(client);
   if (!found) return found.error();
   if (std::exchange((*found)->scope_, scope) != scope) (*found)->stale_ = scopes_changed_ = true;
+  return {};
+}
+
+Status Views::set_scope(Scope scope) {
+  if (Status idle = require_idle(); !idle) return idle;
+  usual_scope_ = scope == Scope::automatic && has_watched_ ? Scope::watched : scope;
+  scopes_changed_ = true;
+  start_all_afresh();
   return {};
 }
 

@@ -10,7 +10,7 @@ Surroundings::Distance Views::Client::distance_to(std::uint32_t slot) const {
   Distance closest{unknown, unknown};
   for (const Watches::Watch* watch : watches_) {
     if (watch->grid == nullptr) continue;
-    const float distance = std::sqrt(squared_distance(watch->centre, watch->grid->anchor(slot)));
+    const auto distance = static_cast<float>(std::sqrt(squared_distance(watch->centre, watch->grid->anchor(slot))));
     if (distance < closest.absolute) closest = {distance, distance / watch->radius};
   }
   return closest.absolute != unknown ? closest : Distance{};
@@ -43,7 +43,7 @@ void Views::follow(const ChangeSet& changes) {
   if (std::exchange(scopes_changed_, false)) {
     everywhere_.clear();
     for (const auto& client : clients_) {
-      if (client && client->sees_everywhere()) everywhere_.push_back(client);
+      if (client && sees_everywhere(*client)) everywhere_.push_back(client);
     }
     watching_ = by_id_.size() - everywhere_.size();
   }
@@ -191,13 +191,13 @@ void Views::sight_all_of(const Client& client) {
   if (is_open(client)) {
     (predicate_ ? journal_.alive() : ruled_).for_each(list);
   } else {
-    if (client.sees_everywhere()) journal_.alive().for_each_except(placed_, list);
+    if (sees_everywhere(client)) journal_.alive().for_each_except(placed_, list);
     shown_to_all_.for_each(list);
     client.shown_.for_each_slot(list);
     for (const RoomId id : client.rooms_) {
       const Room& room = rooms_.at(id);
       std::ranges::for_each(room.shown, list);
-      if (client.sees_everywhere()) std::ranges::for_each(room.placed, list);
+      if (sees_everywhere(client)) std::ranges::for_each(room.placed, list);
     }
   }
   client.owned_.for_each_slot(list);
@@ -221,6 +221,7 @@ const ViewUpdate& Views::look(Client& client) {
   });
   if (update.replaces) {
     client.has_looked_ = true;
+    has_shown_everything_ |= scope_of(client) == Scope::automatic;
     sight_all_of(client);
   }
   std::erase_if(update.sightings, [&](const auto& sighting) { return !journal_.alive().contains(sighting.slot); });
@@ -264,7 +265,7 @@ Reach Views::reach_of(const Client& client, std::uint32_t slot) const {
       owns ? Visibility::shown : (rules != nullptr ? overridden(client, *rules, slot) : Visibility::by_rules);
   if (visibility == Visibility::hidden) return 0;
   if (visibility == Visibility::by_rules) {
-    if (!nearby && !client.sees_everywhere()) return 0;
+    if (!nearby && !sees_everywhere(client)) return 0;
     if (rules != nullptr && rules->room && !client.is_in(rules->room)) return 0;
     if (predicate_ && !passes_predicate(client, slot)) return 0;
   }

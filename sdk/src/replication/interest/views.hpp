@@ -32,9 +32,6 @@ class Views final : public Interest {
 
    private:
     friend class Views;
-    bool sees_everywhere() const {
-      return scope_ == Scope::everywhere || (scope_ == Scope::automatic && !has_watched_);
-    }
     bool is_in(RoomId room) const { return std::ranges::binary_search(rooms_, room); }
 
     std::vector<Watches::Watch*> watches_;
@@ -48,7 +45,6 @@ class Views final : public Interest {
     Marks::List marked_;
     bool stale_ = true;  // Then it needs no marks.
     bool has_looked_ = false;
-    bool has_watched_ = false;
     Scope scope_ = Scope::automatic;
   };
 
@@ -69,6 +65,8 @@ class Views final : public Interest {
   void add_possible_viewers(std::uint32_t slot, std::vector<ClientId>& clients) const;
   void add_members(RoomId room, std::vector<ClientId>& clients) const;
 
+  bool is_member(ClientId client, RoomId room) const { return by_id_.at(client)->is_in(room); }
+
   /// Whether some rule has changed since the last tick.
   bool has_news() const;
 
@@ -78,6 +76,7 @@ class Views final : public Interest {
   Status move(WatchId watch, Vec3 centre) override;
   Status unwatch(WatchId watch) override;
   Status set_scope(ClientId client, Scope scope) override;
+  Status set_scope(Scope scope) override;
   Status join(ClientId client, RoomId room) override;
   Status leave(ClientId client, RoomId room) override;
   Status place(EntityId entity, RoomId room) override;
@@ -109,7 +108,11 @@ class Views final : public Interest {
   Reach reach_of(const Client& client, std::uint32_t slot) const;
   bool passes_predicate(const Client& client, std::uint32_t slot) const;
   static Visibility overridden(const Client& client, const Rules& rules, std::uint32_t slot);
-  bool is_open(const Client& client) const { return client.sees_everywhere() && !mostly_placed_; }
+  Scope scope_of(const Client& client) const {
+    return client.scope_ == Scope::automatic ? usual_scope_ : client.scope_;
+  }
+  bool sees_everywhere(const Client& client) const { return scope_of(client) != Scope::watched; }
+  bool is_open(const Client& client) const { return sees_everywhere(client) && !mostly_placed_; }
   void mark(Client& client, std::uint32_t slot, Marks::Reason reason = Marks::Reason::sight) {
     if (!client.stale_) marks_.add(client.marked_, slot, reason);
   }
@@ -133,6 +136,7 @@ class Views final : public Interest {
   Result<Client*> find(ClientId client) const;
   Result<std::uint32_t> slot_of(EntityId entity) const;
   Result<Watches::Watch*> find(WatchId watch);
+  void begin_watching();
   Result<Watches::Watch*> add_watch(ClientId client, float radius);
   Rules& rules_for(std::uint32_t slot);
   void mark_everyone(std::uint32_t slot);
@@ -143,6 +147,9 @@ class Views final : public Interest {
   const Journal& journal_;
   const Logger& logger_;
   Watches watches_;
+  Scope usual_scope_ = Scope::automatic;  // Of the clients that have none of their own.
+  bool has_watched_ = false;
+  bool has_shown_everything_ = false;  // To one of those, while it was `automatic`.
   Predicate predicate_;
   Marks marks_;
   ViewUpdate update_;

@@ -47,8 +47,8 @@ Point Watches::position_of(const Entity& entity) const {
   const detail::Cell& cell = layout.cell(position_[0]);
   Point point{};
   if (position_kind_ == Kind::vec3 && cell.read_stamp == detail::stamp_of(position_[0])) {
-    std::memcpy(point.data(), Access::values(entity) + cell.offset, sizeof point);
-    return flatten(point);
+    const auto& at = *reinterpret_cast<const Vec3*>(Access::values(entity) + cell.offset);
+    return flatten({at.x, at.y, at.z});
   }
   std::size_t axis = 0;
   for (const PropertyId id : position_) {
@@ -56,7 +56,7 @@ Point Watches::position_of(const Entity& entity) const {
     if (column == nullptr) return nowhere;
     visit_fixed(column->kind, [&]<class Stored>(Stored) {
       const auto& value = Access::value<Stored>(entity, *column);
-      if constexpr (std::is_arithmetic_v<Stored>) point[axis++] = static_cast<float>(value);
+      if constexpr (std::is_arithmetic_v<Stored>) point[axis++] = static_cast<double>(value);
       if constexpr (std::same_as<Stored, Vec2>) point = {value.x, value.y, 0};
       if constexpr (std::same_as<Stored, Vec3>) point = {value.x, value.y, value.z};
     });
@@ -74,7 +74,6 @@ Grid& Watches::grid_for(float radius) {
   while (least > radius) least /= 4;
   while (4 * least <= radius) least *= 4;
   Grid& grid = grids_.emplace_back(least, axes_ != Axes::xyz);
-  grid.reserve(journal_.alive().size());
   journal_.alive().for_each([&](std::uint32_t slot) { grid.set_anchor(slot, position_of(journal_.entity(slot))); });
   return grid;
 }

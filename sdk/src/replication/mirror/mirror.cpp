@@ -1,6 +1,9 @@
 #include "replication/mirror/mirror.hpp"
 
+#include <cassert>
+
 #include "model/access.hpp"
+#include "model/weight.hpp"
 #include "replication/audit.hpp"
 #include "wire/value.hpp"
 
@@ -16,6 +19,8 @@ namespace {
 struct NotYetKnown {};
 
 constexpr std::size_t most_spare_graves = 65'536;
+// In list elements moved, or the like: about a tenth of a second.
+constexpr std::int64_t work_per_poll = 1 << 24;
 
 }  // namespace
 
@@ -26,6 +31,26 @@ Mirror::Mirror(EntityManager& entities, bool adopts_schema, Limits limits, bool 
   }
 }
 
+void Mirror::begin_poll() {
+  work_left_ = work_per_poll;
+  removed_bytes_ = 0;
+}
+
+void Mirror::require_memory(std::size_t more) {
+  constexpr std::size_t bytes_per_name = 768;
+  const Schema& schema = entities_.schema();
+  const wire::Catalog& catalog = dictionary_.catalog();
+  for (; properties_weighed_ < schema.property_count(); ++properties_weighed_)
+    schema_bytes_ += bytes_per_name + detail::weight_of(schema.property(properties_weighed_).options.default_value);
+  for (; formats_weighed_ < catalog.size().properties; ++formats_weighed_)
+    schema_bytes_ += bytes_per_name + detail::weight_of(catalog[formats_weighed_].options.default_value);
+  constexpr std::size_t bytes_per_grave = 96;
+  const std::size_t bytes = replica_bytes_ + removed_bytes_ + assembly_bytes_ + Access::layout_bytes(entities_) +
+                            graves_by_age_.size() * bytes_per_grave + seating_.bytes() + schema_bytes_ +
+                            schema.type_count() * bytes_per_name;
+  wire::require_within(bytes + more, limits_.max_memory_bytes, "the memory of the mirror", "max_memory_bytes");
+}
+
 bool Mirror::follow_schema() {
   if (!dictionary_.follow_schema()) return false;
   seating_.follow_dictionary();
@@ -34,11 +59,14 @@ bool Mirror::follow_schema() {
 
 bool Mirror::apply(Tick tick, unsigned epoch_bits, std::string_view items) {
   letters_.clear();
+  if (work_left_ <= 0) return false;
+  work_left_ -= seating_.work_to_admit(tick);
   if (!seating_.admit(tick)) return false;
   for (; !graves_by_age_.empty() && graves_by_age_.front().first + history_ticks < newest();
        graves_by_age_.pop_front()) {
     const auto [buried_at, id] = graves_by_age_.front();
-    if (const auto grave = graves_.find(id); grave != graves_.end() && grave->second == buried_at) graves_.erase(grave);
+    if (const auto grave = graves_.find(id); grave != graves_.end() && grave->second.tick == buried_at)
+      graves_.erase(grave);
   }
   bool whole = true;
   while (!items.empty()) {
@@ -80,27 +108,49 @@ bool Mirror::apply_item(InputArchive& in, Tick tick) {
   }
 }
 
-Tick Mirror::latest_news(EntityId id) const {
-  if (const Entity* entity = entities_.find(id)) return replicas_[Access::slot(*entity)].as_of;
+const Replica* Mirror::find_replica(EntityId id) const {
+  const Entity* entity = entities_.find(id);
+  return entity != nullptr && entity->is_replica() ? &replicas_[Access::slot(*entity)] : nullptr;
+}
+
+Tick Mirror::tick_of(EntityId id) const {
+  const Replica* replica = find_replica(id);
+  return replica != nullptr ? replica->as_of : 0;
+}
+
+wire::Life Mirror::life_of(EntityId id) const {
+  const Replica* replica = find_replica(id);
+  return {id, replica != nullptr ? replica->born : wire::Life::any};
+}
+
+Mirror::News Mirror::latest_news(EntityId id) const {
+  if (const Replica* replica = find_replica(id)) return {replica->born, replica->as_of};
   const auto grave = graves_.find(id);
-  return grave != graves_.end() ? grave->second : 0;
+  return grave != graves_.end() ? grave->second : News{};
 }
 
 bool Mirror::apply_record(Tick tick) {
-  const EntityId id = header_.id;
-  const Tick as_of = latest_news(id);
-  Entity* entity = entities_.find(id);
-  if (as_of == 0 && entity != nullptr && is_namesake(*entity))
-    remove(*std::exchange(entity, nullptr), Removal::left_view);
+  const wire::Life life = header_.life;
+  const News known = latest_news(life.id);
+  if (life.born < known.born) return true;
+  Entity* entity = entities_.find(life.id);
+  const Tick as_of = life.born == known.born ? known.tick : 0;
+  if (entity != nullptr && as_of == 0) {
+    // A new life ends the old one, whose removal may have been lost.
+    if (known.tick != 0) remove(*std::exchange(entity, nullptr), Removal::destroyed);
+    if (known.tick == 0 && is_namesake(*entity)) remove(*std::exchange(entity, nullptr), Removal::left_view);
+  }
   if (tick > as_of) {
-    if (!assemblies_.empty()) drop_assembly(id, tick);
+    if (entity != nullptr && !afford_edits(*entity)) return false;
+    if (!assemblies_.empty()) drop_assemblies(life, tick, true);
     if (entity != nullptr && header_.kind != ItemKind::left) update(*entity, as_of, tick);
     if (header_.kind == ItemKind::destroyed || header_.kind == ItemKind::left) return bury(entity, tick);
     if (entity == nullptr && header_.kind == ItemKind::update) {
-      if (mismatch_.empty()) mismatch_ = "entity " + std::to_string(id.value()) + " is missing";
+      if (mismatch_.empty()) mismatch_ = "entity " + std::to_string(life.id.value()) + " is missing";
       return false;
     }
     if (entity == nullptr) entity = &create();
+    replicas_[Access::slot(*entity)].born = life.born;
     seating_.stamp(Access::slot(*entity), tick);
   }
   return !header_.seat || (entity != nullptr && seating_.bind(*header_.seat, *entity, header_.row, row_, tick));
@@ -109,15 +159,39 @@ bool Mirror::apply_record(Tick tick) {
 bool Mirror::bury(Entity* entity, Tick tick) {
   if (entity != nullptr) remove(*entity, header_.kind == ItemKind::left ? Removal::left_view : Removal::destroyed);
   // With no room to remember it, the server must say it again.
-  const bool has_room = graves_by_age_.size() < limits_.max_entities + most_spare_graves;
-  if (has_room) graves_by_age_.emplace_back(graves_[header_.id] = tick, header_.id);
-  return has_room;
+  if (graves_by_age_.size() >= limits_.max_entities + most_spare_graves) return false;
+  graves_[header_.life.id] = {header_.life.born, tick};
+  graves_by_age_.emplace_back(tick, header_.life.id);
+  return true;
+}
+
+// An edit in the middle of a long list takes a few bytes and moves half of the list. A record that no poll could
+// afford counts as a desync, which brings the list whole.
+bool Mirror::afford_edits(const Entity& entity) {
+  std::int64_t work = 0;
+  for (const Change& change : changes_) {
+    const detail::Column* column = change.edits != 0 ? Access::layout(entity).find(change.local) : nullptr;
+    if (column == nullptr || column->kind != Kind::list) continue;
+    std::size_t size = Access::value<detail::StoredCollection>(entity, *column).items.size();
+    for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
+      if (edit.op == Edit::Op::assign || edit.index > size) continue;
+      work += static_cast<std::int64_t>(std::min(edit.index, size - edit.index));
+      size = edit.op == Edit::Op::insert ? size + 1 : size - std::min<std::size_t>(size, 1);
+    }
+  }
+  if (work == 0 || work <= work_left_) {
+    work_left_ -= work;
+    return true;
+  }
+  if (work > work_per_poll && mismatch_.empty())
+    mismatch_ = "entity " + std::to_string(entity.id().value()) + " has too many edits in the middle of a long list";
+  return false;
 }
 
 void Mirror::read_record(InputArchive& in) {
   const wire::Catalog& catalog = dictionary_.catalog();
   header_.read(in);
-  require(header_.id && !is_local(header_.id), "a record has an impossible ID");
+  require(header_.life.id && !is_local(header_.life.id), "a record has an impossible ID");
   if (header_.type >= catalog.size().types) throw NotYetKnown();
   for (const wire::PropertySet* set : {&header_.row, &header_.valued, &header_.bare}) {
     if (!set->empty() && set->back() >= catalog.size().properties) throw NotYetKnown();
@@ -126,6 +200,7 @@ void Mirror::read_record(InputArchive& in) {
   row_.clear();
   changes_.clear();
   edits_.clear();
+  std::size_t weight = 0;  // Values take far more memory than bytes, so it is checked before they are read.
   for (const std::uint32_t property : header_.row) {
     const wire::Format& format = catalog[property];
     const std::size_t first = row_.size();
@@ -140,11 +215,15 @@ void Mirror::read_record(InputArchive& in) {
     Change change{
         dictionary_.local_property(property), {}, edits_.size(), is_collection(format.type.kind) ? in.read_size() : 0};
     require(change.edits == 0 || header_.kind != ItemKind::spawn, "a spawn holds edits");
+    if (is_collection(format.type.kind)) {
+      const std::size_t count = change.edits != 0 ? change.edits : InputArchive(in.rest()).read_size();
+      require_memory(weight += detail::weight_of_items(change.edits != 0 ? Kind::map : format.type.kind, count));
+    }
     for (std::size_t i = 0; i < change.edits; ++i) edits_.push_back(wire::read_edit(in, format));
     if (change.edits == 0) change.value = wire::read_value(in, format);
-    dictionary_.require_readable(header_.id, property, change.value);
+    dictionary_.require_readable(header_.life.id, property, change.value);
     for (const auto& edit : std::span(edits_).last(change.edits))
-      dictionary_.require_readable(header_.id, property, edit.first.value);
+      dictionary_.require_readable(header_.life.id, property, edit.first.value);
     changes_.push_back(std::move(change));
   }
   for (std::size_t i = 0; header_.kind == ItemKind::spawn && i < header_.bare.size(); ++i) {
@@ -152,13 +231,14 @@ void Mirror::read_record(InputArchive& in) {
         {dictionary_.local_property(header_.bare[i]), Property::zero(catalog[header_.bare[i]].type.kind)});
   }
   std::erase_if(changes_, [](const Change& change) { return !change.local; });
+  require_memory(weight);
 }
 
 Entity& Mirror::create() {
   wire::require_within(replica_count_ + 1, limits_.max_entities, "the number of entities in view", "max_entities");
   values_.clear();
   for (Change& change : changes_) values_.push_back({change.local, std::move(change.value)});
-  Entity* entity = Access::create_replica(entities_, header_.id, dictionary_.local_type(header_.type), values_,
+  Entity* entity = Access::create_replica(entities_, header_.life.id, dictionary_.local_type(header_.type), values_,
                                           header_.owner.value_or(ClientId()));
   require(entity != nullptr, "a spawn does not fit the schema");
   enrol(*entity);
@@ -168,6 +248,7 @@ Entity& Mirror::create() {
 void Mirror::enrol(const Entity& entity) {
   ++replica_count_;
   replicas_.resize(std::max<std::size_t>(replicas_.size(), Access::slot(entity) + 1));
+  replica_bytes_ += (replicas_[Access::slot(entity)] = {.bytes = detail::weight_of(entity)}).bytes;
 }
 
 // An inherited replica may be from another world, where its ID meant an entity of another type.
@@ -177,8 +258,12 @@ bool Mirror::is_namesake(const Entity& entity) const {
 }
 
 void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
+  const std::size_t before = header_.complete ? replicas_[Access::slot(entity)].bytes : weigh_changed(entity);
+  if (header_.complete) reshape(entity);
   for (const Change& change : changes_) {
-    if (change.edits == 0)
+    // Only a complete record adds properties, so that the work follows the bytes. The others meet an absent one only
+    // when this client has just begun to mirror it, and then a fresh view is on its way.
+    if (change.edits == 0 && entity.has(change.local))
       require(Access::assign(entity, change.local, change.value), "a value does not fit the schema");
     for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
       if (age >= tick - as_of) continue;
@@ -187,11 +272,23 @@ void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
       mismatch_ = describe_mismatch(entity, entities_.schema().find(change.local)->name, "does not take an edit");
     }
   }
-  if (header_.complete) remove_unlisted(entity);
   if (header_.owner || header_.kind == ItemKind::spawn) Access::set_owner(entity, header_.owner.value_or(ClientId()));
+  const std::size_t after = header_.complete ? detail::weight_of(entity) : weigh_changed(entity);
+  replicas_[Access::slot(entity)].bytes += after - before;
+  replica_bytes_ += after - before;
 }
 
-void Mirror::remove_unlisted(Entity& entity) {
+std::size_t Mirror::weigh_changed(const Entity& entity) const {
+  std::size_t bytes = 0;
+  for (const Change& change : changes_) {
+    if (const detail::Column* column = Access::layout(entity).find(change.local))
+      bytes += detail::weight_of(entity, *column);
+  }
+  return bytes;
+}
+
+// Adds the properties that a complete record gives values for, and removes those that it does not list.
+void Mirror::reshape(Entity& entity) {
   std::vector<std::uint32_t> listed;
   for (const wire::PropertySet* set : {&header_.row, &header_.valued, &header_.bare}) {
     for (const std::uint32_t property : *set) {
@@ -199,15 +296,22 @@ void Mirror::remove_unlisted(Entity& entity) {
     }
   }
   std::ranges::sort(listed);
-  for (std::size_t column = Access::layout(entity).columns.size(); column-- > 0;) {
-    const PropertyId id = Access::layout(entity).columns[column].info->id;
-    if (!std::ranges::binary_search(listed, id.index)) Access::remove(entity, id);
+  values_.clear();
+  for (const Change& change : changes_) {
+    if (change.edits == 0 && !entity.has(change.local)) values_.push_back({change.local, change.value});
   }
+  for (const detail::Column& column : Access::layout(entity).columns) {
+    if (!std::ranges::binary_search(listed, column.index)) values_.push_back({column.info->id, {}});
+  }
+  require(Access::reshape(entity, values_), "a value does not fit the schema");
 }
 
 void Mirror::remove(Entity& entity, Removal removal) {
   seating_.unbind(entity);
+  assert(replica_count_ > 0 && replica_bytes_ >= replicas_[Access::slot(entity)].bytes);
   --replica_count_;
+  replica_bytes_ -= replicas_[Access::slot(entity)].bytes;
+  removed_bytes_ += replicas_[Access::slot(entity)].bytes;
   Access::destroy(entity, removal);
 }
 
@@ -215,25 +319,31 @@ void Mirror::remove_older_than(Tick tick) {
   for (Entity& entity : entities_) {
     if (entity.is_replica() && replicas_[Access::slot(entity)].as_of < tick) remove(entity, Removal::left_view);
   }
-  std::erase_if(assemblies_, [&](const auto& entry) { return entry.second.tick < tick; });
+  work_left_ -= static_cast<std::int64_t>(replica_count_);
+  std::erase_if(assemblies_, [&](const auto& entry) {
+    if (entry.second.tick < tick) assembly_bytes_ -= entry.second.total;
+    return entry.second.tick < tick;
+  });
 }
 
 bool Mirror::apply_piece(const wire::Piece& piece, Tick tick) {
   // Well above what a server has under way at once. The rest are of transfers that it gave up.
   constexpr std::size_t most_assemblies = 1024;
-  require(piece.id && !is_local(piece.id) && piece.age < tick, "a piece has an impossible ID or age");
+  require(piece.life.id && !is_local(piece.life.id) && piece.age < tick, "a piece has an impossible ID or age");
   wire::require_within(piece.total, limits_.max_entity_bytes, "the size of an entity", "max_entity_bytes");
   const Tick made_at = tick - piece.age;
-  if (made_at <= latest_news(piece.id)) return true;
+  if (has_news(piece.life, made_at)) return true;
 
-  drop_assembly(piece.id, made_at - 1);
-  if (!assemblies_.contains(piece.id)) {
-    std::uint64_t bytes = piece.total;
-    for (const auto& [id, other] : assemblies_) bytes += other.total;
-    if (assemblies_.size() == most_assemblies || bytes / 8 > limits_.max_entity_bytes + (1 << 20)) return false;
-    assemblies_[piece.id] = {made_at, piece.total};
+  drop_assemblies(piece.life, made_at - 1, false);
+  if (!assemblies_.contains(piece.life)) {
+    if (assemblies_.size() == most_assemblies ||
+        (assembly_bytes_ + piece.total) / 8 > limits_.max_entity_bytes + (1 << 20))
+      return false;
+    require_memory(piece.total);
+    assemblies_[piece.life] = {made_at, piece.total};
+    assembly_bytes_ += piece.total;
   }
-  Assembly& assembly = assemblies_[piece.id];
+  Assembly& assembly = assemblies_[piece.life];
   if (assembly.tick != made_at) return true;
   require(assembly.total == piece.total, "the pieces of a record disagree on its size");
   assembly.flow.store(piece.offset, piece.bytes);
@@ -248,7 +358,7 @@ bool Mirror::apply_piece(const wire::Piece& piece, Tick tick) {
     require(!header_.seat, "a record in pieces takes a seat");  // That needs a tick within the history.
   };
   read_next(in);
-  require(header_.id == piece.id, "a record does not match its pieces");
+  require(header_.life == piece.life, "a record does not match its pieces");
   if (in.rest().empty()) return apply_record(made_at);
   while (!in.rest().empty()) read_next(in);
   bool whole = true;
@@ -256,17 +366,19 @@ bool Mirror::apply_piece(const wire::Piece& piece, Tick tick) {
   return whole;
 }
 
-void Mirror::drop_assembly(EntityId id, Tick until) {
-  const auto found = assemblies_.find(id);
-  if (found != assemblies_.end() && found->second.tick <= until) assemblies_.erase(found);
+void Mirror::drop_assemblies(wire::Life life, Tick until, bool earlier_lives_too) {
+  auto next = assemblies_.lower_bound(earlier_lives_too ? wire::Life{life.id} : life);
+  while (next != assemblies_.end() && std::pair(next->first, next->second.tick) <= std::pair(life, until)) {
+    assembly_bytes_ -= next->second.total;
+    next = assemblies_.erase(next);
+  }
 }
 
 void Mirror::check(const wire::Check& check, Tick tick) {
   require(!is_local(check.id), "a check has an impossible ID");
   if (tick != newest() || !mismatch_.empty()) return;
   if (check.id) {
-    if (check.acknowledged || latest_news(check.id) == tick)
-      mismatch_ = find_mismatch(check, entities_, dictionary_, tick);
+    if (check.acknowledged || tick_of(check.id) == tick) mismatch_ = find_mismatch(check, entities_, dictionary_, tick);
   } else if (check.entities != replica_count_) {
     mismatch_ =
         "the mirror has " + std::to_string(replica_count_) + " entities and the view " + std::to_string(check.entities);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include <tandem/entity_manager.hpp>
 
@@ -16,6 +17,7 @@ class Mirror {
   struct Limits {
     std::size_t max_entities;
     std::size_t max_entity_bytes;
+    std::size_t max_memory_bytes = SIZE_MAX;
   };
 
   /// Removes the replicas of an earlier session, unless it `inherits` them. Spawns then replace their state, and
@@ -25,8 +27,17 @@ class Mirror {
   Dictionary& dictionary() { return dictionary_; }
   const Dictionary& dictionary() const { return dictionary_; }
   Tick newest() const { return seating_.newest(); }
-  /// The tick of the latest news of the entity, present or not.
-  Tick latest_news(EntityId id) const;
+  /// The tick of a replica's state; 0 if there is no such replica.
+  Tick tick_of(EntityId id) const;
+  /// `born` is Life::any if there is no such replica.
+  wire::Life life_of(EntityId id) const;
+  /// Whether it knows of that life as of `tick` or later, present or not, or of a later life.
+  bool has_news(wire::Life life, Tick tick) const { return latest_news(life.id) >= News{life.born, tick}; }
+  /// From now until the next call, only so much work is done beyond reading the bytes. Further packets are not stored,
+  /// so no server can make one poll long.
+  void begin_poll();
+  /// Throws Refusal if the mirror and these bytes take more than max_memory_bytes.
+  void require_memory(std::size_t more);
   /// The server is known to have reached this tick.
   void catch_up(Tick tick) { seating_.admit(tick); }
 
@@ -48,6 +59,11 @@ class Mirror {
   std::string take_mismatch() { return std::exchange(mismatch_, {}); }
 
  private:
+  /// The latest that is known of an ID.
+  struct News {
+    Tick born = 0, tick = 0;
+    auto operator<=>(const News&) const = default;
+  };
   /// A record's value for one property: whole, or as a run of `edits_`.
   struct Change {
     PropertyId local;
@@ -61,6 +77,8 @@ class Mirror {
     wire::Inflow flow;
   };
 
+  const Replica* find_replica(EntityId id) const;
+  News latest_news(EntityId id) const;
   bool apply_item(InputArchive& in, Tick tick);
   void read_record(InputArchive& in);
   bool apply_record(Tick tick);
@@ -69,10 +87,12 @@ class Mirror {
   void enrol(const Entity& entity);
   bool is_namesake(const Entity& entity) const;
   void update(Entity& entity, Tick as_of, Tick tick);
-  void remove_unlisted(Entity& entity);
+  bool afford_edits(const Entity& entity);
+  void reshape(Entity& entity);
+  std::size_t weigh_changed(const Entity& entity) const;
   void remove(Entity& entity, Removal removal);
   bool apply_piece(const wire::Piece& piece, Tick tick);
-  void drop_assembly(EntityId id, Tick until);
+  void drop_assemblies(wire::Life life, Tick until, bool earlier_lives_too);
   void check(const wire::Check& check, Tick tick);
 
   EntityManager& entities_;
@@ -81,9 +101,14 @@ class Mirror {
   std::vector<Replica> replicas_;
   Seating seating_{dictionary_, replicas_};
   std::size_t replica_count_ = 0;
-  std::unordered_map<EntityId, Tick> graves_;  // Kept for as long as an older packet could still be applied.
+  std::map<EntityId, News> graves_;  // Kept for as long as an older packet could still be applied.
   std::deque<std::pair<Tick, EntityId>> graves_by_age_;
-  std::unordered_map<EntityId, Assembly> assemblies_;
+  std::map<wire::Life, Assembly> assemblies_;
+  std::size_t replica_bytes_ = 0, assembly_bytes_ = 0;
+  std::size_t schema_bytes_ = 0;
+  std::size_t properties_weighed_ = 0, formats_weighed_ = 0;
+  std::size_t removed_bytes_ = 0;  // Removed replicas stay in memory until the poll's callbacks have run.
+  std::int64_t work_left_ = INT64_MAX;
   std::string mismatch_;
   std::vector<std::string_view> letters_;
   std::uint64_t updates_deferred_ = 0;

@@ -12,6 +12,12 @@ bool Seating::admit(Tick tick) {
   return tick >= history_.oldest();
 }
 
+std::int64_t Seating::work_to_admit(Tick tick) const {
+  if (tick <= newest()) return 0;
+  const std::size_t swept = tick / idle_binding_ticks > newest() / idle_binding_ticks ? pages_.size() * page_seats : 0;
+  return static_cast<std::int64_t>((swept + std::min<Tick>(tick - newest(), history_ticks) * history_.width()) / 16);
+}
+
 void Seating::unbind_idle(Tick now) {
   std::vector<const Entity*> idle;
   for (const auto& [number, page] : pages_) {
@@ -53,6 +59,10 @@ bool Seating::bind(std::uint32_t number, Entity& entity, const wire::PropertySet
   if (stays && tick < seat->bound_at) return false;
   if (!stays) {
     if (tick < replica.as_of || (seat != nullptr && tick < seat->newest)) return false;
+    const auto is_lacking = [&](std::uint32_t property) {
+      return dictionary_.local_property(property) && !entity.has(dictionary_.local_property(property));
+    };
+    if (std::ranges::any_of(properties, is_lacking)) return false;
     if (seat != nullptr && seat->entity != nullptr) unbind(*seat->entity);
     unbind(entity);
     Page& home = pages_[page_of(number)];

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <unordered_map>
 
 #include <tandem/entity.hpp>
 
@@ -16,6 +15,8 @@ namespace tandem::replication {
 /// What the mirror keeps for each replica, by slot.
 struct Replica {
   Tick as_of = 0;  ///< The server tick of its state.
+  Tick born = 0;
+  std::size_t bytes = 0;  ///< About the memory that it takes.
   std::uint32_t seat = none;
 };
 
@@ -28,6 +29,13 @@ class Seating {
   Tick newest() const { return history_.newest(); }
   /// False if the tick is too old to be of use.
   bool admit(Tick tick);
+  /// How long that will take, counted like the moving of list elements.
+  std::int64_t work_to_admit(Tick tick) const;
+  /// About the memory that it takes. A row is kept for each recent tick, and is described by its shape.
+  std::size_t bytes() const {
+    return pages_.size() * sizeof(Page) +
+           history_.width() * (5 * history_ticks + sizeof(Shape::Field) + sizeof(wire::Column));
+  }
 
   /// Stores the row of a record, seating the entity if need be. False if later news has overtaken it.
   bool bind(std::uint32_t number, Entity& entity, const wire::PropertySet& properties, std::span<const Word> row,
@@ -84,7 +92,7 @@ class Seating {
   const Dictionary& dictionary_;
   std::vector<Replica>& replicas_;
   History history_{history_ticks};
-  std::unordered_map<std::uint32_t, Page> pages_;
+  std::map<std::uint32_t, Page> pages_;
   Shapes shapes_;
 };
 

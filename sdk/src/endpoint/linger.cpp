@@ -1,0 +1,35 @@
+#include "endpoint/linger.hpp"
+
+namespace tandem::endpoint {
+
+void Linger::receive(std::string_view datagram, Time now) {
+  constexpr std::size_t longest_message = 16 << 20;
+  if (is_greeting(datagram)) {
+    owes_welcome_ = !welcome_.empty();
+    return;
+  }
+  try {
+    channel_->receive(datagram, now, *this);
+    while (channel_->incoming().read(longest_message)) continue;
+  } catch (const wire::Malformed&) {
+    mark_ = 0;
+  }
+}
+
+bool Linger::update(transport::Transport& transport, transport::Peer peer) {
+  const Time now = transport.now();
+  age_.advance(now);
+  if (channel_->outgoing().has_delivered(mark_) || age_.now() >= longest) {
+    close(transport, peer);
+    return true;
+  }
+  const messaging::Packer::Send transmit = [&](std::string_view packet) { transport.send(peer, as_bytes(packet)); };
+  if (std::exchange(owes_welcome_, false)) transmit(welcome_);
+  channel_->expire(now, *this);
+  messaging::Packer packer(*channel_, {now, std::chrono::milliseconds(16), 64 << 10}, transmit);
+  packer.add_stream(0);
+  packer.finish();
+  return false;
+}
+
+}  // namespace tandem::endpoint

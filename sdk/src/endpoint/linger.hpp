@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "endpoint/protocol.hpp"
+
+namespace tandem::endpoint {
+
+/// Keeps the connection of a session that has ended open until its last reliable messages have arrived, as a socket
+/// lingers. Whatever else comes is ignored.
+class Linger final : wire::Fates {
+ public:
+  /// `mark` is in the channel's outgoing stream. `welcome` is repeated to a client that still asks for it.
+  Linger(std::shared_ptr<messaging::Channel> channel, std::uint64_t mark, Reason reason, std::string welcome = {})
+      : channel_(std::move(channel)), mark_(mark), reason_(std::move(reason)), welcome_(std::move(welcome)) {}
+
+  void receive(std::string_view datagram, Time now);
+  /// Sends what is due, or closes the connection once all has arrived or it has taken too long. True once it is closed.
+  bool update(transport::Transport& transport, transport::Peer peer);
+  void close(transport::Transport& transport, transport::Peer peer) const { transport.close(peer, reason_); }
+  Time round_trip() const { return channel_->congestion().round_trip(); }
+
+ private:
+  static constexpr Time longest = std::chrono::seconds(5);
+
+  void delivered(const wire::Receipt& /*receipt*/) override {}
+  void lost(const wire::Receipt& /*receipt*/) override {}
+  void forget_before(std::uint64_t /*item*/) override {}
+
+  std::shared_ptr<messaging::Channel> channel_;
+  std::uint64_t mark_;
+  Reason reason_;
+  std::string welcome_;
+  transport::PollClock age_{longest};
+  bool owes_welcome_ = false;
+};
+
+}  // namespace tandem::endpoint
