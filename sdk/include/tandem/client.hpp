@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -53,6 +54,12 @@ enum class ClientState : std::uint8_t {
   resuming,  ///< The link dropped. The mirror stands still while the client reconnects by itself.
 };
 
+/// A mirrored entity that a poll had news of, and the server's tick as of which it now is.
+struct EntityUpdate {
+  const Entity* entity;
+  Tick tick;
+};
+
 /// Mirrors the part of a server's world that it may see. All calls, and all callbacks, belong to one thread.
 /// Callbacks may call anything but poll(), and must not destroy the client.
 class Client {
@@ -78,10 +85,14 @@ class Client {
   /// writes so far reach the server first; poll() repeats any that are lost, and on UDP so does the destructor,
   /// briefly.
   void disconnect();
+  /// At once, for a fault that this side has found. The reason is logged, and both sides' on_disconnected get it.
+  void disconnect(const Reason& reason);
 
   ClientState state() const;
   /// None until connected.
   ClientId id() const;
+  /// Counts the sessions that have begun, from 1. Unlike id(), it also differs between two servers.
+  std::uint64_t session() const;
   /// The newest tick heard of. With nothing changing, it moves on once a second.
   Tick server_tick() const;
   /// The tick as of which the mirror last got news of the entity; 0 if it has no such entity.
@@ -99,10 +110,15 @@ class Client {
   EntityManager& entities();
   const EntityManager& entities() const;
   const Schema& schema() const;
+  /// The default that the server has declared for a property of schema(). Empty if it has told of no such property.
+  Property server_default(PropertyId property) const;
   ClientMessages& messages();
 
   /// When synced() turns true: once a session, and again after a desync.
   Subscription on_synced(std::function<void()> callback);
+  /// At the end of each poll(), before on_disconnected. It is the quick way to follow many entities: `updates` has each
+  /// spawned or changed one at least once, and lasts for the call.
+  Subscription on_polled(std::function<void(std::span<const EntityUpdate> updates)> callback);
   /// Once for each connect() that returned success.
   Subscription on_disconnected(std::function<void(Reason)> callback);
 

@@ -92,6 +92,12 @@ class Client::Impl final : transport::Listener {
     }
     if (transport_) transport_->flush();
     if (uplink) polled(*uplink);
+    updates_.clear();
+    for (std::size_t i = 0; updated && uplink && i < updated->size(); ++i) {
+      const Entity* entity = detail::Access::slots(entities)[(*updated)[i]];
+      if (entity != nullptr && entity->is_replica()) updates_.push_back({entity, uplink->tick_of(entity->id())});
+    }
+    poll_ended(updates_);
     for (const Reason& reason : std::exchange(endings_, {})) disconnected(reason);
   }
 
@@ -116,6 +122,8 @@ class Client::Impl final : transport::Listener {
   endpoint::ClientPost post{state, uplink, options_, logger_};
   endpoint::Signal<> synced;
   endpoint::Signal<const endpoint::Uplink&> polled;
+  endpoint::Signal<std::span<const EntityUpdate>> poll_ended;
+  std::uint64_t sessions = 0;
   std::unique_ptr<std::vector<std::uint32_t>> updated;
   endpoint::Signal<Reason> disconnected;
   std::shared_ptr<Client*> owner = std::make_shared<Client*>();
@@ -262,6 +270,7 @@ class Client::Impl final : transport::Listener {
     if (uplink && uplink->welcome().token == welcome.token) {
       uplink->resume(welcome);
     } else {
+      ++sessions;
       writes_.clear();
       // What waits for a session that could not be resumed names its entities, and so does what was aimed at the
       // mirror of a server that redirected the client. After connect(), all is meant for this session.
@@ -318,6 +327,7 @@ class Client::Impl final : transport::Listener {
   Line line_ = Line::dead;
   std::unique_ptr<transport::Transport> transport_;
   std::list<Parting> parting_;
+  std::vector<EntityUpdate> updates_;
   std::vector<Reason> endings_;
   std::string address_, connected_to_;
   HeldTicket own_ticket_;
@@ -377,6 +387,16 @@ void endpoint::Inside::refuse(Client& client, const Reason& reason) { client.imp
 
 Subscription endpoint::Inside::on_polled(Client& client, std::function<void(const Uplink&)> callback) {
   return client.impl_->polled.add(std::move(callback));
+}
+
+void Client::disconnect(const Reason& reason) { impl_->refuse(reason); }
+std::uint64_t Client::session() const { return impl_->sessions; }
+Property Client::server_default(PropertyId property) const {
+  return impl_->uplink ? impl_->uplink->server_default(property) : Property();
+}
+Subscription Client::on_polled(std::function<void(std::span<const EntityUpdate>)> callback) {
+  endpoint::Inside::updated(*this);
+  return impl_->poll_ended.add(std::move(callback));
 }
 
 Subscription Client::on_synced(std::function<void()> callback) { return impl_->synced.add(std::move(callback)); }

@@ -40,6 +40,10 @@ class Uplink final : wire::Fates {
   void list_updated_in(std::vector<std::uint32_t>* slots) { mirror_.list_updated_in(slots); }
   bool owner_writes(PropertyId property) const { return mirror_.dictionary().owner_writes(property); }
   const wire::Catalog& catalog() const { return mirror_.dictionary().catalog(); }
+  Property server_default(PropertyId property) const {
+    const wire::Format* format = mirror_.dictionary().format_of(property);
+    return format != nullptr ? format->options.default_value : Property();
+  }
   bool synced() const { return synced_; }
   /// Whether a sync has finished since the last call.
   bool take_synced() { return std::exchange(just_synced_, false); }

@@ -42,9 +42,9 @@ bool Dictionary::follow_schema() {
 
 void Dictionary::pair_up(std::size_t property, std::size_t max_properties) {
   const PropertyId local = properties_[property] = match(catalog_[property], max_properties);
-  if (!local || !catalog_[property].options.owner_writes) return;
-  writable_.resize(schema_.property_count());
-  writable_[local.index] = true;
+  if (!local) return;
+  formats_.resize(schema_.property_count());
+  formats_[local.index] = &catalog_[property];
 }
 
 PropertyId Dictionary::match(const wire::Format& format, std::size_t max_properties) {

@@ -24,8 +24,13 @@ class Dictionary {
   /// None for a property that this client does not mirror.
   PropertyId local_property(std::uint32_t property) const { return properties_[property]; }
   std::uint32_t local_type(std::uint32_t type) const { return types_[type]; }
-  /// Whether the server lets owners write this property of the client's schema.
-  bool owner_writes(PropertyId local) const { return local.index < writable_.size() && writable_[local.index]; }
+  /// The server's declaration of a property of the client's schema, or null.
+  const wire::Format* format_of(PropertyId local) const {
+    return local.index < formats_.size() ? formats_[local.index] : nullptr;
+  }
+  bool owner_writes(PropertyId local) const {
+    return format_of(local) != nullptr && format_of(local)->options.owner_writes;
+  }
   /// Throws Refusal if this client's struct cannot read the value, or the element, that the server sent.
   void require_readable(EntityId entity, std::uint32_t property, const Property& value) const;
   /// Null if it has not come yet, or is long gone.
@@ -40,7 +45,7 @@ class Dictionary {
   std::size_t followed_ = schema_.property_count();
   wire::Catalog catalog_;
   std::vector<PropertyId> properties_;
-  std::vector<bool> writable_;
+  std::vector<const wire::Format*> formats_;
   std::vector<std::uint32_t> types_{0};
   std::array<std::optional<wire::Codebook>, 4> books_;
   unsigned epoch_ = 0;
