@@ -120,12 +120,12 @@ class Client::Impl final : transport::Listener {
   ClientState state = ClientState::disconnected;
   std::unique_ptr<endpoint::Uplink> uplink;
   endpoint::ClientPost post{state, uplink, options_, logger_};
-  endpoint::Signal<> synced;
-  endpoint::Signal<const endpoint::Uplink&> polled;
-  endpoint::Signal<std::span<const EntityUpdate>> poll_ended;
+  Signal<> synced;
+  Signal<const endpoint::Uplink&> polled;
+  Signal<std::span<const EntityUpdate>> poll_ended;
   std::uint64_t sessions = 0;
   std::unique_ptr<std::vector<std::uint32_t>> updated;
-  endpoint::Signal<Reason> disconnected;
+  Signal<Reason> disconnected;
   std::shared_ptr<Client*> owner = std::make_shared<Client*>();
 
  private:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "endpoint/signal.hpp"
 #include "endpoint/uplink.hpp"
 
 namespace tandem::endpoint {

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "endpoint/session.hpp"
-#include "endpoint/signal.hpp"
 #include "transport/ticket_checker.hpp"
 
 namespace tandem::endpoint {

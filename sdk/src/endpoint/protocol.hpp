@@ -6,6 +6,7 @@
 #include <chrono>
 #include <string>
 
+#include <tandem/callbacks.hpp>
 #include <tandem/ids.hpp>
 #include <tandem/keys.hpp>
 #include <tandem/stats.hpp>

@@ -2,7 +2,6 @@
 
 #include "base/logger.hpp"
 #include "endpoint/protocol.hpp"
-#include "endpoint/signal.hpp"
 #include "replication/audit.hpp"
 #include "replication/courier.hpp"
 #include "replication/interest/views.hpp"

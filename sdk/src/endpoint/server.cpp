@@ -74,7 +74,7 @@ class Server::Impl {
   endpoint::PostOffice post{entities, replicator, lobby, options, logger};
   endpoint::PacingFeature pacing{entities, replicator.scheduler, lobby, post, logger};
   endpoint::StatsFeature stats{replicator.encoder.itemizer(), lobby};
-  endpoint::Signal<const ChangeSet&> ticked;
+  Signal<const ChangeSet&> ticked;
   std::shared_ptr<Server*> owner = std::make_shared<Server*>();
   bool busy = false;
 };
