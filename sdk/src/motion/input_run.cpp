@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "wire/malformed.hpp"
+#include <tandem/archive.hpp>
 
 // The body is one run of bytes: the first number, and then for each input a signed varint and perhaps its fields. The
 // varint is twice the change in `seen`, in 256ths of a tick, plus 1 if fields follow. Otherwise they are the last's.
@@ -50,12 +50,12 @@ InputRun InputRun::read(const Row& body, std::size_t input_bytes) {
       std::int64_t head = 0;
       in(head);
       const bool differs = (head & 1) != 0;
-      wire::require(run.inputs.size() < most_inputs && (differs || !run.inputs.empty()), "no run of inputs");
+      InputArchive::require(run.inputs.size() < most_inputs && (differs || !run.inputs.empty()), "no run of inputs");
       input.seen += static_cast<double>(head >> 1) / steps_per_tick;
       if (differs) input.bytes = in.take(input_bytes);
     }
     return run;
-  } catch (const wire::Malformed&) {
+  } catch (const cereal::Exception&) {
     return {};
   }
 }

@@ -1,8 +1,6 @@
 #include <tandem/client.hpp>
 #include <tandem/interpolation.hpp>
 
-#include "endpoint/inside.hpp"
-#include "endpoint/uplink.hpp"
 #include "motion/timing.hpp"
 #include "motion/trails.hpp"
 
@@ -135,8 +133,7 @@ class Interpolation::Impl {
   Impl(Client& client, const InterpolationOptions& options)
       : entities(client.entities()),
         playhead(client, options),
-        updated_(endpoint::Inside::updated(client)),
-        polled_(endpoint::Inside::on_polled(client, std::bind_front(&Impl::hear, this))) {}
+        polled_(client.on_polled(std::bind_front(&Impl::record, this))) {}
 
   EntityManager& entities;  // It stays put when the client is moved, and goes with it.
   motion::Playhead playhead;
@@ -144,16 +141,12 @@ class Interpolation::Impl {
 
  private:
   // on_changed would tell the same, at several times the cost.
-  void hear(const endpoint::Uplink& uplink) const {
-    for (const std::uint32_t slot : updated_) {
-      const Entity* entity = detail::Access::slots(entities)[slot];
-      if (entity == nullptr || !entity->is_replica()) continue;
-      const Tick tick = uplink.tick_of(entity->id());
+  void record(std::span<const EntityUpdate> updates) const {
+    for (const auto& [entity, tick] : updates) {
       for (const auto& each : trails) each->note(*entity, tick, false);
     }
   }
 
-  const std::vector<std::uint32_t>& updated_;
   ScopedSubscription polled_;
 };
 

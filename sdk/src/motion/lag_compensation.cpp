@@ -1,7 +1,6 @@
 #include <tandem/lag_compensation.hpp>
 #include <tandem/server.hpp>
 
-#include "endpoint/inside.hpp"
 #include "motion/timing.hpp"
 #include "motion/trails.hpp"
 
@@ -38,8 +37,8 @@ class PastTrails final : public Trails {
 class LagCompensation::Impl {
  public:
   Impl(Server& watched, const LagCompensationOptions& given)
-      : server(watched.handle()), options(given), ticked_(endpoint::Inside::replicator(watched).ticked.add([this] {
-          for (const auto& each : trails) each->record(server->changes(), window_ticks());
+      : server(watched.handle()), options(given), ticked_(watched.on_ticked([this](const ChangeSet& changes) {
+          for (const auto& each : trails) each->record(changes, window_ticks());
         })) {}
 
   double window_ticks() const { return motion::seconds_in(options.window) * server->tick_rate(); }

@@ -1,8 +1,6 @@
 #include <tandem/client.hpp>
 #include <tandem/prediction.hpp>
 
-#include "endpoint/inside.hpp"
-#include "endpoint/uplink.hpp"
 #include "model/messages.hpp"
 #include "model/world.hpp"
 #include "motion/forecast.hpp"
@@ -26,7 +24,7 @@ class RawPrediction::Impl {
     subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
       has_lost_entity_ |= forecast && entity.id() == forecast->entity().id();
     }));
-    subscriptions_.emplace_back(endpoint::Inside::on_polled(client, std::bind_front(&Impl::learn_layout, this)));
+    subscriptions_.emplace_back(client.on_polled([this](auto) { learn_layout(); }));
   }
 
   void smooth(PropertyId id, const Teleports& teleports) {
@@ -74,27 +72,25 @@ class RawPrediction::Impl {
 
  private:
   // Each session may be with another build, and a server's schema can gain the controls at any time.
-  void learn_layout(const endpoint::Uplink& uplink) {
-    if (std::exchange(session_, uplink.welcome().token) != uplink.welcome().token) {
+  void learn_layout() {
+    if (std::exchange(session_, client_->session()) != client_->session()) {
       translator_.reset();
-      properties_seen_ = 0;
+      has_server_layout_ = false;
     }
-    const PropertyInfo* own = client_->schema().find(controls_.told_layout);
-    for (const wire::Catalog& catalog = uplink.catalog(); properties_seen_ < catalog.size().properties;) {
-      const wire::Format& format = catalog[properties_seen_++];
-      if (own == nullptr || format.name != own->name || format.type.kind != Kind::bytes) continue;
-      const auto translator =
-          motion::InputTranslator::between(controls_.layout.bytes, format.options.default_value.stored<std::string>());
-      if (!translator) return refuse(translator.error());
-      translator_ = *translator;
-    }
+    if (has_server_layout_) return;
+    const Property layout = client_->server_default(controls_.told_layout);
+    if (layout.kind() != Kind::bytes) return;
+    has_server_layout_ = true;
+    const auto translator = motion::InputTranslator::between(controls_.layout.bytes, layout.stored<std::string>());
+    if (!translator) return refuse(translator.error());
+    translator_ = *translator;
   }
 
   void refuse(const Error& conflict) {
     const std::string_view name = std::string_view(controls_.command.name).substr(RawControls::prefix.size());
-    endpoint::Inside::refuse(*client_, {ReasonCode::schema_conflict,
-                                        "controls " + in_quotes(name) + ": " + conflict.message +
-                                            "; only append fields to an input, or give the controls a new name"});
+    client_->disconnect(
+        {ReasonCode::schema_conflict, "controls " + in_quotes(name) + ": " + conflict.message +
+                                          "; only append fields to an input, or give the controls a new name"});
   }
 
   bool is_steered(const Entity& entity) const {
@@ -166,8 +162,8 @@ class RawPrediction::Impl {
   Handle<Client> client_;
   const RawControls controls_;
   PredictionOptions options_;
-  endpoint::Token session_{};
-  std::size_t properties_seen_ = 0;  // Of the session's catalog.
+  std::uint64_t session_ = 0;
+  bool has_server_layout_ = false;  // In this session.
   std::optional<motion::InputTranslator> translator_;
   bool may_have_entity_ = true;
   bool has_lost_entity_ = false;
