@@ -4,8 +4,8 @@
 namespace {
 
 /// Passes statements on, and notes the most bytes that one carried.
-struct Scales final : store::Database {
-  explicit Scales(const std::string& location) : inner(store::connect(location, store::Access::write)) {}
+struct StatementMeter final : store::Database {
+  explicit StatementMeter(const std::string& location) : inner(store::connect(location, store::Access::write)) {}
 
   const store::Dialect& dialect() const override { return inner->dialect(); }
   void check() override {}
@@ -67,10 +67,10 @@ TEST_CASE_FIXTURE(Scene, "a statement does not grow with the size of a save or o
   for (std::uint64_t id = 2; id <= 17; ++id)
     rows.push_back(
         {EntityId(id), "main", {}, false, std::string_view(bytes).substr(0, store::bytes_in_a_statement / 8)});
-  Scales scales(location);
+  StatementMeter meter(location);
   int renewals = 0;
-  store::write_entities(scales, "main", rows, [&] { ++renewals; });
-  CHECK(scales.heaviest == store::bytes_in_a_statement);
+  store::write_entities(meter, "main", rows, [&] { ++renewals; });
+  CHECK(meter.heaviest == store::bytes_in_a_statement);
   CHECK(renewals >= 7);
   CHECK(sql(location, "SELECT count(*) FROM tandem_entities") == 17);
 }
