@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(CStage, "a handle that is zero, stale, foreign or of the wrong
   OK(tandem_client_disconnect(context, client));
 }
 
-TEST_CASE_FIXTURE(CStage, "hosts outlive the handles of their schema and network") {
+TEST_CASE_FIXTURE(CStage, "endpoints outlive the handles of their schema and network") {
   OK(tandem_release(context, schema));
   OK(tandem_release(context, network));
   OK(set(spawn(), health, c_int(1)));

@@ -53,26 +53,26 @@ class CStage {
   tandem_status set(tandem_entity entity, tandem_property property, const tandem_value& value) const {
     return tandem_set(context, server, entity, property, &value);
   }
-  tandem_value get(tandem_handle host, tandem_entity entity, tandem_property property) const {
+  tandem_value get(tandem_handle endpoint, tandem_entity entity, tandem_property property) const {
     tandem_value value{};
-    OK(tandem_get(context, host, entity, property, &value));
+    OK(tandem_get(context, endpoint, entity, property, &value));
     return value;
   }
   bool complains_of(std::string_view part) const { return mentions(tandem_last_error(context), part); }
 
-  /// One tick. Gives the notices of one of the two hosts.
-  std::span<const tandem_notice> step(tandem_handle host) const {
+  /// One tick. Gives the notices of one of the two endpoints.
+  std::span<const tandem_notice> step(tandem_handle endpoint) const {
     const tandem_notice* notices = nullptr;
     std::size_t count = 0;
-    OK(tandem_poll(context, host == server ? client : server, nullptr, nullptr));
+    OK(tandem_poll(context, endpoint == server ? client : server, nullptr, nullptr));
     OK(tandem_server_tick(context, server));
     OK(tandem_network_advance(context, network, 33));
-    OK(tandem_poll(context, host, &notices, &count));
+    OK(tandem_poll(context, endpoint, &notices, &count));
     return {notices, count};
   }
-  tandem_notice await(tandem_handle host, std::int32_t type) const {
+  tandem_notice await(tandem_handle endpoint, std::int32_t type) const {
     for (int tick = 0; tick < 10 * second; ++tick) {
-      for (const tandem_notice& notice : step(host)) {
+      for (const tandem_notice& notice : step(endpoint)) {
         if (notice.type == type) return notice;
       }
     }

@@ -9,7 +9,7 @@
 #include "fuzz/formats.hpp"
 #include "fuzz/script.hpp"
 #include "messaging/letter.hpp"
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 #include "motion/input_translator.hpp"
 #include "transport/address.hpp"
 #include "transport/reasons.hpp"
@@ -173,7 +173,7 @@ void read_letter(std::string_view input) {
 void read_inputs(std::string_view input) {
   const std::size_t size = detail::pack_input(Pad{}).size();
   const Row body{{"", Property::from_text(Kind::bytes, std::string(input))}};
-  for (const motion::TickInput& each : motion::InputRun::read(body, size).inputs) {
+  for (const motion::TickInput& each : motion::InputSequence::read(body, size).inputs) {
     expect(each.bytes.size() == size, "an input is whole");
     expect(std::isfinite(detail::unpack_input<Pad>(each.bytes).walk.x), "an input's floats are finite");
   }

@@ -10,7 +10,7 @@
 #include "fuzz/scene.hpp"
 #include "fuzz/script.hpp"
 #include "messaging/letter.hpp"
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 #include "transport/reasons.hpp"
 #include "transport/udp/datagram.hpp"
 
@@ -149,7 +149,7 @@ void add_formats(Corpus& corpus) {
     corpus.add(Format::letter, static_cast<char>(letter->form.size()) + letter->form + letter->values);
   }
   const std::string jump = detail::pack_input(Pad{{1, 0}, true});
-  motion::InputRun run{1, {{jump, 1.5}, {jump, 2.5}, {detail::pack_input(Pad{}), 3}}};
+  motion::InputSequence run{1, {{jump, 1.5}, {jump, 2.5}, {detail::pack_input(Pad{}), 3}}};
   corpus.add(Format::inputs, run.take_command()[0].value.stored<std::string>());
   corpus.add(Format::input_layout, scene.controls.raw().layout.bytes);
 }

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "field.hpp"
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 
 namespace tandem::play {
 namespace {
@@ -120,7 +120,7 @@ TEST_CASE("sending inputs faster gains no speed, and saving them up gains only a
   field.run(1, [&] { cheat.poll(); });
   field.inputs->give(hero, cheat.id());
   const auto flood = [&] {
-    motion::InputRun run{hero.get(field.controls.raw().applied) + 1};
+    motion::InputSequence run{hero.get(field.controls.raw().applied) + 1};
     run.inputs.assign(100, {detail::pack_input(Keys{.walk = {1, 0}})});
     cheat.messages().send(field.controls.raw().command, run.take_command(), hero.id());
     cheat.poll();
@@ -151,7 +151,7 @@ TEST_CASE("inputs that are malformed, or aimed at an entity that was not given, 
     field.run(0.1, [&] { client.poll(); });
   };
   const auto one = [](std::uint64_t number, const std::string& bytes) {
-    return motion::InputRun{number, {{bytes}}}.take_command();
+    return motion::InputSequence{number, {{bytes}}}.take_command();
   };
   const std::string walk = detail::pack_input(Keys{.walk = {1, 0}});
   send(one(1, walk), pet.id());

@@ -28,7 +28,7 @@ struct Teleports {
 
 namespace detail {
 
-/// The entity's value, once `replace(void* stored)` has had its say.
+/// The entity's value, after `replace(void* stored)`, which may overwrite it.
 template <Blendable T, class Replace>
 T blended(const Entity& entity, Key<T> key, Replace replace) {
   typename ValueTraits<T>::Stored value = ValueTraits<T>::store(entity.get(key));

@@ -28,7 +28,7 @@ class Change {
 
   /// The entity as it is now, or its remains once it is destroyed.
   const Entity& entity() const { return *entity_; }
-  /// Dense, and not reused while a ChangeSet tells of the entity's destruction.
+  /// The entity's slot(). It is not reused while a ChangeSet tells of the entity's destruction.
   std::uint32_t slot() const { return slot_; }
 
   /// An entity can be both created and destroyed in one tick.
@@ -55,12 +55,12 @@ class Change {
   friend struct detail::Access;
 
   Change(Entity& entity, const detail::Layout& old_layout, std::size_t old_values, std::uint32_t slot,
-         std::uint32_t earlier)
+         std::uint32_t previous)
       : entity_(&entity),
         old_layout_(&old_layout),
         slot_(slot),
         old_owner_(entity.owner()),
-        earlier_(earlier),
+        previous_(previous),
         old_values_(old_values / 8 & ((1U << 29) - 1)) {}
 
   Entity* entity_ = nullptr;
@@ -70,8 +70,8 @@ class Change {
   std::uint64_t dirty_ = 0;
   std::uint32_t slot_ = 0;
   ClientId old_owner_;
-  std::uint32_t earlier_ = 0;          ///< Where the entity's change in the last set is, if it has one.
-  std::uint32_t old_values_ : 29 = 0;  ///< In units of 8 bytes.
+  std::uint32_t previous_ = 0;         ///< The index of the entity's change in the last ChangeSet, if it has one there.
+  std::uint32_t old_values_ : 29 = 0;  ///< An offset into the ChangeSet's old values, in units of 8 bytes.
   bool destroyed_ : 1 = false;
   bool reshaped_ : 1 = false;
   bool owner_changed_ : 1 = false;
@@ -82,23 +82,20 @@ class Change {
 class ChangeSet {
  public:
   Tick tick() const { return tick_; }
-  std::size_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return changes_.size(); }
+  bool empty() const { return changes_.empty(); }
   const Change& operator[](std::size_t index) const { return changes_[index]; }
   auto begin() const { return changes_.begin(); }
-  auto end() const { return begin() + static_cast<std::ptrdiff_t>(size_); }
+  auto end() const { return changes_.end(); }
 
  private:
   friend class detail::ChangeRecorder;
   friend struct detail::Access;
 
   Tick tick_ = 0;
-  std::vector<Change> changes_;  ///< Kept between ticks; only the first size_ count.
-  std::size_t size_ = 0;
-  std::vector<std::byte> old_values_;
-  std::size_t old_values_used_ = 0;
+  std::vector<Change> changes_;
+  std::vector<std::byte> old_values_;  ///< Each changed entity's fixed-size values, from before its first write.
   std::vector<std::unique_ptr<detail::ChangeExtras>> extras_;
-  std::size_t extras_used_ = 0;
 };
 
 }  // namespace tandem

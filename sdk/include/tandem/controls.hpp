@@ -42,7 +42,8 @@ struct RawControls {
   Command<> command;
   Key<std::uint64_t> applied;  ///< The number of the entity's last input. It travels with the state that it led to.
   Key<bool> ahead;             ///< Whether inputs are piling up on the server.
-  Key<Bytes> told_layout;  ///< No entity has it: its default is the layout, which thus reaches clients with the schema.
+  /// No entity has this property. Its default is the layout, which thus reaches clients with the schema.
+  Key<Bytes> layout_property;
   InputLayout layout;
   std::size_t input_bytes;
   Step step;

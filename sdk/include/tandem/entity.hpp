@@ -42,6 +42,8 @@ class Entity {
   Entity& operator=(const Entity&) = delete;
 
   EntityId id() const { return id_; }
+  /// A small index for an add-on's own arrays, unique among its manager's live entities. A later entity may reuse it.
+  std::uint32_t slot() const { return slot_; }
   const std::string& type() const { return layout_->family.type->name; }
   /// Whether its type is this one or inherits from it.
   bool is_a(std::string_view type) const;
@@ -82,6 +84,13 @@ class Entity {
   template <class... Ts>
   std::tuple<Ts...> get(const Group<Ts...>& group) const {
     return std::apply([this](auto... keys) { return std::tuple<Ts...>(this->get(keys)...); }, group.keys);
+  }
+  /// The value in place, as Property::data() would give it, or null when absent. Valid until the entity changes.
+  const void* find_value(PropertyId id) const {
+    if (const detail::Cell& cell = layout_->cell(id); cell.read_stamp == detail::stamp_of(id))
+      return values_ + cell.offset;
+    const detail::Column* column = layout_->find(id);
+    return column != nullptr ? values_ + column->offset : nullptr;
   }
   /// A copy of all that it has, in order of declaration.
   Row properties() const;
@@ -189,7 +198,7 @@ class Entity {
     return detail::from_stored<T>(find_or_default(key, ValueTraits<T>::type.kind));
   }
 
-  /// For the structs that were not checked as a `type` on their way in.
+  /// Logs an error if a struct that was not checked when it was written cannot be read as `type`.
   void log_if_unreadable(PropertyId id, const ValueType& type) const;
 
   /// False if the entity is destroyed.
@@ -222,7 +231,8 @@ class Entity {
   EntityId id_;
   detail::Layout* layout_ = nullptr;
   std::byte* values_ = nullptr;
-  std::uint64_t dirty_ = 0;  ///< Zero until the ChangeSet knows of this entity or need not.
+  std::uint64_t dirty_ =
+      0;  ///< A bit for each column written in this tick. While zero, a write must call begin_change().
   ClientId owner_;
   std::uint32_t slot_ : 30 = 0;
   Stage stage_ : 2 = Stage::constructing;

@@ -50,12 +50,20 @@ struct ElementTypes<Map<K, V>> {
   using What = V;
 };
 
+/// Whether a callback is an empty std::function or a null pointer.
+template <class F>
+bool is_empty(const F& callback) {
+  if constexpr (std::is_pointer_v<F> || requires { callback.operator bool(); }) return !callback;
+  return false;
+}
+
 }  // namespace detail
 
 /// Creates, finds and destroys entities, on a server, on a client or alone. Use it from one thread at a time.
 ///
 /// Callbacks run in order at the end of the outermost call or Batch, never inside one another, and may call anything
-/// but the manager's destructor. A subscription hears of what happens after it was made.
+/// but the manager's destructor. A subscription hears of what happens after it was made. An empty callback is never
+/// called.
 class EntityManager {
  public:
   explicit EntityManager(const Schema& schema, LogCallback log = {});
@@ -68,6 +76,8 @@ class EntityManager {
   const Schema& schema() const;
   /// Whether it is a client's, which can create only local entities.
   bool is_mirror() const;
+  /// Writes a line to its log, which for a server's or client's entities is that server's or client's. For add-ons.
+  void log(LogLevel level, std::string_view line) const;
 
   /// With the type's class, defaults and actions. A name that the schema lacks is added to it.
   Entity& create(std::string_view type = {}) { return spawn({type, nullptr, false, {}}); }
@@ -103,6 +113,8 @@ class EntityManager {
     const Entity* entity = find(id);
     return entity != nullptr ? entity->as<T>() : nullptr;
   }
+  /// The live entity with this Entity::slot(), or null.
+  const Entity* find_by_slot(std::uint32_t slot) const;
   std::size_t size() const;
 
   /// In no particular order; see EntityIterator. The filtered ranges also look at every entity.
@@ -142,8 +154,9 @@ class EntityManager {
   /// the missing value. On a collection, taking `old` makes each edit copy it; prefer the element callbacks.
   template <class T, class F>
   Subscription on_changed(Key<T> key, F callback) {
+    if (detail::is_empty(callback)) return {};
     constexpr bool needs_old = !std::invocable<F&, Entity&>;
-    return listen({detail::Topic::changed, {key}, needs_old}, [callback](const detail::Notice& notice) mutable {
+    return listen({detail::NoticeKind::changed, {key}, needs_old}, [callback](const detail::Notice& notice) mutable {
       if constexpr (needs_old) {
         callback(*notice.entity, detail::from_stored<T>(notice.old.data()));
       } else {
@@ -155,8 +168,9 @@ class EntityManager {
   /// `callback(Entity&, std::tuple<Ts...> old)`, once for all the members that changed in one call, Batch or poll.
   template <class... Ts, class F>
   Subscription on_changed(const Group<Ts...>& group, F callback) {
+    if (detail::is_empty(callback)) return {};
     const auto members = std::apply([](auto... keys) { return std::vector<PropertyId>{keys...}; }, group.keys);
-    return listen({detail::Topic::group, members, true}, [callback](const detail::Notice& notice) mutable {
+    return listen({detail::NoticeKind::group, members, true}, [callback](const detail::Notice& notice) mutable {
       auto old = notice.old.stored<Collection>().elements().begin();
       callback(*notice.entity, std::tuple<Ts...>{detail::read_element<Ts>(*old++)...});
     });
@@ -166,18 +180,18 @@ class EntityManager {
   /// a new entity gives one on_element_added for each element, and a destroyed one gives none.
   template <class C, class F>
   Subscription on_element_added(Key<C> key, F callback) {
-    return listen_to_elements<&detail::Notice::value>(detail::Topic::added, key, std::move(callback));
+    return listen_to_elements<&detail::Notice::value>(detail::NoticeKind::added, key, std::move(callback));
   }
   /// `callback(Entity&, index or key, old, value)`.
   template <class C, class F>
   Subscription on_element_changed(Key<C> key, F callback) {
-    return listen_to_elements<&detail::Notice::old, &detail::Notice::value>(detail::Topic::replaced, key,
+    return listen_to_elements<&detail::Notice::old, &detail::Notice::value>(detail::NoticeKind::replaced, key,
                                                                             std::move(callback));
   }
   /// `callback(Entity&, index or key, old)`.
   template <class C, class F>
   Subscription on_element_removed(Key<C> key, F callback) {
-    return listen_to_elements<&detail::Notice::old>(detail::Topic::removed, key, std::move(callback));
+    return listen_to_elements<&detail::Notice::old>(detail::NoticeKind::removed, key, std::move(callback));
   }
 
   /// For a reference, or a collection of them. Runs once when a holder refers to a target and both are here, whichever
@@ -205,16 +219,17 @@ class EntityManager {
   }
 
   template <auto... values, class C, class F>
-  Subscription listen_to_elements(detail::Topic topic, Key<C> key, F callback) {
+  Subscription listen_to_elements(detail::NoticeKind kind, Key<C> key, F callback) {
+    if (detail::is_empty(callback)) return {};
     using Types = detail::ElementTypes<C>;
-    return listen({topic, {key}}, [callback](const detail::Notice& notice) mutable {
+    return listen({kind, {key}}, [callback](const detail::Notice& notice) mutable {
       callback(*notice.entity, detail::read_element<typename Types::Where>(notice.key),
                detail::read_element<typename Types::What>(notice.*values)...);
     });
   }
 
   Entity& spawn(const Request& request);
-  Subscription listen(detail::Interest interest, detail::NoticeCallback callback);
+  Subscription listen(detail::NoticeFilter filter, detail::NoticeCallback callback);
   const std::vector<Entity*>& slots() const;
 
   std::unique_ptr<detail::World> world_;

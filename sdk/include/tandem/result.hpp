@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +30,16 @@ struct Error {
   std::string message;  ///< Names the cause and the fix.
 };
 
+namespace detail {
+
+[[noreturn]] inline void abort_with(const char* mistake, const char* cause = "") {
+  std::fprintf(stderr, "tandem: %s%s\n", mistake, cause);
+  std::fflush(stderr);
+  std::abort();
+}
+
+}  // namespace detail
+
 /// The outcome of a call that changes nothing when it fails and logs the failure, so it may be ignored.
 class Status {
  public:
@@ -35,14 +47,18 @@ class Status {
   Status(Error error) : error_(std::make_shared<const Error>(std::move(error))) {}
 
   explicit operator bool() const { return error_ == nullptr; }
-  /// Only after a failure.
-  const Error& error() const { return *error_; }
+  /// After a success, this prints the mistake and aborts.
+  const Error& error() const {
+    if (error_ == nullptr) detail::abort_with("error() was read, but the call did not fail");
+    return *error_;
+  }
 
  private:
   std::shared_ptr<const Error> error_;
 };
 
-/// A value, or the error that prevented it. Test it before reading either.
+/// A value, or the error that prevented it. Test it before reading either: in every build, reading the value of a
+/// failure prints the error's message and aborts.
 template <class T>
 class [[nodiscard]] Result {
  public:
@@ -52,13 +68,23 @@ class [[nodiscard]] Result {
   explicit operator bool() const { return value_.has_value(); }
   const Error& error() const { return status_.error(); }
 
-  T& operator*() & { return *value_; }
-  const T& operator*() const& { return *value_; }
-  T&& operator*() && { return *std::move(value_); }
-  T* operator->() { return &*value_; }
-  const T* operator->() const { return &*value_; }
+  T& operator*() & { return *operator->(); }
+  const T& operator*() const& { return *operator->(); }
+  T&& operator*() && { return std::move(*operator->()); }
+  T* operator->() {
+    require_value();
+    return std::addressof(*value_);
+  }
+  const T* operator->() const {
+    require_value();
+    return std::addressof(*value_);
+  }
 
  private:
+  void require_value() const {
+    if (!value_) detail::abort_with("the value of a failed Result was read: ", error().message.c_str());
+  }
+
   std::optional<T> value_;
   Status status_;
 };

@@ -7,7 +7,7 @@
 //   else is a number that is never reused, so a stale or foreign one gives an error.
 // - A call gives TANDEM_OK or an error, which tandem_last_error explains. Results go to the last parameters.
 // - A pointer may be null only where its comment says so, or when its count is 0. Names and text are UTF-8.
-// - Tandem copies what it is given. What it points to lasts until that host's next tandem_poll, or its release.
+// - Tandem copies what it is given. What it points to lasts until that endpoint's next tandem_poll, or its release.
 // - Zero every struct before filling it in: zero is each member's default.
 
 // NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C.
@@ -25,7 +25,7 @@ extern "C" {
 enum { TANDEM_ABI_VERSION = 1 };
 
 typedef struct tandem_context tandem_context;
-/// A schema, a network, a server or a client. A "host" is a server or a client. Here and below, 0 is none.
+/// A schema, a network, a server or a client. An "endpoint" is a server or a client. Here and below, 0 is none.
 typedef uint64_t tandem_handle;
 typedef uint64_t tandem_entity;
 typedef uint64_t tandem_property;
@@ -104,16 +104,16 @@ tandem_context* tandem_open(uint32_t abi_version);
 void tandem_close(tandem_context* context);
 /// The cause and the fix of the last failure. It lasts until the next.
 const char* tandem_last_error(const tandem_context* context);
-/// A host tells the other side that it left. A schema or a network lives on in the hosts that use it.
+/// An endpoint tells the other side that it left. A schema or a network lives on in the endpoints that use it.
 tandem_status tandem_release(tandem_context* context, tandem_handle handle);
 
 enum { TANDEM_LOG_DEBUG, TANDEM_LOG_INFO, TANDEM_LOG_WARNING, TANDEM_LOG_ERROR };
 /// It must not call Tandem.
 typedef void (*tandem_log_callback)(void* user, int32_t level, const char* line);
-/// For the hosts that are made from now on. With null, warnings and errors go to stderr.
+/// For the endpoints that are made from now on. With null, warnings and errors go to stderr.
 tandem_status tandem_set_log(tandem_context* context, tandem_log_callback callback, void* user);
 
-// ---- Schemas. A host can stand for its schema.
+// ---- Schemas. An endpoint can stand for its schema.
 
 enum { TANDEM_EVERYONE, TANDEM_OWNER, TANDEM_OTHERS, TANDEM_SERVER_ONLY, TANDEM_NEARBY, TANDEM_ROOM };
 
@@ -249,9 +249,10 @@ typedef struct tandem_notice {
 
 /// Receives, and gives all that happened since the last poll, in order. The entities are already as the last notice
 /// leaves them, so one that a notice names may be gone. Pass two nulls to ignore the notices.
-tandem_status tandem_poll(tandem_context* context, tandem_handle host, const tandem_notice** notices, size_t* count);
+tandem_status tandem_poll(tandem_context* context, tandem_handle endpoint, const tandem_notice** notices,
+                          size_t* count);
 /// Asks for TANDEM_ON_CHANGED from now on. A list or map comes whole each time.
-tandem_status tandem_observe(tandem_context* context, tandem_handle host, tandem_property property);
+tandem_status tandem_observe(tandem_context* context, tandem_handle endpoint, tandem_property property);
 
 // ---- Entities
 
@@ -261,40 +262,41 @@ typedef struct tandem_entity_info {
 } tandem_entity_info;
 
 /// On a server. The fields are its first values. `entity` may be null.
-tandem_status tandem_create(tandem_context* context, tandem_handle host, const char* type, const tandem_field* fields,
-                            size_t field_count, tandem_entity* entity);
-tandem_status tandem_destroy(tandem_context* context, tandem_handle host, tandem_entity entity);
-tandem_status tandem_describe(tandem_context* context, tandem_handle host, tandem_entity entity,
+tandem_status tandem_create(tandem_context* context, tandem_handle endpoint, const char* type,
+                            const tandem_field* fields, size_t field_count, tandem_entity* entity);
+tandem_status tandem_destroy(tandem_context* context, tandem_handle endpoint, tandem_entity entity);
+tandem_status tandem_describe(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                               tandem_entity_info* info);
-tandem_status tandem_set_owner(tandem_context* context, tandem_handle host, tandem_entity entity,
+tandem_status tandem_set_owner(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                                tandem_client_id owner);
 /// The entities that are of `type`, unless that is null, and have `property`, unless that is none. Writes up to
 /// `capacity` of them in no particular order, and sets `count` to how many there are.
-tandem_status tandem_list(tandem_context* context, tandem_handle host, const char* type, tandem_property property,
+tandem_status tandem_list(tandem_context* context, tandem_handle endpoint, const char* type, tandem_property property,
                           tandem_entity* entities, size_t capacity, size_t* count);
 
 /// The kind is TANDEM_NONE if the entity lacks the property.
-tandem_status tandem_get(tandem_context* context, tandem_handle host, tandem_entity entity, tandem_property property,
-                         tandem_value* value);
+tandem_status tandem_get(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                         tandem_property property, tandem_value* value);
 /// An integer suits any number that can hold it, and a float or double suits either.
-tandem_status tandem_set(tandem_context* context, tandem_handle host, tandem_entity entity, tandem_property property,
-                         const tandem_value* value);
-tandem_status tandem_remove(tandem_context* context, tandem_handle host, tandem_entity entity,
+tandem_status tandem_set(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                         tandem_property property, const tandem_value* value);
+tandem_status tandem_remove(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                             tandem_property property);
 
 enum { TANDEM_INSERT, TANDEM_ASSIGN, TANDEM_ERASE };
 /// Changes one element of a list, where `place` is an integer, or of a map, where it is a key. `value` may be null to
 /// erase. Only the edit travels.
-tandem_status tandem_edit(tandem_context* context, tandem_handle host, tandem_entity entity, tandem_property property,
-                          uint32_t edit, const tandem_value* place, const tandem_value* value);
+tandem_status tandem_edit(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                          tandem_property property, uint32_t edit, const tandem_value* place,
+                          const tandem_value* value);
 
 /// Reads one property of many entities into a packed array: three floats each for TANDEM_VEC3, one byte for
 /// TANDEM_BOOL. `kind` must be the property's, and at most TANDEM_ENTITY. An entity that lacks it gives its default.
 /// So does one that is gone, for which `found` is 0; if `found` is null, that is an error.
-tandem_status tandem_read(tandem_context* context, tandem_handle host, tandem_property property, uint32_t kind,
+tandem_status tandem_read(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                           const tandem_entity* entities, size_t count, void* values, uint8_t* found);
 /// The reverse. It stops at the first entity that is gone or refuses; the writes before that stand.
-tandem_status tandem_write(tandem_context* context, tandem_handle host, tandem_property property, uint32_t kind,
+tandem_status tandem_write(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                            const tandem_entity* entities, size_t count, const void* values);
 
 /// Has each tandem_poll keep track of a number, vector or quaternion, so that it can be drawn moving smoothly. A change

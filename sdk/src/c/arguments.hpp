@@ -1,6 +1,6 @@
 #pragma once
 
-// Checks what C passes in. Within this folder a failure is a thrown Error, which the edge turns into a status.
+// Checks what C passes in. Within this folder a failure is a thrown Error, which call() turns into a status.
 
 #include <span>
 #include <string>
@@ -26,18 +26,18 @@ T must(Result<T> result) {
 }
 
 template <class T>
-T* given(T* pointer, const char* name) {
+T* non_null(T* pointer, const char* name) {
   if (pointer == nullptr) fail_as_null(name);
   return pointer;
 }
 
 template <class T>
-std::span<T> given(T* first, std::size_t count, const char* name) {
-  return {count > 0 ? given(first, name) : first, count};
+std::span<T> non_null(T* first, std::size_t count, const char* name) {
+  return {count > 0 ? non_null(first, name) : first, count};
 }
 
 template <class Enum>
-Enum given_enum(std::uint32_t number, Enum last, const char* name) {
+Enum checked_enum(std::uint32_t number, Enum last, const char* name) {
   if (number > static_cast<std::uint32_t>(last))
     fail(ErrorCode::invalid_argument, std::string("`") + name + "` is not one of its constants");
   return static_cast<Enum>(number);
@@ -45,7 +45,7 @@ Enum given_enum(std::uint32_t number, Enum last, const char* name) {
 
 /// Sets a result that the caller may not want.
 template <class T>
-void offer(T* result, const T& value) {
+void set_out(T* result, const T& value) {
   if (result != nullptr) *result = value;
 }
 
@@ -54,7 +54,7 @@ template <class T>
 class Listing {
  public:
   Listing(T* first, std::size_t capacity, std::size_t* count)
-      : items_(given(first, capacity, "the array")), count_(*given(count, "count") = 0) {}
+      : items_(non_null(first, capacity, "the array")), count_(*non_null(count, "count") = 0) {}
 
   void add(T item) {
     if (count_ < items_.size()) items_[count_] = item;

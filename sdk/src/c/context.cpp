@@ -22,9 +22,9 @@ tandem_context::tandem_context() : serial_(std::uint64_t{std::random_device()()}
 tandem_handle tandem_context::add(std::unique_ptr<Object> object) {
   const auto place =
       static_cast<std::size_t>(std::ranges::find(table_, nullptr, &std::unique_ptr<Object>::get) - table_.begin());
-  if (place == places) fail(ErrorCode::limit_exceeded, "a context holds at most 1,048,576 handles; release some");
+  if (place == table_limit) fail(ErrorCode::limit_exceeded, "a context holds at most 1,048,576 handles; release some");
   if (place == table_.size()) table_.emplace_back();
-  object->handle = ++serial_ * places + place;
+  object->handle = ++serial_ * table_limit + place;
   table_[place] = std::move(object);
   return table_[place]->handle;
 }
@@ -32,12 +32,12 @@ tandem_handle tandem_context::add(std::unique_ptr<Object> object) {
 void tandem_context::release(tandem_handle handle) {
   const Object* object = find(handle);
   if (object == nullptr) refuse(handle, "anything");
-  if (object->entities != nullptr) idle_host(handle);
-  table_[handle % places].reset();
+  if (object->entities != nullptr) idle_endpoint(handle);
+  table_[handle % table_limit].reset();
 }
 
-Object& tandem_context::idle_host(tandem_handle handle) {
-  Object& found = host(handle);
+Object& tandem_context::idle_endpoint(tandem_handle handle) {
+  Object& found = endpoint(handle);
   if (found.polling) fail(ErrorCode::invalid_state, "a callback cannot poll, tick or release its own server");
   return found;
 }
@@ -48,7 +48,7 @@ void tandem_context::refuse(tandem_handle handle, const char* sort) const {
   fail(ErrorCode{TANDEM_BAD_HANDLE}, std::string("the handle does not name ") + sort + ": " + cause);
 }
 
-tandem_status tandem_context::note_failure() noexcept {
+tandem_status tandem_context::record_exception() noexcept {
   try {
     throw;
   } catch (Error& error) {

@@ -11,23 +11,23 @@
 
 namespace tandem::c {
 
-/// Callbacks that were written down for tandem_poll.
+/// What the C++ callbacks reported, queued for tandem_poll to return.
 struct Notices {
   tandem_notice& add(std::int32_t type) { return list.emplace_back(tandem_notice{.type = type, .text = ""}); }
 
   std::vector<tandem_notice> list;
-  Loan loan;
+  OutputStorage storage;
 };
 
-/// What a handle names: a schema, a network, or a host with its schema and perhaps a network.
+/// What a handle names: a schema, a network, or an endpoint with its schema and perhaps a network.
 struct Object {
   tandem_handle handle = 0;
   std::optional<Schema> schema;
   std::shared_ptr<MemoryNetwork> network;
 
-  Notices coming;
-  Notices shown;  ///< What the last poll gave.
-  Loan reads;
+  Notices pending;
+  Notices delivered;    ///< What the last poll gave.
+  OutputStorage reads;  ///< What tandem_get has given since then.
   bool polling = false;
 
   std::optional<Server> server;
@@ -43,7 +43,7 @@ const PropertyInfo& property_in(const Schema& schema, tandem_property property);
 
 }  // namespace tandem::c
 
-/// A handle is a place in the table under a serial number. Serials begin at random, so that contexts differ.
+/// A handle is a serial number and an index into the table. Serials begin at random, so that contexts differ.
 struct tandem_context {  // NOLINT(readability-identifier-naming): C names it.
  public:
   using Object = tandem::c::Object;
@@ -56,23 +56,23 @@ struct tandem_context {  // NOLINT(readability-identifier-naming): C names it.
   tandem::Schema& schema(tandem_handle handle) { return *with(&Object::schema, handle, "a schema").schema; }
   tandem::Server& server(tandem_handle handle) { return *with(&Object::server, handle, "a server").server; }
   tandem::Client& client(tandem_handle handle) { return *with(&Object::client, handle, "a client").client; }
-  Object& host(tandem_handle handle) { return with(&Object::entities, handle, "a server or client"); }
-  /// A host that is not inside its own poll.
-  Object& idle_host(tandem_handle handle);
+  Object& endpoint(tandem_handle handle) { return with(&Object::entities, handle, "a server or client"); }
+  /// An endpoint that is not inside its own poll.
+  Object& idle_endpoint(tandem_handle handle);
   const std::shared_ptr<tandem::MemoryNetwork>& network(tandem_handle handle) {
     return with(&Object::network, handle, "a network").network;
   }
 
-  /// Notes the exception that is being handled.
-  tandem_status note_failure() noexcept;
+  /// In a catch block: sets `last_error` from the exception, and gives its status.
+  tandem_status record_exception() noexcept;
 
   std::string last_error;
   tandem::LogCallback log;
-  tandem::c::Loan described;
+  tandem::c::OutputStorage described;
   tandem::Result<tandem::Row>* answer = nullptr;  ///< To the command that is being handled.
 
  private:
-  static constexpr std::uint64_t places = 1 << 20;
+  static constexpr std::uint64_t table_limit = 1 << 20;
 
   template <class Part>
   Object& with(Part Object::*part, tandem_handle handle, const char* sort) {
@@ -81,7 +81,7 @@ struct tandem_context {  // NOLINT(readability-identifier-naming): C names it.
     return *object;
   }
   Object* find(tandem_handle handle) const {
-    Object* object = handle % places < table_.size() ? table_[handle % places].get() : nullptr;
+    Object* object = handle % table_limit < table_.size() ? table_[handle % table_limit].get() : nullptr;
     return object != nullptr && object->handle == handle ? object : nullptr;
   }
   [[noreturn]] void refuse(tandem_handle handle, const char* sort) const;
@@ -92,7 +92,7 @@ struct tandem_context {  // NOLINT(readability-identifier-naming): C names it.
 
 namespace tandem::c {
 
-/// The edge of every call: no exception passes it.
+/// Wraps every C function, and turns any exception into a status.
 template <class Body>
 tandem_status call(tandem_context* context, Body body) noexcept {
   if (context == nullptr) return TANDEM_BAD_HANDLE;
@@ -100,7 +100,7 @@ tandem_status call(tandem_context* context, Body body) noexcept {
     body();
     return TANDEM_OK;
   } catch (...) {
-    return context->note_failure();
+    return context->record_exception();
   }
 }
 

@@ -1,5 +1,5 @@
+#include "base/describe.hpp"
 #include "c/context.hpp"
-#include "model/messages.hpp"
 
 using namespace tandem;
 using namespace tandem::c;
@@ -50,7 +50,7 @@ void read_packed(const Object& source, tandem_property property, std::uint32_t k
                  std::span<const tandem_entity> entities, void* values, std::uint8_t* found, Getter get) {
   visit_packed(*source.schema, property, kind, [&]<class T>(T, const PropertyInfo& info) {
     const Key<T> key = key_of<T>(info);
-    std::byte* next = given(static_cast<std::byte*>(values), entities.size(), "values").data();
+    std::byte* next = non_null(static_cast<std::byte*>(values), entities.size(), "values").data();
     for (const tandem_entity id : entities) {
       const Entity* entity = source.entities->find(EntityId(id));
       if (found != nullptr) *found++ = static_cast<std::uint8_t>(entity != nullptr);
@@ -64,39 +64,40 @@ void read_packed(const Object& source, tandem_property property, std::uint32_t k
 
 }  // namespace
 
-tandem_status tandem_create(tandem_context* context, tandem_handle host, const char* type, const tandem_field* fields,
-                            size_t field_count, tandem_entity* entity) {
+tandem_status tandem_create(tandem_context* context, tandem_handle endpoint, const char* type,
+                            const tandem_field* fields, size_t field_count, tandem_entity* entity) {
   return call(context, [&] {
-    EntityManager& entities = *context->host(host).entities;
-    offer(entity, must(entities.create(given(type, "type"), from_c(fields, field_count)))->id().value());
+    EntityManager& entities = *context->endpoint(endpoint).entities;
+    set_out(entity, must(entities.create(non_null(type, "type"), from_c(fields, field_count)))->id().value());
   });
 }
 
-tandem_status tandem_destroy(tandem_context* context, tandem_handle host, tandem_entity entity) {
+tandem_status tandem_destroy(tandem_context* context, tandem_handle endpoint, tandem_entity entity) {
   return call(context, [&] {
-    EntityManager& entities = *context->host(host).entities;
+    EntityManager& entities = *context->endpoint(endpoint).entities;
     if (!entities.destroy(entity_in(entities, entity).id()))
       fail(ErrorCode::read_only, "only the server can destroy " + detail::describe(EntityId(entity)));
   });
 }
 
-tandem_status tandem_describe(tandem_context* context, tandem_handle host, tandem_entity entity,
+tandem_status tandem_describe(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                               tandem_entity_info* info) {
   return call(context, [&] {
-    const Entity& found = entity_in(*context->host(host).entities, entity);
-    *given(info, "info") = {found.type().c_str(), found.owner().value()};
+    const Entity& found = entity_in(*context->endpoint(endpoint).entities, entity);
+    *non_null(info, "info") = {found.type().c_str(), found.owner().value()};
   });
 }
 
-tandem_status tandem_set_owner(tandem_context* context, tandem_handle host, tandem_entity entity,
+tandem_status tandem_set_owner(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                                tandem_client_id owner) {
-  return call(context, [&] { must(entity_in(*context->host(host).entities, entity).set_owner(ClientId(owner))); });
+  return call(context,
+              [&] { must(entity_in(*context->endpoint(endpoint).entities, entity).set_owner(ClientId(owner))); });
 }
 
-tandem_status tandem_list(tandem_context* context, tandem_handle host, const char* type, tandem_property property,
+tandem_status tandem_list(tandem_context* context, tandem_handle endpoint, const char* type, tandem_property property,
                           tandem_entity* entities, size_t capacity, size_t* count) {
   return call(context, [&] {
-    const Object& source = context->host(host);
+    const Object& source = context->endpoint(endpoint);
     const PropertyId needed = property != 0 ? property_in(*source.schema, property).id : PropertyId();
     const std::string_view name = type != nullptr ? type : "";
     Listing listing(entities, capacity, count);
@@ -106,70 +107,71 @@ tandem_status tandem_list(tandem_context* context, tandem_handle host, const cha
   });
 }
 
-tandem_status tandem_get(tandem_context* context, tandem_handle host, tandem_entity entity, tandem_property property,
-                         tandem_value* value) {
+tandem_status tandem_get(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                         tandem_property property, tandem_value* value) {
   return call(context, [&] {
-    Object& source = context->host(host);
+    Object& source = context->endpoint(endpoint);
     const Entity& found = entity_in(*source.entities, entity);
     const PropertyInfo& info = property_in(*source.schema, property);
-    given(value, "value");
+    non_null(value, "value");
     if (is_fixed(info.kind) && found.has(info.id)) {
       visit_fixed(info.kind, [&]<class T>(T) { fixed_to_c(found.get(key_of<T>(info)), *value); });
     } else {
-      *value = source.reads.lend(found.get(info.id));
+      *value = source.reads.to_c(found.get(info.id));
     }
   });
 }
 
-tandem_status tandem_set(tandem_context* context, tandem_handle host, tandem_entity entity, tandem_property property,
-                         const tandem_value* value) {
+tandem_status tandem_set(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                         tandem_property property, const tandem_value* value) {
   return call(context, [&] {
-    Object& target = context->host(host);
+    Object& target = context->endpoint(endpoint);
     Entity& found = entity_in(*target.entities, entity);
     const PropertyInfo& info = property_in(*target.schema, property);
-    if (is_fixed(info.kind) && given(value, "value")->kind == static_cast<std::uint32_t>(info.kind)) {
+    if (is_fixed(info.kind) && non_null(value, "value")->kind == static_cast<std::uint32_t>(info.kind)) {
       visit_fixed(info.kind, [&]<class T>(T) { set_fixed<T>(found, info, &value->as); });
     } else {
-      must(found.set(info.id, from_c(*given(value, "value"))));
+      must(found.set(info.id, from_c(*non_null(value, "value"))));
     }
   });
 }
 
-tandem_status tandem_remove(tandem_context* context, tandem_handle host, tandem_entity entity,
+tandem_status tandem_remove(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                             tandem_property property) {
   return call(context, [&] {
-    Object& target = context->host(host);
+    Object& target = context->endpoint(endpoint);
     must(entity_in(*target.entities, entity).remove(property_in(*target.schema, property).id));
   });
 }
 
-tandem_status tandem_edit(tandem_context* context, tandem_handle host, tandem_entity entity, tandem_property property,
-                          uint32_t edit, const tandem_value* place, const tandem_value* value) {
+tandem_status tandem_edit(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                          tandem_property property, uint32_t edit, const tandem_value* place,
+                          const tandem_value* value) {
   return call(context, [&] {
-    Object& target = context->host(host);
+    Object& target = context->endpoint(endpoint);
     const PropertyInfo& info = property_in(*target.schema, property);
-    Edit change{.op = given_enum(edit, Edit::Op::erase, "edit"), .key = from_c(*given(place, "place"))};
+    Edit change{.op = checked_enum(edit, Edit::Op::erase, "edit"), .key = from_c(*non_null(place, "place"))};
     if (info.kind == Kind::list) change.index = must(convert(change.key, {Kind::uint32})).stored<std::uint32_t>();
-    if (change.op != Edit::Op::erase) change.value = from_c(*given(value, "value"));
+    if (change.op != Edit::Op::erase) change.value = from_c(*non_null(value, "value"));
     must(entity_in(*target.entities, entity).edit(info.id, std::move(change)));
   });
 }
 
-tandem_status tandem_read(tandem_context* context, tandem_handle host, tandem_property property, uint32_t kind,
+tandem_status tandem_read(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                           const tandem_entity* entities, size_t count, void* values, uint8_t* found) {
   return call(context, [&] {
-    read_packed(context->host(host), property, kind, given(entities, count, "entities"), values, found,
+    read_packed(context->endpoint(endpoint), property, kind, non_null(entities, count, "entities"), values, found,
                 [](const Entity& entity, auto key) { return entity.get(key); });
   });
 }
 
-tandem_status tandem_write(tandem_context* context, tandem_handle host, tandem_property property, uint32_t kind,
+tandem_status tandem_write(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                            const tandem_entity* entities, size_t count, const void* values) {
   return call(context, [&] {
-    const Object& target = context->host(host);
+    const Object& target = context->endpoint(endpoint);
     visit_packed(*target.schema, property, kind, [&]<class T>(T, const PropertyInfo& info) {
-      const std::byte* next = given(static_cast<const std::byte*>(values), count, "values").data();
-      for (const tandem_entity id : given(entities, count, "entities")) {
+      const std::byte* next = non_null(static_cast<const std::byte*>(values), count, "values").data();
+      for (const tandem_entity id : non_null(entities, count, "entities")) {
         set_fixed<T>(entity_in(*target.entities, id), info, next);
         next += sizeof(T);
       }
@@ -181,7 +183,7 @@ tandem_status tandem_interpolate(tandem_context* context, tandem_handle client, 
                                  double teleport) {
   return call(context, [&] {
     Client& found = context->client(client);
-    std::optional<Interpolation>& interpolation = context->host(client).interpolation;
+    std::optional<Interpolation>& interpolation = context->endpoint(client).interpolation;
     const PropertyInfo& info = property_in(found.schema(), property);
     if (!(teleport >= 0)) fail(ErrorCode::out_of_range, "`teleport` must be 0 or a positive distance");
     // A kind whose size varies is visited as an entity, and so is refused too.
@@ -202,9 +204,9 @@ tandem_status tandem_read_interpolated(tandem_context* context, tandem_handle cl
                                        uint8_t* found) {
   return call(context, [&] {
     context->client(client);
-    const Object& source = context->host(client);
+    const Object& source = context->endpoint(client);
     if (!source.interpolation) fail(ErrorCode::invalid_state, "nothing is interpolated; call tandem_interpolate first");
-    read_packed(source, property, kind, given(entities, count, "entities"), values, found,
+    read_packed(source, property, kind, non_null(entities, count, "entities"), values, found,
                 [&]<class T>(const Entity& entity, Key<T> key) {
                   if constexpr (Blendable<T>) {
                     return source.interpolation->get(entity, key);

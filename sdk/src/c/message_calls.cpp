@@ -1,5 +1,5 @@
+#include "base/describe.hpp"
 #include "c/context.hpp"
-#include "model/messages.hpp"
 #include "model/scope_exit.hpp"
 
 using namespace tandem;
@@ -12,8 +12,8 @@ static_assert(TANDEM_UNRELIABLE == int(Delivery::unreliable) && TANDEM_TO_VIEWER
 /// `Message` is a Command or an Event.
 template <class Message>
 std::pair<Message, Row> message_from_c(const tandem_message* message) {
-  given(message, "the message");
-  return {Message{given(message->name, "name"), given_enum(message->delivery, Delivery::unreliable, "delivery")},
+  non_null(message, "the message");
+  return {Message{non_null(message->name, "name"), checked_enum(message->delivery, Delivery::unreliable, "delivery")},
           from_c(message->fields, message->field_count)};
 }
 
@@ -37,14 +37,14 @@ tandem_status tandem_client_ask(tandem_context* context, tandem_handle client, c
                                 tandem_entity target, uint64_t question) {
   return call(context, [&] {
     ClientMessages& messages = context->client(client).messages();
-    Notices& coming = context->host(client).coming;
+    Notices& pending = context->endpoint(client).pending;
     const auto [message, body] = message_from_c<Command<>>(command);
-    must(messages.ask(message, body, EntityId(target), [&coming, question](const Result<Row>& reply) {
-      tandem_notice& notice = coming.add(TANDEM_ON_REPLY);
+    must(messages.ask(message, body, EntityId(target), [&pending, question](const Result<Row>& reply) {
+      tandem_notice& notice = pending.add(TANDEM_ON_REPLY);
       notice.number = question;
-      if (reply) return coming.loan.lend_fields(*reply, notice);
+      if (reply) return pending.storage.fields_to_c(*reply, notice);
       notice.code = static_cast<tandem_status>(reply.error().code);
-      notice.text = coming.loan.lend_text(reply.error().message);
+      notice.text = pending.storage.text_to_c(reply.error().message);
     }));
   });
 }
@@ -52,14 +52,15 @@ tandem_status tandem_client_ask(tandem_context* context, tandem_handle client, c
 tandem_status tandem_client_subscribe(tandem_context* context, tandem_handle client, const char* name) {
   return call(context, [&] {
     ClientMessages& messages = context->client(client).messages();
-    Object& host = context->host(client);
-    const Event<> event{given(name, "name")};
-    host.handlers[event.name] = messages.on(event, [&coming = host.coming, event](const Row& body, EntityId subject) {
-      tandem_notice& notice = coming.add(TANDEM_ON_EVENT);
-      notice.entity = subject.value();
-      notice.text = coming.loan.lend_text(event.name);
-      coming.loan.lend_fields(body, notice);
-    });
+    Object& endpoint = context->endpoint(client);
+    const Event<> event{non_null(name, "name")};
+    endpoint.handlers[event.name] =
+        messages.on(event, [&pending = endpoint.pending, event](const Row& body, EntityId subject) {
+          tandem_notice& notice = pending.add(TANDEM_ON_EVENT);
+          notice.entity = subject.value();
+          notice.text = pending.storage.text_to_c(event.name);
+          pending.storage.fields_to_c(body, notice);
+        });
   });
 }
 
@@ -69,7 +70,7 @@ tandem_status tandem_server_send(tandem_context* context, tandem_handle server, 
     ServerMessages& messages = context->server(server).messages();
     if (to == TANDEM_TO_CLIENT && whom > UINT32_MAX) fail(ErrorCode::out_of_range, "`whom` is not a client's ID");
     const auto [message, body] = message_from_c<Event<>>(event);
-    must(messages.send({given_enum(to, To::Kind::viewers, "to"), whom}, message, body));
+    must(messages.send({checked_enum(to, To::Kind::viewers, "to"), whom}, message, body));
   });
 }
 
@@ -77,8 +78,8 @@ tandem_status tandem_server_handle(tandem_context* context, tandem_handle server
                                    tandem_command_handler handler, void* user) {
   return call(context, [&] {
     ServerMessages& messages = context->server(server).messages();
-    const Command<> command{.name = given(name, "name"), .open = open != 0};
-    ScopedSubscription& subscription = context->host(server).handlers[command.name];
+    const Command<> command{.name = non_null(name, "name"), .open = open != 0};
+    ScopedSubscription& subscription = context->endpoint(server).handlers[command.name];
     subscription.cancel();
     if (handler == nullptr) return;
     subscription = messages.on(command, [context, command, handler, user](const Request& request, const Row& body) {
@@ -87,8 +88,8 @@ tandem_status tandem_server_handle(tandem_context* context, tandem_handle server
                            .entity = request.target != nullptr ? request.target->id().value() : 0,
                            .number = request.user.value(),
                            .text = command.name.c_str()};
-      Loan loan;
-      loan.lend_fields(body, notice);
+      OutputStorage storage;
+      storage.fields_to_c(body, notice);
       Result<Row> answer = Row();
       const detail::ScopeExit done(
           [context, outer = std::exchange(context->answer, &answer)] { context->answer = outer; });
@@ -103,7 +104,7 @@ tandem_status tandem_reply(tandem_context* context, const tandem_field* fields, 
 }
 
 tandem_status tandem_refuse(tandem_context* context, const char* text) {
-  return call(context, [&] { answer_in(*context) = Error{ErrorCode::refused, given(text, "text")}; });
+  return call(context, [&] { answer_in(*context) = Error{ErrorCode::refused, non_null(text, "text")}; });
 }
 
 tandem_status tandem_server_check_writes(tandem_context* context, tandem_handle server, tandem_property property,
@@ -113,13 +114,13 @@ tandem_status tandem_server_check_writes(tandem_context* context, tandem_handle 
     const PropertyInfo& info = property_in(context->schema(server), property);
     if (!info.options.owner_writes)
       fail(ErrorCode::invalid_argument, "property " + detail::in_quotes(info.name) + " is not `owner_writes`");
-    ScopedSubscription& subscription = context->host(server).checks[property];
+    ScopedSubscription& subscription = context->endpoint(server).checks[property];
     subscription.cancel();
     if (check == nullptr) return;
     subscription = messages.check_writes(info.id, [check, user](const Entity& entity, const Property& value) {
-      Loan loan;
-      const tandem_value lent = loan.lend(value);
-      return check(user, entity.id().value(), &lent) != 0;
+      OutputStorage storage;
+      const tandem_value converted = storage.to_c(value);
+      return check(user, entity.id().value(), &converted) != 0;
     });
   });
 }

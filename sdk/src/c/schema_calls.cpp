@@ -1,5 +1,5 @@
+#include "base/describe.hpp"
 #include "c/context.hpp"
-#include "model/messages.hpp"
 
 using namespace tandem;
 using namespace tandem::c;
@@ -15,7 +15,7 @@ const PropertyInfo& c::property_in(const Schema& schema, tandem_property propert
 
 tandem_status tandem_schema_create(tandem_context* context, tandem_handle* schema) {
   return call(context, [&] {
-    tandem_handle& result = *given(schema, "schema");
+    tandem_handle& result = *non_null(schema, "schema");
     auto object = std::make_unique<Object>();
     object->schema.emplace();
     result = context->add(std::move(object));
@@ -26,8 +26,8 @@ tandem_status tandem_schema_add(tandem_context* context, tandem_handle schema, c
                                 tandem_property* property) {
   return call(context, [&] {
     Schema& target = context->schema(schema);
-    tandem_property& result = *given(property, "property");
-    const char* name = given(given(info, "info")->name, "name");
+    tandem_property& result = *non_null(property, "property");
+    const char* name = non_null(non_null(info, "info")->name, "name");
     const ValueType type{Kind{info->kind}, Kind{info->element}, Kind{info->key}, info->bits, info->key_bits};
     result = to_c(must(target.add(name, type,
                                   {.precision = info->precision,
@@ -44,12 +44,12 @@ tandem_status tandem_schema_find(tandem_context* context, tandem_handle schema, 
                                  tandem_property* property) {
   return call(context, [&] {
     const Schema& source = context->schema(schema);
-    const PropertyInfo* info = source.find(given(name, "name"));
+    const PropertyInfo* info = source.find(non_null(name, "name"));
     if (info == nullptr) {
       fail(ErrorCode::not_found, "the schema has no property " + detail::in_quotes(name) +
                                      "; add it, or wait until a client that adopts the server's is synced");
     }
-    *given(property, "property") = to_c(info->id);
+    *non_null(property, "property") = to_c(info->id);
   });
 }
 
@@ -68,18 +68,18 @@ tandem_status tandem_schema_describe(tandem_context* context, tandem_handle sche
     const PropertyInfo& known = property_in(context->schema(schema), property);
     const PropertyOptions& options = known.options;
     context->described = {};
-    *given(info, "info") = {.name = known.name.c_str(),
-                            .room = options.room.c_str(),
-                            .precision = options.precision,
-                            .wrap = options.wrap,
-                            .default_value = context->described.lend(options.default_value),
-                            .kind = static_cast<std::uint8_t>(known.kind),
-                            .element = static_cast<std::uint8_t>(known.element),
-                            .key = static_cast<std::uint8_t>(known.key),
-                            .bits = known.bits,
-                            .key_bits = known.key_bits,
-                            .audience = static_cast<std::uint8_t>(options.audience),
-                            .owner_writes = static_cast<std::uint8_t>(options.owner_writes),
-                            .transient = static_cast<std::uint8_t>(options.transient)};
+    *non_null(info, "info") = {.name = known.name.c_str(),
+                               .room = options.room.c_str(),
+                               .precision = options.precision,
+                               .wrap = options.wrap,
+                               .default_value = context->described.to_c(options.default_value),
+                               .kind = static_cast<std::uint8_t>(known.kind),
+                               .element = static_cast<std::uint8_t>(known.element),
+                               .key = static_cast<std::uint8_t>(known.key),
+                               .bits = known.bits,
+                               .key_bits = known.key_bits,
+                               .audience = static_cast<std::uint8_t>(options.audience),
+                               .owner_writes = static_cast<std::uint8_t>(options.owner_writes),
+                               .transient = static_cast<std::uint8_t>(options.transient)};
   });
 }

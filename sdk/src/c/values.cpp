@@ -14,17 +14,17 @@ Property element_from_c(const tandem_value& element) {
 }  // namespace
 
 Property from_c(const tandem_value& value) {
-  const Kind kind = given_enum(value.kind, Kind::map, "kind");
+  const Kind kind = checked_enum(value.kind, Kind::map, "kind");
   if (kind == Kind::none) return {};
   if (is_fixed(kind)) return visit_fixed(kind, [&]<class T>(T) { return Property(fixed_from_c<T>(&value.as)); });
   if (value.count > max_value_bytes)
     fail(ErrorCode::limit_exceeded, "a value's count is past max_value_bytes (16 MiB); split it");
   if (is_text(kind)) {
-    const auto text = given(value.as.text, value.count, "text");
+    const auto text = non_null(value.as.text, value.count, "text");
     return Property::from_text(kind, {text.begin(), text.end()});
   }
   Collection collection(kind);
-  const auto items = given(value.as.items, value.count * (kind == Kind::map ? 2 : 1), "items");
+  const auto items = non_null(value.as.items, value.count * (kind == Kind::map ? 2 : 1), "items");
   for (std::size_t i = 0; i < value.count; ++i) {
     if (kind == Kind::list) {
       collection.push_back(element_from_c(items[i]));
@@ -37,38 +37,38 @@ Property from_c(const tandem_value& value) {
 
 Row from_c(const tandem_field* fields, std::size_t count) {
   Row row;
-  for (const tandem_field& field : given(fields, count, "fields"))
-    row.push_back({given(field.name, "a field's name"), from_c(field.value)});
+  for (const tandem_field& field : non_null(fields, count, "fields"))
+    row.push_back({non_null(field.name, "a field's name"), from_c(field.value)});
   return row;
 }
 
-tandem_value Loan::lend(const Property& value) {
+tandem_value OutputStorage::to_c(const Property& value) {
   const Kind kind = value.kind();
-  tandem_value lent{static_cast<std::uint32_t>(kind), 0, {.vector = {}}};
+  tandem_value converted{static_cast<std::uint32_t>(kind), 0, {.vector = {}}};
   if (is_fixed(kind)) {
-    visit_fixed(kind, [&]<class T>(T) { fixed_to_c(value.stored<T>(), lent); });
+    visit_fixed(kind, [&]<class T>(T) { fixed_to_c(value.stored<T>(), converted); });
   } else if (is_text(kind)) {
     const auto& text = texts_.emplace_back(value).stored<std::string>();
-    lent.count = static_cast<std::uint32_t>(text.size());
-    lent.as.text = text.c_str();
+    converted.count = static_cast<std::uint32_t>(text.size());
+    converted.as.text = text.c_str();
   } else if (is_collection(kind)) {
     const auto& collection = value.stored<Collection>();
     std::vector<tandem_value>& items = items_.emplace_front();
-    for (const Property& element : collection.elements()) items.push_back(lend(element));
-    for (const auto& [key, element] : collection.entries()) items.insert(items.end(), {lend(key), lend(element)});
-    lent.count = static_cast<std::uint32_t>(collection.size());
-    lent.as.items = items.data();
+    for (const Property& element : collection.elements()) items.push_back(to_c(element));
+    for (const auto& [key, element] : collection.entries()) items.insert(items.end(), {to_c(key), to_c(element)});
+    converted.count = static_cast<std::uint32_t>(collection.size());
+    converted.as.items = items.data();
   }
-  return lent;
+  return converted;
 }
 
-const char* Loan::lend_text(std::string text) {
-  return lend(Property::from_text(Kind::string, std::move(text))).as.text;
+const char* OutputStorage::text_to_c(std::string text) {
+  return to_c(Property::from_text(Kind::string, std::move(text))).as.text;
 }
 
-void Loan::lend_fields(const Row& row, tandem_notice& notice) {
+void OutputStorage::fields_to_c(const Row& row, tandem_notice& notice) {
   std::vector<tandem_field>& fields = fields_.emplace_front();
-  for (const auto& [name, value] : row) fields.push_back({lend_text(name), lend(value)});
+  for (const auto& [name, value] : row) fields.push_back({text_to_c(name), to_c(value)});
   notice.fields = fields.data();
   notice.field_count = static_cast<std::uint32_t>(fields.size());
 }

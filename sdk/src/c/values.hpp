@@ -33,12 +33,12 @@ Stored fixed_from_c(const void* bytes) {
   }
 }
 
-/// Keeps alive whatever the values that it lends to C point to. Moving it keeps them valid.
-class Loan {
+/// Converts values for C, and owns the text and arrays that they point to. Moving it keeps those valid.
+class OutputStorage {
  public:
-  tandem_value lend(const Property& value);
-  const char* lend_text(std::string text);
-  void lend_fields(const Row& row, tandem_notice& notice);
+  tandem_value to_c(const Property& value);
+  const char* text_to_c(std::string text);
+  void fields_to_c(const Row& row, tandem_notice& notice);
 
  private:
   std::vector<Property> texts_;

@@ -19,7 +19,7 @@ struct OwnerHooks {
 };
 
 struct Access {
-  // Entities. These also work on remains.
+  // Entities. These also work on Remains, the copy of a destroyed one.
 
   static std::uint32_t slot(const Entity& entity) { return entity.slot_; }
   static const Layout& layout(const Entity& entity) { return *entity.layout_; }
@@ -85,7 +85,7 @@ struct Access {
     if (cell.read_stamp == stamp_of(id) && cell.quiet) [[likely]] {
       *reinterpret_cast<Stored*>(entity.values_ + cell.offset) = value;
     } else {
-      write_aloud(entity, id, value);
+      write_slowly(entity, id, value);
     }
   }
   /// Any kind. A whole collection is compared with the old one for the element callbacks.
@@ -109,7 +109,7 @@ struct Access {
 
  private:
   template <class Stored>
-  [[gnu::noinline]] static void write_aloud(Entity& entity, PropertyId id, const Stored value) {
+  [[gnu::noinline]] static void write_slowly(Entity& entity, PropertyId id, const Stored value) {
     const Column* column = entity.layout_->find(id);
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): floats are compared by their bits on purpose.
     if (column == nullptr || std::memcmp(entity.values_ + column->offset, &value, sizeof value) != 0)

@@ -1,9 +1,7 @@
 #include "model/change_recorder.hpp"
 
-#include <algorithm>
 #include <utility>
 
-#include "base/hints.hpp"
 #include "base/recycle.hpp"
 
 namespace tandem {
@@ -24,25 +22,6 @@ bool Change::touched(PropertyId id) const {
 }
 
 namespace detail {
-namespace {
-
-template <class T>
-void extend(std::vector<T>& buffer, std::size_t needed) {
-  if (needed <= buffer.size()) return;
-  grow(buffer, needed);
-  buffer.resize(buffer.capacity());
-}
-
-/// Gives back the memory of a burst, such as the loading of a world.
-template <class T>
-void trim(std::vector<T>& buffer, std::size_t used) {
-  constexpr std::size_t always_kept = (std::size_t{32} << 10) / sizeof(T);
-  if (buffer.capacity() <= std::max(always_kept, used * 2)) return;
-  buffer.resize(used);
-  buffer.shrink_to_fit();
-}
-
-}  // namespace
 
 Access::Remains::Remains(const Entity& entity, Tick now)
     : kept_layout_(entity.layout_->shared_from_this()), block_(entity.layout_->total_bytes) {
@@ -62,42 +41,38 @@ Access::Remains::~Remains() {
 
 void ChangeRecorder::start() {
   if (std::exchange(tracking_, true)) return;
-  for (Entity* entity : directory_.slots()) {
+  for (Entity* entity : index_.slots()) {
     if (entity != nullptr) created(*entity);
   }
 }
 
 void ChangeRecorder::created(Entity& entity) {
   if (!tracks(entity)) return;
-  extend(index_of_slot_, Access::slot(entity) + std::size_t{1});
+  if (entity.slot() >= index_of_slot_.size()) grow(index_of_slot_, entity.slot() + std::size_t{1});
   Access::dirty(entity) = 0;
   change_of(entity).old_layout_ = nullptr;
 }
 
-TANDEM_SELDOM void ChangeRecorder::enter_slowly(Entity& entity) {
+void ChangeRecorder::begin_change(Entity& entity) {
   const Layout& layout = Access::layout(entity);
-  extend(open_.changes_, open_.size_ + 1);
-  extend(open_.old_values_, open_.old_values_used_ + layout.fixed_bytes);
-  std::copy_n(Access::values(entity), layout.fixed_bytes, open_.old_values_.data() + open_.old_values_used_);
-  append(entity, layout, layout.fixed_bytes);
-  quick_entries_ =
-      std::min(open_.changes_.size() - open_.size_, (open_.old_values_.size() - open_.old_values_used_) / quick_bytes);
+  const std::uint32_t previous = std::exchange(index_of_slot_[entity.slot()], static_cast<std::uint32_t>(open_.size()));
+  open_.changes_.push_back({entity, layout, open_.old_values_.size(), entity.slot(), previous});
+  const std::byte* values = Access::values(entity);
+  open_.old_values_.insert(open_.old_values_.end(), values, values + layout.fixed_bytes);
+  Access::dirty(entity) = recorded;
 }
 
 Change& ChangeRecorder::change_of(Entity& entity) {
-  if (Access::dirty(entity) == 0) enter(entity);
-  return open_.changes_[index_of_slot_[Access::slot(entity)]];
+  if (Access::dirty(entity) == 0) begin_change(entity);
+  return open_.changes_[index_of_slot_[entity.slot()]];
 }
 
 ChangeExtras& ChangeRecorder::extras_of(Change& change) {
-  if (change.extras_ == nullptr) {
-    if (open_.extras_used_ == open_.extras_.size()) open_.extras_.push_back(std::make_unique<ChangeExtras>());
-    change.extras_ = open_.extras_[open_.extras_used_++].get();
-  }
+  if (change.extras_ == nullptr) change.extras_ = open_.extras_.emplace_back(std::make_unique<ChangeExtras>()).get();
   return *change.extras_;
 }
 
-// This also keeps it for the finished ChangeSet, in which it is the entity's last layout.
+// Keeps a layout that the entity is leaving from being freed. The finished ChangeSet may refer to it as well.
 void ChangeRecorder::keep_old_layout(Change& change) {
   if (!change.created()) extras_of(change).old_layout = change.old_layout_->shared_from_this();
 }
@@ -125,10 +100,10 @@ void ChangeRecorder::reshaping(Entity& entity, const Layout& to) {
   change.reshaped_ = true;
   keep_old_layout(change);
 
-  // The columns shift, so the marks move with them.
+  // The columns shift, so the dirty bits move with them.
   const Layout& from = Access::layout(entity);
   change.layout_ = &from;
-  change.dirty_ = std::exchange(Access::dirty(entity), entered);
+  change.dirty_ = std::exchange(Access::dirty(entity), recorded);
   for (const Column& column : from.columns) {
     if (!change.touched(from.number_of(column))) continue;
     if (const Column* moved = to.find(column.info->id)) mark(change, to.number_of(*moved), column.index);
@@ -141,7 +116,7 @@ void ChangeRecorder::changing_owner(Entity& entity) {
 
 void ChangeRecorder::destroying(Entity& entity) {
   if (!tracks(entity)) {
-    directory_.free_slot(Access::slot(entity));
+    index_.free_slot(entity.slot());
     return;
   }
   Change& change = change_of(entity);
@@ -150,47 +125,39 @@ void ChangeRecorder::destroying(Entity& entity) {
   auto remains = std::make_shared<Access::Remains>(entity, tick());
   change.destroyed_ = true;
   change.entity_ = remains.get();
-  if (change.earlier_ < finished_.size() && finished_[change.earlier_].slot_ == change.slot_) {
-    finished_.changes_[change.earlier_].entity_ = remains.get();
+  // The finished ChangeSet may still be read, and must not point to a freed entity either.
+  if (change.previous_ < finished_.size() && finished_[change.previous_].slot_ == change.slot_) {
+    finished_.changes_[change.previous_].entity_ = remains.get();
   }
   extras_of(change).remains = std::move(remains);
 }
 
 void ChangeRecorder::close(Change& change) {
   change.layout_ = &Access::layout(*change.entity_);
-  change.dirty_ = std::exchange(Access::dirty(*change.entity_), 0) & ~entered;
+  change.dirty_ = std::exchange(Access::dirty(*change.entity_), 0) & ~recorded;
   if (change.created()) {
     const std::size_t count = change.layout_->columns.size();
     change.dirty_ = count > first_wide_column ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
   } else if (change.extras_ != nullptr) {
     for (std::uint32_t column = first_wide_column; column < change.layout_->columns.size(); ++column) {
-      if (change.touched(column)) change.dirty_ |= entered;
+      if (change.touched(column)) change.dirty_ |= recorded;
     }
   }
 }
 
 const ChangeSet& ChangeRecorder::finish() {
-  for (Change& change : std::span(open_.changes_).first(open_.size_)) {
+  for (Change& change : open_.changes_) {
     if (!change.destroyed_) close(change);
   }
-  recycle(finished_);
+  for (const auto& extras : finished_.extras_) {
+    if (extras->remains) index_.free_slot(extras->remains->slot());
+  }
+  recycle(finished_.changes_);
+  recycle(finished_.old_values_);
+  recycle(finished_.extras_);
   std::swap(open_, finished_);
-  quick_entries_ = 0;
   open_.tick_ = finished_.tick_ + 1;
   return finished_;
-}
-
-void ChangeRecorder::recycle(ChangeSet& changes) {
-  for (std::size_t i = 0; i < changes.extras_used_; ++i) {
-    ChangeExtras& extras = *changes.extras_[i];
-    if (extras.remains) directory_.free_slot(Access::slot(*extras.remains));
-    extras.remains.reset();
-    extras.old_layout.reset();
-    extras.wide.clear();
-  }
-  trim(changes.extras_, std::exchange(changes.extras_used_, 0));
-  trim(changes.old_values_, std::exchange(changes.old_values_used_, 0));
-  trim(changes.changes_, std::exchange(changes.size_, 0));
 }
 
 }  // namespace detail

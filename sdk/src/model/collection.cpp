@@ -11,7 +11,7 @@ namespace tandem {
 namespace {
 
 // A map keeps the plain hash, so that its order is the same in every run, unless its keys were chosen to collide.
-void disperse_if_crowded(Collection::Entries& map, const Property& key) {
+void rehash_if_crowded(Collection::Entries& map, const Property& key) {
   constexpr std::size_t most_in_bucket = 16;
   if (map.size() <= most_in_bucket || map.bucket_size(map.bucket(key)) <= most_in_bucket) return;
   map = Collection::Entries(map.begin(), map.end(), map.size(), Property::Hash{KeyedHash::random_key()});
@@ -63,8 +63,8 @@ bool Collection::apply(const Edit& edit) {
   if (auto* map = std::get_if<Entries>(&data.items)) {
     if (edit.op == Edit::Op::erase) {
       map->erase(edit.key);
-    } else {
-      if (map->insert_or_assign(edit.key, edit.value).second) disperse_if_crowded(*map, edit.key);
+    } else if (map->insert_or_assign(edit.key, edit.value).second) {
+      rehash_if_crowded(*map, edit.key);
     }
     return true;
   }
@@ -82,7 +82,7 @@ bool Collection::apply(const Edit& edit) {
 
 bool Collection::operator==(const Collection& other) const {
   if (kind_ != other.kind_ || size() != other.size()) return false;
-  // The maps' own comparison would take their hashes for the same.
+  // std::unordered_map's own == assumes that both use the same hash function, which these may not.
   const auto other_has = [&](const auto& entry) {
     const auto found = other.entries().find(entry.first);
     return found != other.entries().end() && found->second == entry.second;

@@ -1,6 +1,5 @@
 #include <tandem/entity.hpp>
 
-#include "base/hints.hpp"
 #include "model/messages.hpp"
 #include "model/structs.hpp"
 #include "model/world.hpp"
@@ -15,7 +14,7 @@ namespace {
 
 World& world_of(const Entity& entity) { return *Access::layout(entity).world; }
 
-/// Remains can outlive their manager, and its log.
+/// The copy of a destroyed entity can outlive its manager, and then has no log.
 void warn(const Entity& entity, const Error& error) {
   if (const World* world = Access::layout(entity).world) world->fail(error);
 }
@@ -67,7 +66,7 @@ Result<Property> accepted_value(const Entity& entity, PropertyId id, const Prope
 
 }  // namespace
 
-Entity::Entity(Spawn spawn) : id_(spawn.id_), dirty_(detail::ChangeRecorder::entered) {
+Entity::Entity(Spawn spawn) : id_(spawn.id_), dirty_(detail::ChangeRecorder::recorded) {
   spawn.layout_->world->attach_values(*this, *spawn.layout_, spawn.values_);
 }
 
@@ -77,9 +76,9 @@ Entity::~Entity() {
   layout_->world->detach_values(*this);
 }
 
-TANDEM_WHOLE bool Entity::begin_change() {
+bool Entity::begin_change() {
   if (stage_ == Stage::destroyed || layout_->world->frozen) return false;
-  layout_->world->recorder.enter(*this);
+  layout_->world->recorder.begin_change(*this);
   return true;
 }
 
@@ -106,13 +105,14 @@ bool Entity::has(std::string_view name) const {
 }
 
 const void* Entity::find_or_default(PropertyId id, Kind kind) const {
-  if (const detail::Column* column = layout_->find(id)) return values_ + column->offset;
+  if (const void* value = find_value(id)) return value;
   if (const PropertyInfo* info = schema().find(id)) return info->options.default_value.data();
   warn(*this, detail::foreign_key());
   return Property::zero(kind).data();
 }
 
-// A key from Schema::find may be of another struct than the declared one, and a mirror takes what other owners wrote.
+// Two kinds of struct were not checked as `type` when they were written: one read by a key from Schema::find, which may
+// name another struct than the declared one, and one that another client wrote to an `owner_writes` property.
 void Entity::log_if_unreadable(PropertyId id, const ValueType& type) const {
   const PropertyInfo* info = schema().find(id);
   if (info == nullptr || (info->check == type.check && !(is_replica() && info->options.owner_writes))) return;

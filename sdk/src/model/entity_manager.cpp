@@ -8,7 +8,7 @@
 namespace tandem {
 
 using detail::Notice;
-using detail::Topic;
+using detail::NoticeKind;
 using detail::World;
 
 namespace {
@@ -22,7 +22,7 @@ Result<EntityId> next_id(World& world) {
 Result<EntityId> vacant_id(World& world, EntityId id) {
   if (world.is_mirror) return next_id(world);
   if (!id || is_local(id)) return Error{ErrorCode::out_of_range, "an entity's ID must lie between 1 and 2^63 - 1"};
-  if (world.directory.find(id) != nullptr) {
+  if (world.index.find(id) != nullptr) {
     return Error{ErrorCode::already_exists, detail::describe(id) + " exists already"};
   }
   return id;
@@ -49,12 +49,16 @@ EntityManager::~EntityManager() { world_->destroy_all(); }
 Schema& EntityManager::schema() { return world_->schema; }
 const Schema& EntityManager::schema() const { return world_->schema; }
 bool EntityManager::is_mirror() const { return world_->is_mirror; }
-Entity* EntityManager::find(EntityId id) { return world_->directory.find(id); }
-const Entity* EntityManager::find(EntityId id) const { return world_->directory.find(id); }
-std::size_t EntityManager::size() const { return world_->directory.size(); }
-const std::vector<Entity*>& EntityManager::slots() const { return world_->directory.slots(); }
+void EntityManager::log(LogLevel level, std::string_view line) const { world_->logger.write(level, line); }
+Entity* EntityManager::find(EntityId id) { return world_->index.find(id); }
+const Entity* EntityManager::find(EntityId id) const { return world_->index.find(id); }
+const Entity* EntityManager::find_by_slot(std::uint32_t slot) const {
+  return slot < slots().size() ? slots()[slot] : nullptr;
+}
+std::size_t EntityManager::size() const { return world_->index.size(); }
+const std::vector<Entity*>& EntityManager::slots() const { return world_->index.slots(); }
 
-// It cannot fail, so a request that is refused gets the nearest harmless thing: a plain type, or another ID.
+// create() has no way to fail, so after logging an error this falls back to the plain type, or to another ID.
 Entity& EntityManager::spawn(const Request& request) {
   World& world = *world_;
   detail::Family family{&schema().type(0), request.subclass};
@@ -68,7 +72,7 @@ Entity& EntityManager::spawn(const Request& request) {
   const Result<EntityId> id = request.local ? world.ids.next_local() : next_id(world);
   if (!id) {
     const char* instead = world.is_mirror ? ". The new entity is local" : ". The new entity has a random one";
-    world.logger.write(LogLevel::error, id.error().message + instead);
+    log(LogLevel::error, id.error().message + instead);
   }
   const auto other_id = [&] { return world.is_mirror ? world.ids.next_local() : world.ids.next_spare(); };
   return world.create(
@@ -90,13 +94,9 @@ Result<Entity*> EntityManager::restore(EntityId id, std::string_view type, const
 bool EntityManager::destroy(EntityId id) {
   Entity* entity = find(id);
   if (entity == nullptr) return false;
-  if (world_->frozen) {
-    world_->fail(detail::frozen_world());
-    return false;
-  }
-  if (entity->is_replica()) {
-    world_->fail(
-        {ErrorCode::read_only, detail::describe(id) + " mirrors the server's; only the server can destroy it"});
+  if (world_->frozen || entity->is_replica()) {
+    const std::string mirrored = detail::describe(id) + " mirrors the server's; only the server can destroy it";
+    world_->fail(world_->frozen ? detail::frozen_world() : Error{ErrorCode::read_only, mirrored});
     return false;
   }
   world_->destroy(*entity, Removal::destroyed);
@@ -119,42 +119,42 @@ Result<IdRange> EntityManager::reserve_ids(std::uint64_t count) {
 
 void EntityManager::update(double seconds) {
   {
-    const World::Hold hold(*world_);
+    const World::DeferDeletion deferred(*world_);
     world_->actions.update(seconds);
   }
-  world_->bury();
+  world_->delete_destroyed();
 }
 
-Subscription EntityManager::listen(detail::Interest interest, detail::NoticeCallback callback) {
-  for (const PropertyId id : interest.properties) {
+Subscription EntityManager::listen(detail::NoticeFilter filter, detail::NoticeCallback callback) {
+  for (const PropertyId id : filter.properties) {
     if (schema().find(id) == nullptr) {
       world_->fail(detail::foreign_key());
       return {};
     }
   }
-  return Subscription(world_->notifier.listen(std::move(interest), std::move(callback)));
+  return Subscription(world_->notifier.listen(std::move(filter), std::move(callback)));
 }
 
 Subscription EntityManager::on_created(std::function<void(Entity&)> callback) {
   if (!callback) return {};
-  return listen({Topic::created}, [call = std::move(callback)](const Notice& notice) { call(*notice.entity); });
+  return listen({NoticeKind::created}, [call = std::move(callback)](const Notice& notice) { call(*notice.entity); });
 }
 
 Subscription EntityManager::on_destroyed(std::function<void(Entity&, Removal)> callback) {
   if (!callback) return {};
-  return listen({Topic::destroyed},
+  return listen({NoticeKind::destroyed},
                 [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.removal); });
 }
 
 Subscription EntityManager::on_owner_changed(std::function<void(Entity&, ClientId)> callback) {
   if (!callback) return {};
-  return listen({Topic::owner},
+  return listen({NoticeKind::owner},
                 [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.old_owner); });
 }
 
 Subscription EntityManager::on_changed(PropertyId id, std::function<void(Entity&, const Property&)> callback) {
   if (!callback) return {};
-  return listen({Topic::changed, {id}, true},
+  return listen({NoticeKind::changed, {id}, true},
                 [call = std::move(callback)](const Notice& notice) { call(*notice.entity, notice.old); });
 }
 

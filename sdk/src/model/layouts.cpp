@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <ranges>
 
 #include "model/value_block.hpp"
 
@@ -10,9 +11,9 @@ namespace tandem::detail {
 namespace {
 
 constexpr std::size_t bytes_before_first_sweep = std::size_t{256} << 10;
-constexpr std::size_t roomy_cell_count = 256;
+constexpr std::size_t always_allowed_cells = 256;
 
-std::size_t weight(const Layout& layout) {
+std::size_t bytes_of_layout(const Layout& layout) {
   return sizeof layout + layout.cells.size() * sizeof(Cell) + layout.columns.size() * sizeof(Column);
 }
 
@@ -39,7 +40,7 @@ std::size_t choose_cell_count(const std::vector<std::uint32_t>& indices) {
   const std::size_t smallest = std::bit_ceil(indices.size());
   std::size_t best = smallest;
   std::size_t most_placed = 0;
-  for (std::size_t count = smallest; count <= std::max(roomy_cell_count, smallest * 4); count *= 2) {
+  for (std::size_t count = smallest; count <= std::max(always_allowed_cells, smallest * 4); count *= 2) {
     std::vector<bool> taken(count);
     for (const std::uint32_t index : indices) taken[index & (count - 1)] = true;
     const auto placed = static_cast<std::size_t>(std::count(taken.begin(), taken.end(), true));
@@ -71,25 +72,13 @@ Layout& Layouts::of(const Family& family, std::span<const PropertyValue> values)
   return of_indices(family);
 }
 
-Layout& Layouts::toggled(const Layout& from, std::uint32_t property) {
-  const Transition step{from.serial, property};
-  if (const auto known = transitions_.find(step); known != transitions_.end()) return *known->second;
-  indices_.clear();
-  for (const Column& column : from.columns) indices_.push_back(column.index);
-  if (std::erase(indices_, property) == 0) indices_.insert(std::ranges::lower_bound(indices_, property), property);
-  Layout& to = of_indices(from.family);
-  transitions_.emplace(step, &to);
-  return to;
-}
-
 Layout& Layouts::toggled(const Layout& from, std::span<const PropertyValue> values) {
-  std::vector<std::uint32_t> had;
-  std::vector<std::uint32_t> named;
-  for (const Column& column : from.columns) had.push_back(column.index);
-  for (const PropertyValue& value : values) named.push_back(value.id.index);
-  std::ranges::sort(named);
+  toggled_.clear();
+  for (const PropertyValue& value : values) toggled_.push_back(value.id.index);
+  std::ranges::sort(toggled_);
   indices_.clear();
-  std::ranges::set_symmetric_difference(had, named, std::back_inserter(indices_));
+  std::ranges::set_symmetric_difference(std::views::transform(from.columns, &Column::index), toggled_,
+                                        std::back_inserter(indices_));
   return of_indices(from.family);
 }
 
@@ -102,7 +91,7 @@ Layout& Layouts::of_indices(const Family& family) {
   }
   if (bytes_ > 2 * bytes_after_sweep_ + bytes_before_first_sweep) sweep();
   Layout& layout = *all_.emplace(hash, build(family))->second;
-  bytes_ += weight(layout);
+  bytes_ += bytes_of_layout(layout);
   return layout;
 }
 
@@ -143,11 +132,10 @@ void Layouts::set_observed(PropertyId property, bool observed) {
 }
 
 void Layouts::sweep() {
-  transitions_.clear();
   std::erase_if(all_,
                 [](const auto& entry) { return entry.second->entity_count == 0 && entry.second.use_count() == 1; });
   bytes_ = 0;
-  for (const auto& [hash, layout] : all_) bytes_ += weight(*layout);
+  for (const auto& [hash, layout] : all_) bytes_ += bytes_of_layout(*layout);
   bytes_after_sweep_ = bytes_;
 }
 

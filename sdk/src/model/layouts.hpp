@@ -12,7 +12,7 @@
 
 namespace tandem::detail {
 
-/// One manager's layouts. A call that gives a layout may free others that no entity, remains or ChangeSet uses.
+/// One manager's layouts. A call that gives a layout may free others that no entity or ChangeSet uses.
 class Layouts {
  public:
   Layouts(World& world, const Schema& schema) : world_(world), schema_(schema) {}
@@ -22,9 +22,7 @@ class Layouts {
 
   /// The layout for these values, which may come in any order and repeat.
   Layout& of(const Family& family, std::span<const PropertyValue> values);
-  /// `from` with the property added if it lacks it, and removed if it has it.
-  Layout& toggled(const Layout& from, std::uint32_t property);
-  /// The same for several properties, each named once.
+  /// `from` with each property added if it lacks it, and removed if it has it. None may be named twice.
   Layout& toggled(const Layout& from, std::span<const PropertyValue> values);
 
   /// Writes to an observed property leave the inline path.
@@ -38,25 +36,17 @@ class Layouts {
   std::size_t bytes() const { return bytes_; }
 
  private:
-  struct Transition {
-    std::uint64_t serial;
-    std::uint32_t property;
-    bool operator==(const Transition&) const = default;
-  };
-  struct TransitionHash {
-    std::size_t operator()(const Transition& step) const { return step.serial * 1'000'003 + step.property; }
-  };
-
   Layout& of_indices(const Family& family);
   std::shared_ptr<Layout> build(const Family& family);
   void fill_cell(Layout& layout, const Column& column) const;
+  /// Frees the layouts that nothing uses.
   void sweep();
 
   World& world_;
   Schema schema_;
   std::unordered_multimap<std::size_t, std::shared_ptr<Layout>> all_;  ///< By hash of family and properties.
-  std::unordered_map<Transition, Layout*, TransitionHash> transitions_;
-  std::vector<std::uint32_t> indices_;  ///< The properties being looked up, ascending.
+  std::vector<std::uint32_t> indices_;                                 ///< The properties being looked up, ascending.
+  std::vector<std::uint32_t> toggled_;
   KeyedHash hash_;
   std::vector<bool> observed_;
   std::uint64_t serials_ = 0;

@@ -5,13 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include <tandem/schema.hpp>
+#include "base/describe.hpp"
 
 namespace tandem::detail {
-
-inline std::string in_quotes(std::string_view name) { return '"' + std::string(name.substr(0, max_name_bytes)) + '"'; }
-
-inline std::string describe(EntityId id) { return "entity " + std::to_string(id.value()); }
 
 inline Error about_property(std::string_view name, const Error& error) {
   return {error.code, "property " + in_quotes(name) + ": " + error.message};

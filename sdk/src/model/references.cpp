@@ -10,8 +10,8 @@
 namespace tandem::detail {
 namespace {
 
-/// Counts who refers to whom from the notices, and judges a pair only once every notice has been delivered. So both
-/// entities have had their on_created, and a reference that merely moves within a list makes no noise.
+/// Counts the references from each holder to each target, and reports a pair only once every notice has been delivered.
+/// So both entities have had their on_created, and a reference that merely moves within a list causes no callback.
 class ReferenceWatcher final : public Listener, public std::enable_shared_from_this<ReferenceWatcher> {
  public:
   ReferenceWatcher(World& world, const PropertyInfo& property, std::function<void(Entity&, Entity&)> arrived,
@@ -21,13 +21,14 @@ class ReferenceWatcher final : public Listener, public std::enable_shared_from_t
   /// Its subscriptions own it.
   void start() {
     for (const Entity& holder : world_.manager) count_all(holder);
-    for (auto& [pair, link] : links_) link.resolved = world_.directory.find(pair.first) != nullptr;
-    listen({Topic::created});
-    listen({Topic::destroyed});
+    for (auto& [pair, link] : links_) link.resolved = world_.index.find(pair.first) != nullptr;
+    listen({NoticeKind::created});
+    listen({NoticeKind::destroyed});
     if (property_.kind == Kind::entity) {
-      listen({Topic::changed, {property_.id}});
+      listen({NoticeKind::changed, {property_.id}});
     } else {
-      for (const Topic topic : {Topic::added, Topic::replaced, Topic::removed}) listen({topic, {property_.id}});
+      for (const NoticeKind kind : {NoticeKind::added, NoticeKind::replaced, NoticeKind::removed})
+        listen({kind, {property_.id}});
     }
   }
 
@@ -39,29 +40,29 @@ class ReferenceWatcher final : public Listener, public std::enable_shared_from_t
   using Pair = std::pair<EntityId, EntityId>;
   struct Link {
     int count = 0;
-    bool resolved = false;     ///< As the game was last told.
-    bool target_left = false;  ///< Since then; it may be back already.
+    bool resolved = false;     ///< The game was last told that the target is here.
+    bool target_left = false;  ///< The target has left since then. It may be back already.
   };
 
-  void listen(Interest interest) {
+  void listen(NoticeFilter filter) {
     const auto hear = [self = shared_from_this()](const Notice& notice) { self->hear(notice); };
-    subscriptions_.emplace_back(world_.notifier.listen(std::move(interest), hear));
+    subscriptions_.emplace_back(world_.notifier.listen(std::move(filter), hear));
   }
 
   void hear(const Notice& notice) {
     const EntityId id = notice.entity->id();
-    if (notice.topic >= Topic::added) {
+    if (notice.kind >= NoticeKind::added) {
       count(id, notice.old, -1);
       count(id, notice.value, +1);
-      if (notice.topic != Topic::replaced) count(id, notice.key, notice.topic == Topic::added ? +1 : -1);
+      if (notice.kind != NoticeKind::replaced) count(id, notice.key, notice.kind == NoticeKind::added ? +1 : -1);
       return;
     }
-    if (notice.topic != Topic::created) release_targets_of(id, notice.topic == Topic::destroyed);
-    if (notice.topic != Topic::destroyed && property_.kind == Kind::entity) count_all(*notice.entity);
-    if (notice.topic == Topic::changed) return;
+    if (notice.kind != NoticeKind::created) release_targets_of(id, notice.kind == NoticeKind::destroyed);
+    if (notice.kind != NoticeKind::destroyed && property_.kind == Kind::entity) count_all(*notice.entity);
+    if (notice.kind == NoticeKind::changed) return;
     for (auto link = links_.lower_bound({id, {}}); link != links_.end() && link->first.first == id; ++link) {
-      if (notice.topic == Topic::destroyed) link->second.target_left = true;
-      judge_later(link->first);
+      if (notice.kind == NoticeKind::destroyed) link->second.target_left = true;
+      report_later(link->first);
     }
   }
 
@@ -80,7 +81,7 @@ class ReferenceWatcher final : public Listener, public std::enable_shared_from_t
     const Pair pair{value.stored<EntityId>(), holder};
     links_[pair].count += change;
     targets_.emplace(holder, pair.first);
-    judge_later(pair);
+    report_later(pair);
   }
 
   void release_targets_of(EntityId holder, bool is_gone) {
@@ -88,29 +89,29 @@ class ReferenceWatcher final : public Listener, public std::enable_shared_from_t
       Link& link = links_[{held->second, holder}];
       link.count = 0;
       if (is_gone) link.resolved = false;  // If it comes back, it is told afresh.
-      judge_later({held->second, holder});
+      report_later({held->second, holder});
     }
   }
 
-  void judge_later(Pair pair) {
+  void report_later(Pair pair) {
     if (subscriptions_.empty()) return;
     world_.notifier.afterwards([weak = weak_from_this(), pair] {
-      if (const auto self = weak.lock(); self && !self->subscriptions_.empty()) self->judge(pair);
+      if (const auto self = weak.lock(); self && !self->subscriptions_.empty()) self->report(pair);
     });
   }
 
-  void judge(Pair pair) {
+  void report(Pair pair) {
     const auto found = links_.find(pair);
     if (found == links_.end()) return;
     Link& link = found->second;
-    Entity* target = world_.directory.find(pair.first);
-    Entity* holder = world_.directory.find(pair.second);
+    Entity* target = world_.index.find(pair.first);
+    Entity* holder = world_.index.find(pair.second);
     if (link.count <= 0 || holder == nullptr) {
       targets_.erase({pair.second, pair.first});
       links_.erase(found);
     } else if (std::exchange(link.target_left, false) && link.resolved) {
       link.resolved = false;
-      judge_later(pair);
+      report_later(pair);
       if (left_) left_(*holder, pair.first);
     } else if (!link.resolved && target != nullptr) {
       link.resolved = true;

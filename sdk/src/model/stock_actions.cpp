@@ -199,7 +199,7 @@ class Regenerate final : public Action {
   Key<T> key_;
   double per_second_;
   T limit_;
-  double owed_ = 0;  ///< What is too small for the value to show yet.
+  double owed_ = 0;  ///< The gain so far that was too small to change the value.
 };
 
 }  // namespace

@@ -29,14 +29,14 @@ const T& at(const Column& column, const std::byte* block) {
 
 std::optional<StoredCollection::Edits> StoredCollection::edits_after(Tick tick) const {
   if (tick < complete_after) return std::nullopt;
-  // The caller reads them all anyway, and they are seldom more than the last few.
+  // A linear search will do: the caller reads each edit that it passes.
   std::size_t first = log.size();
   while (first > first_logged && log[first - 1].tick > tick) --first;
   return Edits(log).subspan(first);
 }
 
 void StoredCollection::record(Edit edit, Tick tick) {
-  if (tick <= complete_after) return;  // Whoever lacks this tick gets the whole.
+  if (tick <= complete_after) return;  // A client that lacks this tick is sent the whole collection.
   logged_bytes += bytes_of(edit);
   log.push_back({std::move(edit), tick});
   while (log.size() - first_logged > items.size() + 1 || logged_bytes > std::max(min_logged_bytes, items.byte_size())) {
@@ -93,7 +93,6 @@ void copy_values(const Layout& layout, const std::byte* from, std::byte* to, Tic
 }
 
 void destroy_values(const Layout& layout, std::byte* block) {
-  if (layout.total_bytes == layout.fixed_bytes) return;
   for (const Column& column : layout.columns) destroy_value(column, block);
 }
 

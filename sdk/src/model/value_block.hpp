@@ -27,8 +27,8 @@ struct StoredCollection {
   void forget_edits(Tick now);
 
   Collection items;
-  Tick complete_after = 0;
-  /// From `first_logged` on. It is about as long and large as the collection at most, since that could be sent instead.
+  Tick complete_after = 0;  ///< The log has every edit of the ticks after this one.
+  /// Valid from `first_logged` on. It is kept no larger than the collection, which could be sent instead.
   std::vector<LoggedEdit> log;
   std::uint32_t first_logged = 0;
   std::uint32_t logged_bytes = 0;

@@ -9,8 +9,8 @@
 #include "base/pool.hpp"
 #include "model/action_runner.hpp"
 #include "model/change_recorder.hpp"
-#include "model/directory.hpp"
-#include "model/id_source.hpp"
+#include "model/entity_index.hpp"
+#include "model/id_allocator.hpp"
 #include "model/layouts.hpp"
 #include "model/notifier.hpp"
 
@@ -19,8 +19,8 @@ namespace tandem::detail {
 /// A mirror takes the server's integers whole, even where its own schema declares a narrower type.
 inline ValueType at_full_width(const ValueType& type) { return {type.kind, type.element, type.key}; }
 
-/// What stands behind an EntityManager. It makes each change to an entity, and tells its parts in the right order.
-/// Whether the caller may make the change is settled before it gets here.
+/// The implementation of an EntityManager. Each change to an entity is made here, and reported to the Notifier (for
+/// callbacks) and the ChangeRecorder (for replication). The caller has already checked that it is allowed.
 class World {
  public:
   struct Blueprint {
@@ -32,13 +32,13 @@ class World {
     const std::function<Entity*(const Spawn&)>* construct = nullptr;
   };
 
-  /// Keeps destroyed entities in memory while code that may still name them is on the stack.
-  class Hold {
+  /// While it lasts, destroyed entities stay in memory, since code on the stack may still point to them.
+  class DeferDeletion {
    public:
-    explicit Hold(World& world) : world_(world) { ++world.holds_; }
-    Hold(const Hold&) = delete;
-    Hold& operator=(const Hold&) = delete;
-    ~Hold() { --world_.holds_; }
+    explicit DeferDeletion(World& world) : world_(world) { ++world.deferrals_; }
+    DeferDeletion(const DeferDeletion&) = delete;
+    DeferDeletion& operator=(const DeferDeletion&) = delete;
+    ~DeferDeletion() { --world_.deferrals_; }
 
    private:
     World& world_;
@@ -50,8 +50,8 @@ class World {
   Entity& create(const Blueprint& blueprint);
   void destroy(Entity& entity, Removal removal);
   void destroy_all();
-  /// Frees the destroyed entities, unless something may still name them.
-  void bury();
+  /// Frees the destroyed entities, unless a DeferDeletion or a queued notice may still point to them.
+  void delete_destroyed();
   /// For Entity's constructor and destructor.
   void attach_values(Entity& entity, Layout& layout, std::span<const PropertyValue> values);
   void detach_values(Entity& entity);
@@ -59,7 +59,7 @@ class World {
   // world_writes.cpp
   /// `value` has the property's type, or is empty to remove it.
   void assign(Entity& entity, const PropertyInfo& property, const Property& value);
-  /// As assign() for each, in time that follows the number of properties. Each must be added or removed.
+  /// Adds the properties that the entity lacks and removes those with an empty value, in one change of layout.
   void reshape(Entity& entity, std::span<const PropertyValue> values);
   Status apply(Entity& entity, const PropertyInfo& property, Edit edit);
   void set_owner(Entity& entity, ClientId owner);
@@ -70,9 +70,9 @@ class World {
   EntityManager& manager;
   Schema schema;
   Logger logger;
-  Directory directory;
-  ChangeRecorder recorder{directory};
-  IdSource ids;
+  EntityIndex index;
+  ChangeRecorder recorder{index};
+  IdAllocator ids;
   Layouts layouts{*this, schema};
   Notifier notifier{layouts};
   ActionRunner actions{logger};
@@ -87,7 +87,7 @@ class World {
   Pool plain_entities_;
   Pool value_blocks_;
   std::vector<Entity*> destroyed_;
-  int holds_ = 0;
+  int deferrals_ = 0;
 };
 
 }  // namespace tandem::detail

@@ -8,7 +8,7 @@ Batch::Batch(detail::World& world) : world_(world) { world.notifier.open_batch()
 
 Batch::~Batch() noexcept(false) {
   world_.notifier.close_batch();
-  world_.bury();
+  world_.delete_destroyed();
 }
 
 namespace detail {
@@ -41,7 +41,7 @@ Entity& World::construct(const Blueprint& blueprint) {
   const Spawn spawn(blueprint.id, layouts.of(family, first_values), first_values);
   if (subclass == nullptr) return *new (plain_entities_.allocate(sizeof(Entity))) Entity(spawn);
 
-  const auto kept = spawn.layout_->shared_from_this();  // Other bases may be constructed first, and cause a sweep.
+  const auto kept = spawn.layout_->shared_from_this();  // Another base's constructor may free unused layouts.
   Entity& entity = *(blueprint.construct != nullptr ? (*blueprint.construct)(spawn) : subclass->rebuild(spawn));
   if (blueprint.family.replica) actions.forget_all(entity);
   if (blueprint.exact) {
@@ -51,9 +51,9 @@ Entity& World::construct(const Blueprint& blueprint) {
   return entity;
 }
 
-// No burial follows, so the reference is good even if a callback has destroyed the new entity.
+// Nothing is freed here, so the reference that it returns is good even if a callback has destroyed the new entity.
 Entity& World::create(const Blueprint& blueprint) {
-  const Hold hold(*this);
+  const DeferDeletion deferred(*this);
   const Batch batch(*this);
   Entity& entity = construct(blueprint);
   if (blueprint.exact) {
@@ -61,7 +61,7 @@ Entity& World::create(const Blueprint& blueprint) {
   } else {
     for (const auto& [id, value] : blueprint.values) assign(entity, schema.property(id.index), value);
   }
-  entity.slot_ = directory.add(entity) & ((1U << 30) - 1);
+  entity.slot_ = index.add(entity) & ((1U << 30) - 1);
   entity.stage_ = Entity::Stage::unannounced;
   recorder.created(entity);
   notifier.created(entity);
@@ -76,16 +76,16 @@ void World::destroy(Entity& entity, Removal removal) {
   const Batch batch(*this);
   recorder.destroying(entity);
   notifier.destroying(entity, removal);
-  directory.remove(entity, entity.slot_);
+  index.remove(entity, entity.slot_);
   entity.stage_ = Entity::Stage::destroyed;
   entity.dirty_ = 0;  // Sends the next inline write to begin_change(), which refuses it.
   destroyed_.push_back(&entity);
   actions.stop_all(entity);
 }
 
-void World::bury() {
-  if (destroyed_.empty() || holds_ > 0 || !notifier.idle()) return;
-  const Hold hold(*this);  // A destructor may destroy more.
+void World::delete_destroyed() {
+  if (destroyed_.empty() || deferrals_ > 0 || !notifier.idle()) return;
+  const DeferDeletion deferred(*this);  // A destructor may destroy more.
   while (!destroyed_.empty()) {
     Entity* entity = destroyed_.back();
     destroyed_.pop_back();
@@ -104,7 +104,7 @@ void World::destroy_all() {
   do {
     const Batch batch(*this);
     for (Entity& entity : manager) destroy(entity, Removal::destroyed);
-  } while (directory.size() > 0);
+  } while (index.size() > 0);
 }
 
 }  // namespace detail

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "model/edits.hpp"
 #include "model/world.hpp"
 
@@ -63,13 +65,9 @@ void World::change_layout(Entity& entity, Layout& to) {
 void World::assign(Entity& entity, const PropertyInfo& property, const Property& value) {
   const Column* column = entity.layout_->find(property.id);
   if (value.empty() ? column == nullptr : column != nullptr && value.equals(entity.values_ + column->offset)) return;
+  if (column == nullptr || value.empty()) return reshape(entity, std::array{PropertyValue{property.id, value}});
   const Batch batch(*this);
   notifier.assigning(entity, property, value);
-  if (column == nullptr || value.empty()) {
-    change_layout(entity, layouts.toggled(*entity.layout_, property.id.index));
-    column = entity.layout_->find(property.id);
-    if (column == nullptr) return;
-  }
   recorder.writing(entity, *column);
   write_value(*column, entity.values_, value, recorder.tick());
 }

@@ -7,14 +7,14 @@ namespace {
 
 template <class Real>
 void zero_unless_finite(void* stored, std::size_t size) {
-  for (Real& part : std::span(static_cast<Real*>(stored), size / sizeof(Real))) {
-    if (!std::isfinite(part)) part = 0;
+  for (Real& component : std::span(static_cast<Real*>(stored), size / sizeof(Real))) {
+    if (!std::isfinite(component)) component = 0;
   }
 }
 
-// A client that adopted the server's schema has it already.
+// Declares one of the controls' own properties. A client that adopted the server's schema has it already.
 template <class T>
-Key<T> bookkeeping(Schema& schema, const std::string& name,
+Key<T> find_or_add(Schema& schema, const std::string& name,
                    const PropertyOptions& options = {.audience = Audience::owner, .transient = true}) {
   const Result<Key<T>> adopted = schema.find<T>(name);
   return adopted ? *adopted : schema.add<T>(name, options);
@@ -24,10 +24,10 @@ Key<T> bookkeeping(Schema& schema, const std::string& name,
 
 RawControls::RawControls(Schema& schema, std::string_view name, std::size_t input_size, InputLayout fields, Step run)
     : command{std::string(prefix).append(name), Delivery::unreliable},
-      applied(bookkeeping<std::uint64_t>(schema, command.name + ".applied")),
-      ahead(bookkeeping<bool>(schema, command.name + ".ahead")),
-      told_layout(
-          bookkeeping<Bytes>(schema, command.name + ".layout",
+      applied(find_or_add<std::uint64_t>(schema, command.name + ".applied")),
+      ahead(find_or_add<bool>(schema, command.name + ".ahead")),
+      layout_property(
+          find_or_add<Bytes>(schema, command.name + ".layout",
                              {.default_value = Property::from_text(Kind::bytes, fields.bytes), .transient = true})),
       layout(std::move(fields)),
       input_bytes(input_size),

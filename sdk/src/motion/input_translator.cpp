@@ -1,6 +1,6 @@
 #include "motion/input_translator.hpp"
 
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 
 namespace tandem::motion {
 namespace {

@@ -4,7 +4,7 @@
 #include <tandem/prediction.hpp>
 #include <tandem/server.hpp>
 
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 #include "motion/timing.hpp"
 
 namespace tandem::detail {
@@ -45,7 +45,7 @@ class RawInputs::Impl {
  private:
   struct Queue {
     ClientId sender;
-    Tick paid_until = 0;
+    Tick credited_tick = 0;  ///< The last tick that was added to `credit`.
     std::size_t credit = 0;  ///< Ticks that have passed with no input applied.
     std::size_t fewest_waiting = 0;
     std::deque<motion::TickInput> waiting;
@@ -69,32 +69,34 @@ class RawInputs::Impl {
     return obeys && entity->has(controls.applied) ? entity : nullptr;
   }
 
-  // Only the next number is taken. A client repeats each input until it is answered, so none is skipped.
+  // Only the next input in sequence is accepted. A client resends each until it is acknowledged, so none is skipped.
   Status receive(const Request& request, const Row& body) {
     if (request.target == nullptr || !request.target->has(controls.applied))
       return Error{ErrorCode::refused, "inputs are for an entity that Inputs::give() has given"};
-    motion::InputRun run = motion::InputRun::read(body, controls.input_bytes);
-    if (run.inputs.empty()) return Error{ErrorCode::malformed, "the inputs are not of this server's Controls"};
+    motion::InputSequence sequence = motion::InputSequence::read(body, controls.input_bytes);
+    if (sequence.inputs.empty()) return Error{ErrorCode::malformed, "the inputs are not of this server's Controls"};
     Queue& queue = queues_[request.target->id()];
     if (queue.sender != request.sender) queue = {request.sender, server_->current_tick()};
     const std::uint64_t applied = request.target->get(controls.applied);
     const std::size_t most_waiting = buffer_ + catch_up_ + server_->tick_rate();
-    for (motion::TickInput& input : run.inputs) {
-      if (run.first++ == applied + queue.waiting.size() + 1 && queue.waiting.size() < most_waiting)
+    for (motion::TickInput& input : sequence.inputs) {
+      if (sequence.first++ == applied + queue.waiting.size() + 1 && queue.waiting.size() < most_waiting)
         queue.waiting.push_back(std::move(input));
     }
     return {};
   }
 
-  // One input a tick. Each that comes late thus leaves one more waiting, until none comes too late any more.
+  // How many inputs to apply now: normally one a tick. So each late input leaves the queue one longer, and it grows
+  // into a jitter buffer. Inputs beyond `buffer_` are caught up on, as far as there is credit.
   std::size_t allow(Queue& queue) const {
     const Tick tick = server_->current_tick() + 1;
-    if (queue.paid_until == tick) return 0;
-    queue.credit = std::min<std::size_t>(queue.credit + (tick - std::exchange(queue.paid_until, tick)), catch_up_ + 1);
+    if (queue.credited_tick == tick) return 0;
+    queue.credit =
+        std::min<std::size_t>(queue.credit + (tick - std::exchange(queue.credited_tick, tick)), catch_up_ + 1);
     const std::size_t waiting = queue.waiting.size();
     std::size_t due = std::max(waiting, buffer_ + 1) - buffer_;
 
-    // One that has been spare for seconds only adds delay.
+    // If the queue has not run low for seconds, it only adds latency, so shorten it by one.
     constexpr Tick seconds_to_shrink = 4;
     queue.fewest_waiting = std::min(queue.fewest_waiting, waiting);
     if (tick % (seconds_to_shrink * server_->tick_rate()) == 0 && std::exchange(queue.fewest_waiting, waiting) > 1)

@@ -1,16 +1,16 @@
 #include <tandem/client.hpp>
 #include <tandem/interpolation.hpp>
 
+#include "motion/property_history.hpp"
 #include "motion/timing.hpp"
-#include "motion/trails.hpp"
 
 namespace tandem {
 namespace motion {
 
 /// Chooses the moment to show: late enough that the tick after it has nearly always arrived.
-class Playhead {
+class RenderClock {
  public:
-  Playhead(const Client& watched, const InterpolationOptions& given) : client(watched.handle()), options(given) {}
+  RenderClock(const Client& watched, const InterpolationOptions& given) : client(watched.handle()), options(given) {}
 
   void update() {
     clock.update();
@@ -23,7 +23,7 @@ class Playhead {
     updated_at_ = now;
     follow_loss();
     const double target = clock.arriving() / tick_rate_ - wanted_delay();
-    shown_ = starts ? target : pursue(shown_, target, elapsed_);
+    shown_ = starts ? target : slew(shown_, target, elapsed_);
   }
 
   Moment moment() const { return shown_ * tick_rate_; }
@@ -31,13 +31,14 @@ class Playhead {
   double ticks_elapsed() const { return elapsed_ * tick_rate_; }
   /// In seconds.
   double delay() const { return clock.arriving() / tick_rate_ - shown_; }
+  double delay_ticks() const { return delay() * tick_rate_; }
 
   const Handle<const Client> client;
   const InterpolationOptions options;
   ServerClock clock{*client};
 
  private:
-  // Enough ticks that only one in 500 is followed by as many losses in a row. It rises quickly and sinks slowly.
+  // Buffers enough ticks that the chance of losing them all is 1 in 500. The number rises fast and sinks slowly.
   void follow_loss() {
     constexpr double tolerated = 0.002;
     constexpr double most_ticks = 6;
@@ -62,67 +63,69 @@ class Playhead {
   double shown_ = 0, updated_at_ = 0, elapsed_ = 0;  // In seconds.
 };
 
-/// A server says nothing of an entity at rest, so a gap in a trail may be a rest or a loss, and so may silence.
-class ShownTrails final : public Trails {
+/// A server says nothing of an entity at rest, so a gap between samples may be either a rest or a lost packet.
+class InterpolationHistory final : public PropertyHistory {
  public:
-  ShownTrails(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports, const Playhead& playhead)
-      : Trails(entities, info, teleports), playhead_(playhead), owner_writes_(info.options.owner_writes) {
+  InterpolationHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports,
+                       const RenderClock& render_clock)
+      : PropertyHistory(entities, info, teleports),
+        render_clock_(render_clock),
+        owner_writes_(info.options.owner_writes) {
     subscriptions_.emplace_back(entities.on_destroyed([this](const Entity& entity, Removal) { forget(entity); }));
     if (!teleports.counter) return;
     subscriptions_.emplace_back(entities.on_changed(teleports.counter, [this](const Entity& entity, const Property&) {
-      if (!entity.is_destroyed()) note(entity, playhead_.client->tick_of(entity.id()), true);
+      if (!entity.is_destroyed()) record(entity, render_clock_.client->tick_of(entity.id()), true);
     }));
   }
 
-  // What the player writes is shown at once.
+  // A value that this client writes itself is shown with no delay.
   void read(const Entity& entity, Moment moment, void* stored) const {
-    if (!owner_writes_ || entity.owner() != playhead_.client->id()) Trails::read(entity, moment, stored);
+    if (!owner_writes_ || entity.owner() != render_clock_.client->id()) PropertyHistory::read(entity, moment, stored);
   }
 
   void update() {
-    const auto heard = static_cast<Moment>(playhead_.client->server_tick());
-    set_horizon(playhead_.moment());
-    if (overruns_ || playhead_.moment() > heard) extrapolate(heard);
+    const auto newest_tick = static_cast<Moment>(render_clock_.client->server_tick());
+    set_horizon(render_clock_.moment());
+    if (extrapolating_ || render_clock_.moment() > newest_tick) extrapolate(newest_tick);
   }
 
  private:
-  double lead_up_to(Trail& trail, const Sample& next) const override {
-    const Sample last = trail.samples.back();
+  double fill_gap(SampleBuffer& buffer, const Sample& next) const override {
+    const Sample last = buffer.samples.back();
     const double gap = next.at - last.at;
-    const Parts change = blender.difference(last.value, next.value);
-    trail.is_steady = size_of(moved(change, trail.step, -gap)) < size_of(change) / 2;
-    const bool was_moving = trail.is_steady || gap <= std::ceil(playhead_.delay() * playhead_.ticks_in(second)) + 1;
+    const Components change = blender.difference(last.value, next.value);
+    buffer.is_steady = length(add_scaled(change, buffer.step, -gap)) < length(change) / 2;
+    const bool was_moving = buffer.is_steady || gap <= std::ceil(render_clock_.delay_ticks()) + 1;
 
-    // What has been shown cannot be taken back.
-    const Moment shown = playhead_.moment();
-    if (last.at < shown && shown < next.at) trail.samples.push_back({shown, value_at(trail, shown)});
-    if (!was_moving && trail.samples.back().at < next.at - 1) trail.samples.push_back({next.at - 1, last.value});
-    trail.step = moved({}, change, 1 / gap);
-    trail.overrun = 0;
+    // Blend on from the value on screen, so that a late sample causes no jump.
+    const Moment shown = render_clock_.moment();
+    if (last.at < shown && shown < next.at) buffer.samples.push_back({shown, value_at(buffer, shown)});
+    if (!was_moving && buffer.samples.back().at < next.at - 1) buffer.samples.push_back({next.at - 1, last.value});
+    buffer.step = add_scaled({}, change, 1 / gap);
+    buffer.extrapolated = 0;
     return was_moving ? gap : 1;
   }
 
-  // One entity that falls silent has more likely stopped than been lost. Several at once have not.
-  void extrapolate(Moment heard) {
-    const auto was_under_way = [&](const Trail& trail) {
-      return trail.is_steady && trail.samples.back().at == heard && !trail.samples.back().is_jump;
+  // If updates end for one moving entity, it has probably stopped. If they end for several at once, packets were lost.
+  void extrapolate(Moment newest_tick) {
+    const auto was_under_way = [&](const SampleBuffer& buffer) {
+      return buffer.is_steady && buffer.samples.back().at == newest_tick && !buffer.samples.back().is_jump;
     };
-    const bool is_cut_off = std::ranges::count_if(trails, was_under_way) > 1;
-    const double overrun =
-        std::clamp(playhead_.moment() - heard, 0.0, playhead_.ticks_in(playhead_.options.max_extrapolation));
-    overruns_ = false;
-    for (Trail& trail : trails) {
-      trail.overrun =
-          is_cut_off && was_under_way(trail) ? overrun : std::max(trail.overrun - playhead_.ticks_elapsed(), 0.0);
-      overruns_ |= trail.overrun > 0;
+    const bool is_cut_off = std::ranges::count_if(buffers, was_under_way) > 1;
+    const double extrapolated = std::clamp(render_clock_.moment() - newest_tick, 0.0,
+                                           render_clock_.ticks_in(render_clock_.options.max_extrapolation));
+    extrapolating_ = false;
+    for (SampleBuffer& buffer : buffers) {
+      buffer.extrapolated = is_cut_off && was_under_way(buffer)
+                                ? extrapolated
+                                : std::max(buffer.extrapolated - render_clock_.ticks_elapsed(), 0.0);
+      extrapolating_ |= buffer.extrapolated > 0;
     }
   }
 
-  static constexpr std::chrono::seconds second{1};
-
-  const Playhead& playhead_;
+  const RenderClock& render_clock_;
   bool owner_writes_;
-  bool overruns_ = false;
+  bool extrapolating_ = false;
   std::vector<ScopedSubscription> subscriptions_;
 };
 
@@ -132,18 +135,18 @@ class Interpolation::Impl {
  public:
   Impl(Client& client, const InterpolationOptions& options)
       : entities(client.entities()),
-        playhead(client, options),
+        render_clock(client, options),
         polled_(client.on_polled(std::bind_front(&Impl::record, this))) {}
 
   EntityManager& entities;  // It stays put when the client is moved, and goes with it.
-  motion::Playhead playhead;
-  motion::TrailSet<motion::ShownTrails> trails;
+  motion::RenderClock render_clock;
+  motion::HistorySet<motion::InterpolationHistory> histories;
 
  private:
   // on_changed would tell the same, at several times the cost.
   void record(std::span<const EntityUpdate> updates) const {
     for (const auto& [entity, tick] : updates) {
-      for (const auto& each : trails) each->note(*entity, tick, false);
+      for (const auto& each : histories) each->record(*entity, tick, false);
     }
   }
 
@@ -157,23 +160,23 @@ Interpolation& Interpolation::operator=(Interpolation&&) noexcept = default;
 Interpolation::~Interpolation() = default;
 
 void Interpolation::follow(PropertyId id, const Teleports& teleports) {
-  if (impl_->playhead.client) impl_->trails.add(impl_->entities, id, teleports, impl_->playhead);
+  if (impl_->render_clock.client) impl_->histories.add(impl_->entities, id, teleports, impl_->render_clock);
 }
 
 void Interpolation::update() {
-  if (!impl_->playhead.client) return;
-  impl_->playhead.update();
-  for (const auto& each : impl_->trails) each->update();
+  if (!impl_->render_clock.client) return;
+  impl_->render_clock.update();
+  for (const auto& each : impl_->histories) each->update();
 }
 
 void Interpolation::read(const Entity& entity, PropertyId id, void* value) const {
-  if (impl_->playhead.client) impl_->trails.read(entity, id, moment(), value);
+  if (impl_->render_clock.client) impl_->histories.read(entity, id, moment(), value);
 }
 
-Moment Interpolation::moment() const { return impl_->playhead.moment(); }
+Moment Interpolation::moment() const { return impl_->render_clock.moment(); }
 std::chrono::duration<double> Interpolation::delay() const {
-  return std::chrono::duration<double>(impl_->playhead.delay());
+  return std::chrono::duration<double>(impl_->render_clock.delay());
 }
-const ServerClock& Interpolation::clock() const { return impl_->playhead.clock; }
+const ServerClock& Interpolation::clock() const { return impl_->render_clock.clock; }
 
 }  // namespace tandem

@@ -1,31 +1,31 @@
 #include <tandem/lag_compensation.hpp>
 #include <tandem/server.hpp>
 
+#include "motion/property_history.hpp"
 #include "motion/timing.hpp"
-#include "motion/trails.hpp"
 
 namespace tandem {
 namespace motion {
 
-class PastTrails final : public Trails {
+class RewindHistory final : public PropertyHistory {
  public:
-  PastTrails(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports)
-      : Trails(entities, info, teleports), counter_(teleports.counter) {}
+  RewindHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports)
+      : PropertyHistory(entities, info, teleports), counter_(teleports.counter) {}
 
-  void record(const ChangeSet& changes, double window_ticks) {
+  void record_tick(const ChangeSet& changes, double window_ticks) {
     set_horizon(static_cast<Moment>(changes.tick()) - window_ticks);
     for (const Change& change : changes) {
       if (change.created() || change.destroyed()) forget(change.entity());
       if (!change.destroyed() && change.touched(property()))
-        note(change.entity(), changes.tick(), counter_ && change.touched(counter_));
+        record(change.entity(), changes.tick(), counter_ && change.touched(counter_));
     }
   }
 
  private:
-  // A server misses no change, so a gap was a rest.
-  double lead_up_to(Trail& trail, const Sample& next) const override {
-    const Sample last = trail.samples.back();
-    if (last.at < next.at - 1) trail.samples.push_back({next.at - 1, last.value});
+  // A server misses no change, so in a gap between samples the entity stood still.
+  double fill_gap(SampleBuffer& buffer, const Sample& next) const override {
+    const Sample last = buffer.samples.back();
+    if (last.at < next.at - 1) buffer.samples.push_back({next.at - 1, last.value});
     return 1;
   }
 
@@ -38,14 +38,14 @@ class LagCompensation::Impl {
  public:
   Impl(Server& watched, const LagCompensationOptions& given)
       : server(watched.handle()), options(given), ticked_(watched.on_ticked([this](const ChangeSet& changes) {
-          for (const auto& each : trails) each->record(changes, window_ticks());
+          for (const auto& each : histories) each->record_tick(changes, window_ticks());
         })) {}
 
   double window_ticks() const { return motion::seconds_in(options.window) * server->tick_rate(); }
 
   Handle<Server> server;
   LagCompensationOptions options;
-  motion::TrailSet<motion::PastTrails> trails;
+  motion::HistorySet<motion::RewindHistory> histories;
 
  private:
   ScopedSubscription ticked_;
@@ -58,7 +58,7 @@ LagCompensation& LagCompensation::operator=(LagCompensation&&) noexcept = defaul
 LagCompensation::~LagCompensation() = default;
 
 void LagCompensation::follow(PropertyId id, const Teleports& teleports) {
-  if (impl_->server) impl_->trails.add(impl_->server->entities(), id, teleports);
+  if (impl_->server) impl_->histories.add(impl_->server->entities(), id, teleports);
 }
 
 LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) const {
@@ -76,7 +76,7 @@ LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) co
 }
 
 void LagCompensation::View::read(const Entity& entity, PropertyId id, void* value) const {
-  if (past_ != nullptr && past_->server) past_->trails.read(entity, id, moment_, value);
+  if (past_ != nullptr && past_->server) past_->histories.read(entity, id, moment_, value);
 }
 
 }  // namespace tandem

@@ -1,45 +1,45 @@
 #include <tandem/client.hpp>
 #include <tandem/prediction.hpp>
 
-#include "model/messages.hpp"
-#include "model/world.hpp"
-#include "motion/forecast.hpp"
-#include "motion/glide.hpp"
+#include "base/describe.hpp"
 #include "motion/input_translator.hpp"
+#include "motion/predicted_entity.hpp"
+#include "motion/smoothed_property.hpp"
 #include "motion/timing.hpp"
 
 namespace tandem::detail {
 
-/// Takes an input at the start of each of its own ticks, and shows the step over that tick.
+/// Samples the input at the start of each client tick, steps the predicted entity at once, and spreads the visible
+/// movement over that tick.
 class RawPrediction::Impl {
  public:
   Impl(Client& client, RawControls controls, const PredictionOptions& options)
       : client_(client.handle()), controls_(std::move(controls)), options_(options) {
     EntityManager& mirror = client.entities();
-    const auto notice = [this](const Entity& entity, auto...) { may_have_entity_ |= !forecast && is_steered(entity); };
+    const auto notice = [this](const Entity& entity, auto...) { may_have_entity_ |= !predicted && is_steered(entity); };
     subscriptions_.emplace_back(mirror.on_created(notice));
     subscriptions_.emplace_back(mirror.on_owner_changed(notice));
     subscriptions_.emplace_back(mirror.on_changed(controls_.applied, notice));
     // A new session may bring the same ID back.
     subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
-      has_lost_entity_ |= forecast && entity.id() == forecast->entity().id();
+      has_lost_entity_ |= predicted && entity.id() == predicted->entity().id();
     }));
     subscriptions_.emplace_back(client.on_polled([this](auto) { learn_layout(); }));
   }
 
   void smooth(PropertyId id, const Teleports& teleports) {
-    const PropertyInfo* info = client_ ? motion::find_or_complain(client_->entities(), id) : nullptr;
+    const PropertyInfo* info = client_ ? motion::find_or_log(client_->entities(), id) : nullptr;
     if (info == nullptr) return;
-    std::erase_if(glides, [&](const motion::Glide& glide) { return glide.property() == id; });
-    glides.emplace_back(*info, teleports);
-    if (forecast) glides.back().start(forecast->entity());
+    std::erase_if(smoothed, [&](const motion::SmoothedProperty& property) { return property.property() == id; });
+    smoothed.emplace_back(*info, teleports);
+    if (predicted) smoothed.back().start(predicted->entity());
   }
 
   int update(const std::string& input, std::optional<Moment> looking_at) {
     constexpr double longest_frame = 0.5;
     constexpr double pace_when_ahead = 0.8;
     if (!client_) {
-      forecast.reset();
+      predicted.reset();
       return 0;
     }
     const Moment seen = looking_at.value_or(static_cast<Moment>(client_->server_tick()));
@@ -47,27 +47,28 @@ class RawPrediction::Impl {
     const double elapsed = std::clamp(now - std::exchange(updated_at_, now), 0.0, longest_frame);
     const Entity* replica = find_replica();
     if (replica == nullptr) return 0;
-    if (const Tick tick = client_->tick_of(replica->id()); std::exchange(news_at_, tick) != tick) reconcile(*replica);
+    if (const Tick tick = client_->tick_of(replica->id()); std::exchange(reconciled_tick_, tick) != tick)
+      reconcile(*replica);
 
     const double played = elapsed * (replica->get(controls_.ahead) ? pace_when_ahead : 1);
     lead_ -= played;
     int taken = 0;
     for (; may_run_ahead() && (lead_ < 0 || (taken == 0 && is_urgent(input))); ++taken, lead_ += tick_seconds_) {
-      forecast->advance({last_input_ = input, seen});
-      for (motion::Glide& glide : glides) glide.head_for(forecast->entity());
+      predicted->advance({last_input_ = input, seen});
+      for (motion::SmoothedProperty& property : smoothed) property.follow_step(predicted->entity());
     }
     lead_ = std::max(lead_, 0.0);
     if (taken > 0 || now - sent_at_ > 2 * tick_seconds_) send(now);
 
     if (elapsed == 0) return taken;
     const double smoothing = motion::seconds_in(options_.smoothing);
-    for (motion::Glide& glide : glides)
-      glide.advance(played / (played + lead_), smoothing > 0 ? std::exp(-elapsed / smoothing) : 0);
+    for (motion::SmoothedProperty& property : smoothed)
+      property.advance(played / (played + lead_), smoothing > 0 ? std::exp(-elapsed / smoothing) : 0);
     return taken;
   }
 
-  std::optional<motion::Forecast> forecast;
-  std::vector<motion::Glide> glides;
+  std::optional<motion::PredictedEntity> predicted;
+  std::vector<motion::SmoothedProperty> smoothed;
   PredictionStats stats;
 
  private:
@@ -78,7 +79,7 @@ class RawPrediction::Impl {
       has_server_layout_ = false;
     }
     if (has_server_layout_) return;
-    const Property layout = client_->server_default(controls_.told_layout);
+    const Property layout = client_->server_default(controls_.layout_property);
     if (layout.kind() != Kind::bytes) return;
     has_server_layout_ = true;
     const auto translator = motion::InputTranslator::between(controls_.layout.bytes, layout.stored<std::string>());
@@ -98,19 +99,20 @@ class RawPrediction::Impl {
   }
 
   const Entity* find_replica() {
-    if (forecast) {
-      const Entity* replica = client_->entities().find(forecast->entity().id());
+    if (predicted) {
+      const Entity* replica = client_->entities().find(predicted->entity().id());
       if (!std::exchange(has_lost_entity_, false) && replica != nullptr && is_steered(*replica)) return replica;
-      forecast.reset();
+      predicted.reset();
       may_have_entity_ = true;
     }
     if (!std::exchange(may_have_entity_, false)) return nullptr;
     for (const Entity& entity : client_->entities().with(controls_.applied)) {
       if (!is_steered(entity)) continue;
       tick_seconds_ = 1.0 / client_->tick_rate();
-      const Logger& logger = Access::world(client_->entities()).logger;
-      forecast.emplace(entity, controls_, tick_seconds_, std::bind_front(&Logger::write, logger));
-      for (motion::Glide& glide : glides) glide.start(forecast->entity());
+      predicted.emplace(entity, controls_, tick_seconds_, [client = client_](LogLevel level, std::string_view line) {
+        if (client) client->entities().log(level, line);
+      });
+      for (motion::SmoothedProperty& property : smoothed) property.start(predicted->entity());
       lead_ = 0;
       return &entity;
     }
@@ -118,10 +120,11 @@ class RawPrediction::Impl {
   }
 
   void reconcile(const Entity& replica) {
-    if (!forecast->reconcile(replica)) return;
+    if (!predicted->reconcile(replica)) return;
     ++stats.replays;
     double distance = 0;
-    for (motion::Glide& glide : glides) distance = std::max(distance, glide.correct(forecast->entity()));
+    for (motion::SmoothedProperty& property : smoothed)
+      distance = std::max(distance, property.correct(predicted->entity()));
     if (distance == 0) return;
     ++stats.corrections;
     stats.last_correction = distance;
@@ -131,20 +134,21 @@ class RawPrediction::Impl {
     constexpr double waiting_on_the_server = 4;
     const double seconds = motion::seconds_in(client_->stats().round_trip) + motion::seconds_in(options_.patience);
     return client_->state() != ClientState::disconnected &&
-           static_cast<double>(forecast->pending()) < seconds / tick_seconds_ + waiting_on_the_server;
+           static_cast<double>(predicted->pending()) < seconds / tick_seconds_ + waiting_on_the_server;
   }
 
   // A key press does not wait for the next tick: that tick's input is taken early, and shown over a longer time. So
-  // the entity answers within the frame, and nothing that was shown has to be taken back.
+  // the entity responds within the frame, and nothing that was shown has to be taken back.
   bool is_urgent(const std::string& input) {
-    if (lead_ > tick_seconds_ || input == last_input_ || last_input_.empty() || glides.empty()) return false;
+    if (lead_ > tick_seconds_ || input == last_input_ || last_input_.empty() || smoothed.empty()) return false;
     return outcome_of(input) != outcome_of(last_input_);
   }
 
-  std::vector<motion::Parts> outcome_of(std::string_view input) {
-    std::vector<motion::Parts> values;
-    forecast->preview(input, [&] {
-      for (const motion::Glide& glide : glides) values.push_back(glide.value_of(forecast->entity()));
+  std::vector<motion::Components> outcome_of(std::string_view input) {
+    std::vector<motion::Components> values;
+    predicted->preview(input, [&] {
+      for (const motion::SmoothedProperty& property : smoothed)
+        values.push_back(property.value_of(predicted->entity()));
     });
     return values;
   }
@@ -153,10 +157,10 @@ class RawPrediction::Impl {
     constexpr int most_commands = 16;
     if (client_->state() != ClientState::connected || !translator_) return;
     sent_at_ = now;
-    motion::InputRun run = forecast->unanswered();
+    motion::InputSequence run = predicted->unacknowledged();
     for (motion::TickInput& input : run.inputs) input.bytes = translator_->translate(input.bytes);
     for (int sent = 0; sent < most_commands && !run.inputs.empty(); ++sent)
-      client_->messages().send(controls_.command, run.take_command(), forecast->entity().id());
+      client_->messages().send(controls_.command, run.take_command(), predicted->entity().id());
   }
 
   Handle<Client> client_;
@@ -167,10 +171,10 @@ class RawPrediction::Impl {
   std::optional<motion::InputTranslator> translator_;
   bool may_have_entity_ = true;
   bool has_lost_entity_ = false;
-  Tick news_at_ = 0;
+  Tick reconciled_tick_ = 0;
   std::string last_input_;
   double tick_seconds_ = 0, updated_at_ = 0, sent_at_ = 0;
-  double lead_ = 0;  // The seconds of inputs taken that have yet to be shown.
+  double lead_ = 0;  // How far the prediction is ahead of what is drawn, in seconds.
   std::vector<ScopedSubscription> subscriptions_;
 };
 
@@ -184,16 +188,16 @@ void RawPrediction::smooth(PropertyId id, const Teleports& teleports) { impl_->s
 
 int RawPrediction::update(const std::string& input, std::optional<Moment> seen) { return impl_->update(input, seen); }
 
-const Entity* RawPrediction::entity() const { return impl_->forecast ? &impl_->forecast->entity() : nullptr; }
+const Entity* RawPrediction::entity() const { return impl_->predicted ? &impl_->predicted->entity() : nullptr; }
 
 void RawPrediction::read(PropertyId id, void* value) const {
-  const auto found = std::ranges::find(impl_->glides, id, &motion::Glide::property);
-  if (found != impl_->glides.end()) found->read(value);
+  const auto found = std::ranges::find(impl_->smoothed, id, &motion::SmoothedProperty::property);
+  if (found != impl_->smoothed.end()) found->read(value);
 }
 
 PredictionStats RawPrediction::stats() const {
   PredictionStats stats = impl_->stats;
-  stats.pending = impl_->forecast ? impl_->forecast->pending() : 0;
+  stats.pending = impl_->predicted ? impl_->predicted->pending() : 0;
   return stats;
 }
 

@@ -21,14 +21,14 @@ void ServerClock::update() {
   }
   if (is_new_session || tick != heard_) hear(tick, at);
 
-  // A lost acknowledgement lengthens the measured round trip for a while, and nothing shortens it by mistake.
+  // A lost acknowledgement inflates the measured round trip, so follow a rise slowly and a fall at once.
   constexpr double seconds_to_lengthen = 30;
   const double trip = motion::seconds_in(client_->stats().round_trip);
   const double share = round_trip_ == 0 ? 1 : std::min((at - updated_at_) / seconds_to_lengthen, 1.0);
   round_trip_ = std::min(trip, round_trip_ + share * (trip - round_trip_));
 
   const double target = at + offset_ + round_trip_ / 2;
-  now_ = is_new_session ? target : motion::pursue(now_, target, at - updated_at_);
+  now_ = is_new_session ? target : motion::slew(now_, target, at - updated_at_);
   updated_at_ = at;
 }
 

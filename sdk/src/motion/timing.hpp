@@ -10,7 +10,7 @@ namespace tandem::motion {
 inline double seconds_in(std::chrono::duration<double> duration) { return std::max(duration.count(), 0.0); }
 
 /// Moves a clock on by `elapsed`, a little faster or slower to close in on `target`. All are in seconds.
-inline double pursue(double clock, double target, double elapsed) {
+inline double slew(double clock, double target, double elapsed) {
   constexpr double unnoticed_change = 0.03;
   constexpr double hurried_change = 0.25;
   constexpr double small_error = 0.1;

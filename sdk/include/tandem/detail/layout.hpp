@@ -16,18 +16,20 @@ struct Access;
 /// The dirty mask has a bit for each column below this one.
 inline constexpr std::uint32_t first_wide_column = 63;
 
-/// Tells the schema and the property in one compare.
+/// Identifies both the schema and the property, so that one comparison checks a key.
 constexpr std::uint32_t stamp_of(PropertyId id) { return id.tag + id.index; }
 inline constexpr std::uint32_t no_stamp = ~std::uint32_t{0};
 
+/// An entry of a layout's lookup table. If a key's stamp matches, its value lies at `offset`.
 struct Cell {
   std::uint32_t read_stamp = no_stamp;
-  std::uint32_t write_stamp = no_stamp;  ///< no_stamp when a write needs more than a store.
+  std::uint32_t write_stamp = no_stamp;  ///< no_stamp if a write must take the slow path, as for a callback.
   std::uint32_t offset = 0;
   std::uint8_t column = 0;
-  bool quiet = false;  ///< A store is enough for the mirror's own writes.
+  bool quiet = false;  ///< Nothing observes the property, so a mirror may write it with a plain store.
 };
 
+/// One property of a layout, and where its value lies in an entity's block.
 struct Column {
   const PropertyInfo* info;
   std::uint32_t index;  ///< Of the property.
@@ -47,7 +49,8 @@ struct Family {
 struct Layout : std::enable_shared_from_this<Layout> {
   explicit Layout(const Schema& owner) : schema(owner) {}
 
-  /// The table is direct-mapped so that its size follows the columns, not the schema. A rare loser uses find().
+  /// The table is indexed by the low bits of a property's index, so its size follows the columns and not the schema.
+  /// When two properties collide, the later one has no cell and needs find().
   const Cell& cell(PropertyId id) const { return cells[id.index & cell_mask]; }
   /// Null if the property is absent or of another schema.
   const Column* find(PropertyId id) const;

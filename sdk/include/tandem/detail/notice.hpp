@@ -19,10 +19,11 @@ enum class Removal : std::uint8_t {
 
 namespace detail {
 
-enum class Topic : std::uint8_t { created, destroyed, owner, changed, group, added, replaced, removed };
+enum class NoticeKind : std::uint8_t { created, destroyed, owner, changed, group, added, replaced, removed };
 
+/// One thing that happened to an entity, queued until its callbacks can run.
 struct Notice {
-  Topic topic = Topic::created;
+  NoticeKind kind = NoticeKind::created;
   Entity* entity = nullptr;
   const PropertyInfo* property = nullptr;
   Property old{};    ///< Of the property or element; for a group, a list with each member's.
@@ -30,11 +31,12 @@ struct Notice {
   Property value{};  ///< Of an element.
   ClientId old_owner{};
   Removal removal = Removal::destroyed;
-  bool in_place = false;  ///< A collection was edited, and `old` is there only if a listener asked for it.
+  bool in_place = false;  ///< A collection was edited, and `old` is there only if a subscriber asked for it.
 };
 
-struct Interest {
-  Topic topic = Topic::created;
+/// Which notices a subscription wants.
+struct NoticeFilter {
+  NoticeKind kind = NoticeKind::created;
   std::vector<PropertyId> properties{};
   bool needs_old = false;  ///< Costs a copy when a collection is edited.
 };

@@ -5,18 +5,18 @@
 #include <tandem/controls.hpp>
 #include <tandem/entity_manager.hpp>
 
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 
 namespace tandem::motion {
 
-/// A copy of one replica, run ahead by the inputs that the server has yet to answer.
-class Forecast {
+/// A copy of one replica, run ahead by the inputs that the server has yet to acknowledge.
+class PredictedEntity {
  public:
-  Forecast(const Entity& replica, const detail::RawControls& controls, double tick_seconds, LogCallback log);
+  PredictedEntity(const Entity& replica, const detail::RawControls& controls, double tick_seconds, LogCallback log);
 
   const Entity& entity() const { return *copy_; }
   std::size_t pending() const { return pending_.size(); }
-  InputRun unanswered() const;
+  InputSequence unacknowledged() const;
 
   void advance(TickInput input);
   /// Calls `look()` while the entity is as it would be after this input.
@@ -24,9 +24,10 @@ class Forecast {
   void preview(std::string_view input, Look look) {
     controls_.step(*copy_, input, tick_seconds_);
     look();
-    load(pending_.empty() ? answered_state_ : pending_.back().outcome);
+    load(pending_.empty() ? acknowledged_state_ : pending_.back().outcome);
   }
-  /// Takes in the server's news. True if that was not as predicted, and the pending inputs were replayed.
+  /// Compares the server's state with what was predicted for it. If they differ, replays the pending inputs from the
+  /// server's state and returns true.
   bool reconcile(const Entity& replica);
 
  private:
@@ -44,8 +45,8 @@ class Forecast {
   double tick_seconds_;
   EntityManager copies_;
   Entity* copy_;
-  std::uint64_t answered_;
-  State answered_state_;
+  std::uint64_t acknowledged_;
+  State acknowledged_state_;
   std::deque<Pending> pending_;
 };
 

@@ -15,7 +15,7 @@ namespace tandem::detail {
 /// Finds live entities by ID and by slot.
 ///
 /// IDs mostly come in a row, so their low bits index a table directly. Those that collide go to a hash map.
-class Directory {
+class EntityIndex {
  public:
   Entity* find(EntityId id) const {
     Entity* entity = table_[id.value() & mask_];
@@ -25,7 +25,7 @@ class Directory {
   std::size_t size() const { return size_; }
   const std::vector<Entity*>& slots() const { return slots_; }
 
-  /// Gives it the lowest free slot.
+  /// Gives it the lowest free slot, which keeps the slots dense.
   std::uint32_t add(Entity& entity);
   /// Its slot stays reserved until free_slot().
   void remove(const Entity& entity, std::uint32_t slot);
@@ -33,7 +33,7 @@ class Directory {
 
  private:
   Entity* find_collided(EntityId id) const;
-  void index(Entity& entity);
+  void insert(Entity& entity);
   void grow();
 
   std::vector<Entity*> table_{nullptr};

@@ -18,14 +18,14 @@ struct TickInput {
   Moment seen = 0;
 };
 
-struct InputRun {
+struct InputSequence {
   std::uint64_t first = 0;  ///< The number of the first input. An entity's inputs count from 1, whoever sent them.
   std::vector<TickInput> inputs;
 
   /// Gives the body of a command with as many of `inputs` as fit, and moves on past those.
   Row take_command();
   /// Empty if the body is not a run of inputs of this size.
-  static InputRun read(const Row& body, std::size_t input_bytes);
+  static InputSequence read(const Row& body, std::size_t input_bytes);
 };
 
 }  // namespace tandem::motion

@@ -1,11 +1,11 @@
-#include "motion/input_run.hpp"
+#include "motion/input_sequence.hpp"
 
 #include <cmath>
 
 #include <tandem/archive.hpp>
 
 // The body is one run of bytes: the first number, and then for each input a signed varint and perhaps its fields. The
-// varint is twice the change in `seen`, in 256ths of a tick, plus 1 if fields follow. Otherwise they are the last's.
+// varint is twice the change in `seen`, in 256ths of a tick, plus 1 if fields follow. Otherwise the fields repeat.
 
 namespace tandem::motion {
 namespace {
@@ -20,7 +20,7 @@ std::int64_t steps_in(Moment moment) {
 
 }  // namespace
 
-Row InputRun::take_command() {
+Row InputSequence::take_command() {
   constexpr std::size_t full = 160;
   static_assert(full + longest_input + max_name_bytes + 64 <= max_unreliable_bytes);
   std::string bytes;
@@ -40,10 +40,10 @@ Row InputRun::take_command() {
   return {{"", Property::from_text(Kind::bytes, std::move(bytes))}};
 }
 
-InputRun InputRun::read(const Row& body, std::size_t input_bytes) {
+InputSequence InputSequence::read(const Row& body, std::size_t input_bytes) {
   if (body.size() != 1 || body[0].value.kind() != Kind::bytes) return {};
   try {
-    InputRun run;
+    InputSequence run;
     InputArchive in(body[0].value.stored<std::string>());
     in(run.first);
     for (TickInput input; !in.rest().empty(); run.inputs.push_back(input)) {

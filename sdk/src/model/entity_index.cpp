@@ -1,18 +1,18 @@
-#include "model/directory.hpp"
+#include "model/entity_index.hpp"
 
 #include "base/recycle.hpp"
 
 namespace tandem::detail {
 
-Entity* Directory::find_collided(EntityId id) const {
+Entity* EntityIndex::find_collided(EntityId id) const {
   const auto found = collided_.find(id);
   return found != collided_.end() ? found->second : nullptr;
 }
 
-std::uint32_t Directory::add(Entity& entity) {
+std::uint32_t EntityIndex::add(Entity& entity) {
   const bool crowded = collided_.size() > size_ / 8 && size_ > table_.size() / 2;
   if (size_ == table_.size() || crowded) grow();
-  index(entity);
+  insert(entity);
   ++size_;
   if (free_slots_.empty()) {
     tandem::grow(slots_, slots_.size() + 1);
@@ -25,7 +25,7 @@ std::uint32_t Directory::add(Entity& entity) {
   return slot;
 }
 
-void Directory::remove(const Entity& entity, std::uint32_t slot) {
+void EntityIndex::remove(const Entity& entity, std::uint32_t slot) {
   Entity*& place = table_[entity.id().value() & mask_];
   if (place == &entity) {
     place = nullptr;
@@ -36,7 +36,7 @@ void Directory::remove(const Entity& entity, std::uint32_t slot) {
   --size_;
 }
 
-void Directory::index(Entity& entity) {
+void EntityIndex::insert(Entity& entity) {
   Entity*& place = table_[entity.id().value() & mask_];
   if (place == nullptr) {
     place = &entity;
@@ -45,12 +45,12 @@ void Directory::index(Entity& entity) {
   }
 }
 
-void Directory::grow() {
+void EntityIndex::grow() {
   table_.assign(table_.size() * 2, nullptr);
   mask_ = table_.size() - 1;
   collided_.clear();
   for (Entity* entity : slots_) {
-    if (entity != nullptr) index(*entity);
+    if (entity != nullptr) insert(*entity);
   }
 }
 

@@ -11,12 +11,12 @@
 namespace tandem::detail {
 
 /// Hands out each ID at most once.
-class IdSource {
+class IdAllocator {
  public:
   IdRange free() const { return {EntityId(next_), end_ - next_}; }
   /// None once the range has run out.
   EntityId next() { return next_ < end_ ? EntityId(next_++) : EntityId(); }
-  /// For when the range has run out. These lie so far from any in use, and from another manager's, that they meet none.
+  /// For when the range has run out. These start at a random place above 2^62, so they all but never collide.
   EntityId next_spare() {
     if (next_spare_ == 0) next_spare_ = first_local / 2 + (KeyedHash::random_key() >> 3);
     return EntityId(next_spare_++);
