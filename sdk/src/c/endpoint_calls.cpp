@@ -1,8 +1,8 @@
 // Servers and clients, and their callbacks as notices.
 
 #include "base/recycle.hpp"
+#include "base/scope_exit.hpp"
 #include "c/context.hpp"
-#include "model/scope_exit.hpp"
 
 using namespace tandem;
 using namespace tandem::c;

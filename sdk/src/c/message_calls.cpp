@@ -1,6 +1,6 @@
 #include "base/describe.hpp"
+#include "base/scope_exit.hpp"
 #include "c/context.hpp"
-#include "model/scope_exit.hpp"
 
 using namespace tandem;
 using namespace tandem::c;

@@ -4,11 +4,11 @@
 #include <tandem/client.hpp>
 #include <tandem/ticket.hpp>
 
+#include "base/scope_exit.hpp"
 #include "endpoint/client_post.hpp"
 #include "endpoint/inside.hpp"
 #include "endpoint/owner_writes.hpp"
 #include "model/access.hpp"
-#include "model/scope_exit.hpp"
 #include "transport/open.hpp"
 
 namespace tandem {

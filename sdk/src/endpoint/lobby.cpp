@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "model/scope_exit.hpp"
+#include "base/scope_exit.hpp"
 #include "transport/open.hpp"
 
 namespace tandem::endpoint {

@@ -1,8 +1,8 @@
 #include <tandem/server.hpp>
 
+#include "base/scope_exit.hpp"
 #include "endpoint/features.hpp"
 #include "endpoint/inside.hpp"
-#include "model/scope_exit.hpp"
 
 namespace tandem {
 

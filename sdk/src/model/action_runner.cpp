@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "base/scope_exit.hpp"
 #include "model/access.hpp"
 #include "model/messages.hpp"
-#include "model/scope_exit.hpp"
 
 namespace tandem::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/recycle.hpp"
+#include "base/scope_exit.hpp"
 #include "model/edits.hpp"
-#include "model/scope_exit.hpp"
 
 namespace tandem::detail {
 namespace {

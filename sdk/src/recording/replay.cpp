@@ -2,9 +2,9 @@
 
 #include <tandem/recording.hpp>
 
+#include "base/scope_exit.hpp"
 #include "endpoint/protocol.hpp"
 #include "model/access.hpp"
-#include "model/scope_exit.hpp"
 #include "recording/tape.hpp"
 #include "replication/mirror/mirror.hpp"
 

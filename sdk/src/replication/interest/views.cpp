@@ -1,7 +1,7 @@
 #include "replication/interest/views.hpp"
 
 #include "base/recycle.hpp"
-#include "model/scope_exit.hpp"
+#include "base/scope_exit.hpp"
 
 namespace tandem::replication {
 
