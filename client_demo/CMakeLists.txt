@@ -5,14 +5,14 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-add_executable(tandem-demo main.cpp options.cpp report.cpp visitor.cpp script/expectation.cpp script/reader.cpp
+add_executable(tandem-demo main.cpp options.cpp report.cpp session.cpp script/expectation.cpp script/reader.cpp
                            script/runner.cpp)
 tandem_configure(tandem-demo)
 target_include_directories(tandem-demo PRIVATE .)
 target_link_libraries(tandem-demo PRIVATE tandem::tandem tandem::data arena CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 set_target_properties(tandem-demo PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(main.cpp report.cpp visitor.cpp script/expectation.cpp script/reader.cpp script/runner.cpp
+set_source_files_properties(main.cpp report.cpp session.cpp script/expectation.cpp script/reader.cpp script/runner.cpp
                             PROPERTIES UNITY_GROUP headless)
 # The time goes in the SDK, and this halves that of compiling the parsers.
 target_compile_options(tandem-demo PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)

@@ -35,17 +35,17 @@ tandem::Status write_dump(const std::string& file, const tandem::EntityManager& 
   return tandem::Error{tandem::ErrorCode::io, "cannot write " + file + ": " + std::generic_category().message(errno)};
 }
 
-/// The clients of one run, and what they have been told to do.
-class Party {
+/// The sessions of one run, with their scripts and the recorder.
+class SessionGroup {
  public:
-  explicit Party(const Options& options) : options_(options) {}
+  explicit SessionGroup(const Options& options) : options_(options) {}
 
-  tandem::Status set_out(const std::optional<Script>& script) {
-    while (visitors_.size() < options_.clients) {
-      auto visitor = Visitor::connect(options_, visitors_.size());
-      if (!visitor) return visitor.error();
-      visitors_.push_back(*std::move(visitor));
-      if (script) runners_.emplace_back(*script, visitors_.back()->client());
+  tandem::Status connect(const std::optional<Script>& script) {
+    while (sessions_.size() < options_.clients) {
+      auto session = Session::connect(options_, sessions_.size());
+      if (!session) return session.error();
+      sessions_.push_back(*std::move(session));
+      if (script) runners_.emplace_back(*script, sessions_.back()->client());
     }
     if (options_.record_file.empty()) return {};
     auto recorder = tandem::Recorder::start(first().client(), options_.record_file);
@@ -54,11 +54,11 @@ class Party {
     return {};
   }
 
-  /// False once every visit or script has ended, the time is up or a signal has arrived.
+  /// False once every session or script has ended, the time is up or a signal has arrived.
   bool poll() {
-    for (const auto& visitor : visitors_) visitor->poll();
+    for (const auto& session : sessions_) session->poll();
     for (Runner& runner : runners_) runner.poll();
-    const bool is_over = runners_.empty() ? std::ranges::all_of(visitors_, &Visitor::has_ended)
+    const bool is_over = runners_.empty() ? std::ranges::all_of(sessions_, &Session::has_ended)
                                           : std::ranges::all_of(runners_, &Runner::has_ended);
     return !is_over && has_time_left(start_, options_);
   }
@@ -66,8 +66,8 @@ class Party {
   /// Writes the files and the report, and gives the exit status.
   int finish() {
     Failures failures;
-    for (std::size_t i = 0; i < visitors_.size(); ++i) {
-      auto failure = visitors_[i]->failure();
+    for (std::size_t i = 0; i < sessions_.size(); ++i) {
+      auto failure = sessions_[i]->failure();
       if (!failure && !runners_.empty()) failure = runners_[i].failure();
       if (failure) ++failures[*failure];
     }
@@ -77,22 +77,22 @@ class Party {
     if (recorder_) note(recorder_->close());
     if (first().has_synced())
       note(write_dump(options_.dump_file, first().client().entities(), first().client().server_tick()));
-    report(visitors_, failures, Clock::now() - start_, options_.json);
+    report(sessions_, failures, Clock::now() - start_, options_.json);
     if (failures.empty() && !runners_.empty() && !options_.json) fmt::print("{} passed\n", options_.script_file);
     return failures.empty() ? 0 : 1;
   }
 
-  Visitor& first() { return *visitors_.front(); }
+  Session& first() { return *sessions_.front(); }
 
  private:
   const Options& options_;
   Clock::time_point start_ = Clock::now();
-  Visitors visitors_;
+  Sessions sessions_;
   std::deque<Runner> runners_;
   std::optional<tandem::Recorder> recorder_;
 };
 
-int visit(const Options& options) {
+int run_sessions(const Options& options) {
   constexpr std::chrono::milliseconds frame{4};
   std::optional<Script> script;
   if (!options.script_file.empty()) {
@@ -100,15 +100,15 @@ int visit(const Options& options) {
     if (!read) return fail(read.error().message, bad_usage);
     script = *std::move(read);
   }
-  Party party(options);
-  if (const tandem::Status left = party.set_out(script); !left) return fail(left.error().message);
+  SessionGroup group(options);
+  if (const tandem::Status started = group.connect(script); !started) return fail(started.error().message);
   if (options.headless) {
-    for (Clock::time_point now = Clock::now(); party.poll(); now = Clock::now())
+    for (Clock::time_point now = Clock::now(); group.poll(); now = Clock::now())
       std::this_thread::sleep_until(now + frame);
-  } else if (const tandem::Status shown = show_visit(party.first(), options, [&] { return party.poll(); }); !shown) {
+  } else if (const tandem::Status shown = show_session(group.first(), options, [&] { return group.poll(); }); !shown) {
     return fail_for_window(shown.error());
   }
-  return party.finish();
+  return group.finish();
 }
 
 /// Reads every tick on the way, so that it finds any damage.
@@ -123,19 +123,19 @@ tandem::Status go_to(tandem::Replay& replay, tandem::Tick tick) {
 
 int play_recording(const Options& options) {
   tandem::Replay replay;
-  tandem::Status trouble = replay.open(options.replay_file);
-  if (trouble && options.tick) trouble = go_to(replay, *options.tick);
-  if (trouble && !options.headless) {
+  tandem::Status failure = replay.open(options.replay_file);
+  if (failure && options.tick) failure = go_to(replay, *options.tick);
+  if (failure && !options.headless) {
     const Clock::time_point start = Clock::now();
     const tandem::Status shown = show_replay(
-        replay, options, [&] { return has_time_left(start, options); }, trouble);
+        replay, options, [&] { return has_time_left(start, options); }, failure);
     if (!shown) return fail_for_window(shown.error());
-  } else if (trouble && (!options.tick || options.seconds)) {
-    trouble = play_through(replay, options.seconds);
+  } else if (failure && (!options.tick || options.seconds)) {
+    failure = play_through(replay, options.seconds);
   }
-  if (trouble) trouble = write_dump(options.dump_file, replay.entities(), replay.tick());
-  report(replay, trouble, options.json);
-  return trouble ? 0 : 1;
+  if (failure) failure = write_dump(options.dump_file, replay.entities(), replay.tick());
+  report(replay, failure, options.json);
+  return failure ? 0 : 1;
 }
 
 }  // namespace
@@ -149,5 +149,5 @@ int main(int argc, char** argv) {
   if (!has_no_loop) {
     for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { demo::told_to_stop = 1; });
   }
-  return options.replay_file.empty() ? demo::visit(options) : demo::play_recording(options);
+  return options.replay_file.empty() ? demo::run_sessions(options) : demo::play_recording(options);
 }

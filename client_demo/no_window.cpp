@@ -9,12 +9,12 @@ tandem::Error built_without_window() {
 
 }  // namespace
 
-tandem::Status show_visit(Visitor& /*visitor*/, const Options& /*options*/, const std::function<bool()>& /*step*/) {
+tandem::Status show_session(Session& /*session*/, const Options& /*options*/, const std::function<bool()>& /*step*/) {
   return built_without_window();
 }
 
 tandem::Status show_replay(tandem::Replay& /*replay*/, const Options& /*options*/,
-                           const std::function<bool()>& /*step*/, tandem::Status& /*trouble*/) {
+                           const std::function<bool()>& /*step*/, tandem::Status& /*failure*/) {
   return built_without_window();
 }
 

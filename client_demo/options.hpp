@@ -22,17 +22,17 @@ struct Options {
   std::string name = "Player";
   std::size_t clients = 1;
   std::optional<double> seconds;
-  std::optional<tandem::LinkConditions> link;  ///< When it is to be made worse.
+  std::optional<tandem::LinkConditions> link;  ///< Simulated delay and loss.
   std::string dump_file;
   std::string script_file;
   std::string record_file;
   std::string replay_file;
-  std::optional<tandem::Tick> tick;  ///< Of the replay.
+  std::optional<tandem::Tick> tick;  ///< The tick of the replay to stop at.
   std::string server_key_file;
   std::vector<std::string> ticket_files;  ///< None, or one for each client.
 };
 
-/// The options, or the exit status once help or a complaint has been printed.
+/// The options, or the exit status once help or a usage error has been printed.
 std::variant<Options, int> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace demo

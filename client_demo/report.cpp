@@ -19,25 +19,25 @@ Json spread(std::vector<double> samples) {
   return {{"median", samples[samples.size() / 2]}, {"worst", samples.back()}};
 }
 
-Json summary(const Visitors& visitors, const Failures& failures, Clock::duration run) {
+Json summary(const Sessions& sessions, const Failures& failures, Clock::duration run) {
   std::vector<double> sync_times;
   std::vector<double> round_trips;
-  for (const auto& visitor : visitors) {
-    if (!visitor->has_synced()) continue;
-    sync_times.push_back(in_ms(*visitor->sync_time()));
-    round_trips.push_back(in_ms(visitor->client().stats().round_trip));
+  for (const auto& session : sessions) {
+    if (!session->has_synced()) continue;
+    sync_times.push_back(in_ms(*session->sync_time()));
+    round_trips.push_back(in_ms(session->client().stats().round_trip));
   }
   using tandem::LinkStats;
   const auto total = [&](std::uint64_t LinkStats::*count) {
     std::uint64_t sum = 0;
-    for (const auto& visitor : visitors) sum += visitor->client().stats().*count;
+    for (const auto& session : sessions) sum += session->client().stats().*count;
     return sum;
   };
   Json problems = Json::array();
   for (const auto& [failure, count] : failures) problems.push_back({{"clients", count}, {"message", failure}});
   return {{"ok", failures.empty()},
           {"seconds", std::round(in_ms(run)) / 1000},
-          {"clients", visitors.size()},
+          {"clients", sessions.size()},
           {"synced", sync_times.size()},
           {"sync_ms", spread(sync_times)},
           {"round_trip_ms", spread(round_trips)},
@@ -48,8 +48,8 @@ Json summary(const Visitors& visitors, const Failures& failures, Clock::duration
           {"updates_deferred", total(&LinkStats::updates_deferred)},
           {"resumes", total(&LinkStats::resumes)},
           {"desyncs", total(&LinkStats::desyncs)},
-          {"entities", visitors.front()->client().entities().size()},
-          {"tick", visitors.front()->client().server_tick()},
+          {"entities", sessions.front()->client().entities().size()},
+          {"tick", sessions.front()->client().server_tick()},
           {"failures", problems}};
 }
 
@@ -60,16 +60,16 @@ std::string describe(const tandem::EntityManager& entities, tandem::Tick tick) {
 
 }  // namespace
 
-void report(const Visitors& visitors, const Failures& failures, Clock::duration run, bool as_json) {
-  const Json all = summary(visitors, failures, run);
+void report(const Sessions& sessions, const Failures& failures, Clock::duration run, bool as_json) {
+  const Json all = summary(sessions, failures, run);
   if (as_json) {
     fmt::print("{}\n", text_of(all));
   } else {
-    fmt::print("{} of {} clients synced, with {} desyncs\n", text_of(all["synced"]), visitors.size(),
+    fmt::print("{} of {} clients synced, with {} desyncs\n", text_of(all["synced"]), sessions.size(),
                text_of(all["desyncs"]));
   }
-  if (!as_json && visitors.front()->has_synced()) {
-    const tandem::Client& first = visitors.front()->client();
+  if (!as_json && sessions.front()->has_synced()) {
+    const tandem::Client& first = sessions.front()->client();
     fmt::print("the first mirrors {}\n", describe(first.entities(), first.server_tick()));
     fmt::print("it received {} bytes in {} packets, with a round trip of {:.1f} ms\n", first.stats().bytes_received,
                first.stats().packets_received, in_ms(first.stats().round_trip));
@@ -78,11 +78,11 @@ void report(const Visitors& visitors, const Failures& failures, Clock::duration 
   for (const auto& [failure, count] : failures) fmt::print(stderr, "tandem-demo: {} failed: {}\n", count, failure);
 }
 
-void report(const tandem::Replay& replay, const tandem::Status& trouble, bool as_json) {
+void report(const tandem::Replay& replay, const tandem::Status& failure, bool as_json) {
   if (as_json) {
     Json problems = Json::array();
-    if (!trouble) problems.push_back(Json{{"message", trouble.error().message}});
-    fmt::print("{}\n", text_of({{"ok", static_cast<bool>(trouble)},
+    if (!failure) problems.push_back(Json{{"message", failure.error().message}});
+    fmt::print("{}\n", text_of({{"ok", static_cast<bool>(failure)},
                                 {"first_tick", replay.first_tick()},
                                 {"last_tick", replay.last_tick()},
                                 {"tick_rate", replay.tick_rate()},
@@ -96,7 +96,7 @@ void report(const tandem::Replay& replay, const tandem::Status& trouble, bool as
     fmt::print("it shows {}\n", describe(replay.entities(), replay.tick()));
   }
   std::fflush(stdout);
-  if (!trouble) fmt::print(stderr, "tandem-demo: {}\n", trouble.error().message);
+  if (!failure) fmt::print(stderr, "tandem-demo: {}\n", failure.error().message);
 }
 
 }  // namespace demo

@@ -6,14 +6,14 @@
 
 #include <tandem/recording.hpp>
 
-#include "visitor.hpp"
+#include "session.hpp"
 
 namespace demo {
 
-/// How many clients each thing went wrong for.
+/// Each failure message, with the number of clients that had it.
 using Failures = std::map<std::string, int>;
 
-void report(const Visitors& visitors, const Failures& failures, Clock::duration run, bool as_json);
-void report(const tandem::Replay& replay, const tandem::Status& trouble, bool as_json);
+void report(const Sessions& sessions, const Failures& failures, Clock::duration run, bool as_json);
+void report(const tandem::Replay& replay, const tandem::Status& failure, bool as_json);
 
 }  // namespace demo

@@ -6,14 +6,14 @@
 
 #include <tandem/recording.hpp>
 
-#include "visitor.hpp"
+#include "session.hpp"
 
 namespace demo {
 
-/// `step` polls the visitors, once a frame.
-tandem::Status show_visit(Visitor& visitor, const Options& options, const std::function<bool()>& step);
-/// `trouble` gets the first failure of the replay.
+/// `step` polls the sessions, once a frame.
+tandem::Status show_session(Session& session, const Options& options, const std::function<bool()>& step);
+/// `failure` gets the first failure of the replay.
 tandem::Status show_replay(tandem::Replay& replay, const Options& options, const std::function<bool()>& step,
-                           tandem::Status& trouble);
+                           tandem::Status& failure);
 
 }  // namespace demo

@@ -10,13 +10,13 @@
 namespace demo {
 namespace {
 
-struct Form {
+struct StepSyntax {
   Step::Kind kind;
-  std::vector<std::string_view> keys;  // The first makes a step of this kind.
+  std::vector<std::string_view> keys;  // The first key identifies a step of this kind.
 };
 
-const std::vector<Form>& forms() {
-  static const std::vector<Form> all{
+const std::vector<StepSyntax>& syntaxes() {
+  static const std::vector<StepSyntax> all{
       {Step::Kind::command, {"command", "values", "target", "reply", "refused", "tolerance", "timeout"}},
       {Step::Kind::entity, {"entity", "values", "id", "owned", "count", "as", "tolerance", "timeout"}},
       {Step::Kind::event, {"event", "values", "tolerance", "timeout"}},
@@ -58,9 +58,11 @@ class ScriptReader {
   }
 
   Step read_step(const toml::table& table, double timeout) {
-    const auto form = std::ranges::find_if(forms(), [&](const Form& each) { return table.contains(each.keys[0]); });
-    if (form == forms().end()) refuse(table, "a step needs one of the keys command, entity, event, write and sleep");
-    allow_only(table, form->keys);
+    const auto syntax =
+        std::ranges::find_if(syntaxes(), [&](const StepSyntax& each) { return table.contains(each.keys[0]); });
+    if (syntax == syntaxes().end())
+      refuse(table, "a step needs one of the keys command, entity, event, write and sleep");
+    allow_only(table, syntax->keys);
     for (const auto& [key, node] : table) check_key(key.str(), node);
     if (table.contains("reply") && table.contains("refused"))
       refuse(table, "a step takes `reply` or `refused`, not both");
@@ -70,7 +72,7 @@ class ScriptReader {
 
     std::stringstream json;
     json << toml::json_formatter(table);
-    return {form->kind, fmt::format("{}:{}", *table.source().path, table.source().begin.line),
+    return {syntax->kind, fmt::format("{}:{}", *table.source().path, table.source().begin.line),
             table["timeout"].value_or(timeout), Json::parse(json)};
   }
 

@@ -44,13 +44,13 @@ class Runner {
   const Script& script_;
   tandem::Client& client_;
   std::size_t next_ = 0;
-  std::optional<std::chrono::microseconds> began_at_;  // The next step.
+  std::optional<std::chrono::microseconds> began_at_;  // When the current step began.
   Outcome outcome_{};
   bool has_failed_ = false;
   bool has_asked_ = false;
   Names names_;
   std::optional<tandem::Result<tandem::Row>> reply_;
-  std::map<std::string, std::deque<Json>> events_;  // Those that no step has taken.
+  std::map<std::string, std::deque<Json>> events_;  // Received, and not yet matched by a step.
   std::vector<tandem::ScopedSubscription> subscriptions_;
 };
 

@@ -20,8 +20,9 @@ ImU32 colour_of(const arena::Fighter& fighter, tandem::EntityId self) {
 
 float health_share(const arena::Fighter& fighter) { return static_cast<float>(fighter.health) / arena::full_health; }
 
-void draw_floor(const Lens& lens) {
-  const Area field{lens({-arena::half_size.x, arena::half_size.y}), lens({arena::half_size.x, -arena::half_size.y})};
+void draw_floor(const Camera& camera) {
+  const Area field{camera({-arena::half_size.x, arena::half_size.y}),
+                   camera({arena::half_size.x, -arena::half_size.y})};
   for (const float out : {2.0F, 5.0F, 8.0F})
     pen().AddRect(field.min - ImVec2(out, out), field.max + ImVec2(out, out), faded(ink::blue, 0.2F / out), 8 + out, 0,
                   3);
@@ -30,14 +31,14 @@ void draw_floor(const Lens& lens) {
   const ImU32 faint = faded(ink::blue, 0.07F);
   constexpr float tile = 3;
   for (int i = 1; tile * static_cast<float>(i) < 2 * arena::half_size.x; ++i) {
-    const float along = std::round(tile * static_cast<float>(i) * lens.scale);
+    const float along = std::round(tile * static_cast<float>(i) * camera.scale);
     pen().AddLine({std::round(field.min.x) + along, field.min.y}, {std::round(field.min.x) + along, field.max.y},
                   faint);
     if (along < field.size().y - 2)
       pen().AddLine({field.min.x, std::round(field.min.y) + along}, {field.max.x, std::round(field.min.y) + along},
                     faint);
   }
-  pen().AddCircle(field.centre(), 6 * lens.scale, faded(ink::blue, 0.12F), 96, 2);
+  pen().AddCircle(field.centre(), 6 * camera.scale, faded(ink::blue, 0.12F), 96, 2);
   pen().AddRect(field.min, field.max, faded(ink::blue, 0.55F), 8, 0, 1.5F);
 }
 
@@ -65,21 +66,21 @@ void draw_item(ImVec2 at, float radius, bool is_bomb, float opacity = 1) {
     pen().AddRectFilled(at - arm * radius, at + arm * radius, faded(IM_COL32_WHITE, opacity));
 }
 
-void draw_effect(const arena::Effect& effect, const Lens& lens) {
+void draw_effect(const arena::Effect& effect, const Camera& camera) {
   constexpr ImU32 spark = IM_COL32(255, 236, 190, 255);
-  const ImVec2 to = lens(effect.to);
+  const ImVec2 to = camera(effect.to);
   const float left = 1 - effect.age;
   if (effect.kind == arena::Effect::Kind::shot) {
-    const ImVec2 from = lens(effect.from);
+    const ImVec2 from = camera(effect.from);
     const ImVec2 tail = from + (to - from) * (0.6F * effect.age);
     pen().AddLine(tail, to, faded(ink::amber, 0.18F * left), 7);
     pen().AddLine(tail, to, faded(spark, left), 1.8F);
-    glow(from, 1.4F * lens.scale, faded(spark, 0.6F * left * left));
-    glow(to, 0.9F * lens.scale, faded(ink::amber, left));
+    glow(from, 1.4F * camera.scale, faded(spark, 0.6F * left * left));
+    glow(to, 0.9F * camera.scale, faded(ink::amber, left));
     return;
   }
   const bool is_blast = effect.kind == arena::Effect::Kind::blast;
-  const float reach = (is_blast ? arena::blast_radius : 1.5F) * lens.scale * (1 - left * left * left);
+  const float reach = (is_blast ? arena::blast_radius : 1.5F) * camera.scale * (1 - left * left * left);
   const ImU32 colour = faded(is_blast ? ink::amber : ink::red, left);
   glow(to, 1.3F * reach, faded(colour, 0.8F));
   if (is_blast) pen().AddCircle(to, reach, colour, 64, 1 + 4 * left);
@@ -90,16 +91,16 @@ void draw_effect(const arena::Effect& effect, const Lens& lens) {
   }
 }
 
-void draw_fighter(const arena::Fighter& fighter, ImU32 colour, const Lens& lens) {
-  const ImVec2 at = lens(fighter.position);
-  const float radius = arena::fighter_radius * lens.scale;
+void draw_fighter(const arena::Fighter& fighter, ImU32 colour, const Camera& camera) {
+  const ImVec2 at = camera(fighter.position);
+  const float radius = arena::fighter_radius * camera.scale;
   if (fighter.health <= 0) {
     for (const ImVec2 arm : {ImVec2(0.5F, 0.5F), ImVec2(0.5F, -0.5F)})
       pen().AddLine(at - arm * radius, at + arm * radius, faded(colour, 0.4F), 2.5F);
     return;
   }
   const auto towards = [&](float turn, float out) {
-    return lens(arena::plus(fighter.position, arena::heading(fighter.aim + turn), out * arena::fighter_radius));
+    return camera(arena::plus(fighter.position, arena::heading(fighter.aim + turn), out * arena::fighter_radius));
   };
   glow(at, 3.6F * radius, faded(colour, 0.4F));
   pen().AddLine(at, towards(0, 1.75F), ink::text, 0.36F * radius);
@@ -119,11 +120,11 @@ void draw_fighter(const arena::Fighter& fighter, ImU32 colour, const Lens& lens)
   letter({at.x, bar.y - 9}, fighter.name, {Font::small, fighter.is_goblin ? ink::dim : ink::text, 0.5F, 120});
 }
 
-void draw_aim(const arena::Fighter& self, const Lens& lens) {
+void draw_aim(const arena::Fighter& self, const Camera& camera) {
   const float reach = arena::reach(self.position, self.aim);
   for (int metre = 2; static_cast<float>(metre) < reach; ++metre) {
     const auto along = static_cast<float>(metre);
-    pen().AddCircleFilled(lens(arena::plus(self.position, arena::heading(self.aim), along)), 1.4F,
+    pen().AddCircleFilled(camera(arena::plus(self.position, arena::heading(self.aim), along)), 1.4F,
                           faded(ink::cyan, 0.55F * (1 - along / arena::gun_range)));
   }
 }
@@ -144,8 +145,8 @@ ImVec2 draw_slot(ImVec2 corner, std::string_view value, std::string_view key) {
 
 }  // namespace
 
-Lens ArenaView::lens_for(Area stage) {
-  const Area free{stage.min + ImVec2(24, 30), stage.max - ImVec2(24, belt_height + 4)};
+Camera ArenaView::lens_for(Area viewport) {
+  const Area free{viewport.min + ImVec2(24, 30), viewport.max - ImVec2(24, belt_height + 4)};
   return {free.centre(), {}, std::min(free.size().x / arena::half_size.x, free.size().y / arena::half_size.y) / 2};
 }
 
@@ -154,7 +155,7 @@ void ArenaView::remember(const arena::Scene& scene) {
   const double now = ImGui::GetTime();
   std::erase_if(memories_, [&](const auto& known) { return scene.find(known.first) == nullptr; });
   for (const arena::Fighter& fighter : scene.fighters) {
-    Memory& memory = memories_.try_emplace(fighter.id, Memory{.health = fighter.health}).first->second;
+    History& memory = memories_.try_emplace(fighter.id, History{.health = fighter.health}).first->second;
     if (fighter.health != memory.health && memory.health > 0) {
       memory.change = fighter.health - memory.health;
       memory.changed_at = now;
@@ -167,42 +168,42 @@ void ArenaView::remember(const arena::Scene& scene) {
   }
 }
 
-void ArenaView::draw(const arena::Scene& scene, tandem::EntityId self, Area stage) {
-  const Lens lens = lens_for(stage);
+void ArenaView::draw(const arena::Scene& scene, tandem::EntityId self, Area viewport) {
+  const Camera camera = lens_for(viewport);
   const double now = ImGui::GetTime();
   remember(scene);
-  draw_floor(lens);
-  for (const arena::Circle& pillar : arena::pillars) draw_pillar(lens(pillar.centre), pillar.radius * lens.scale);
+  draw_floor(camera);
+  for (const arena::Circle& pillar : arena::pillars) draw_pillar(camera(pillar.centre), pillar.radius * camera.scale);
   for (const arena::Pickup& pickup : scene.pickups) {
     const auto pulse = static_cast<float>(1 + 0.08 * std::sin(4 * now + pickup.position.x));
-    draw_item(lens(pickup.position), arena::pickup_radius * lens.scale * pulse, pickup.is_bomb);
+    draw_item(camera(pickup.position), arena::pickup_radius * camera.scale * pulse, pickup.is_bomb);
   }
   for (const arena::Fighter& fighter : scene.fighters) {
     const auto& trail = memories_.at(fighter.id).trail;
     for (std::size_t i = 1; i < trail.size(); ++i) {
       const auto left = static_cast<float>(1 - (now - trail[i].second) / trail_seconds);
-      pen().AddLine(lens(trail[i - 1].first), lens(trail[i].first), faded(colour_of(fighter, self), 0.22F * left),
-                    1 + 1.4F * arena::fighter_radius * lens.scale * left);
+      pen().AddLine(camera(trail[i - 1].first), camera(trail[i].first), faded(colour_of(fighter, self), 0.22F * left),
+                    1 + 1.4F * arena::fighter_radius * camera.scale * left);
     }
-    if (fighter.id == self && fighter.health > 0) draw_aim(fighter, lens);
+    if (fighter.id == self && fighter.health > 0) draw_aim(fighter, camera);
   }
-  for (const arena::Effect& effect : scene.effects) draw_effect(effect, lens);
+  for (const arena::Effect& effect : scene.effects) draw_effect(effect, camera);
   for (const arena::Fighter& fighter : scene.fighters) {
-    draw_fighter(fighter, colour_of(fighter, self), lens);
-    const Memory& memory = memories_.at(fighter.id);
+    draw_fighter(fighter, colour_of(fighter, self), camera);
+    const History& memory = memories_.at(fighter.id);
     const auto age = static_cast<float>((now - memory.changed_at) / 0.8);
     if (memory.change == 0 || age >= 1) continue;
-    letter(lens(fighter.position) + ImVec2(20, -6 - 22 * age), fmt::format("{:+}", memory.change),
+    letter(camera(fighter.position) + ImVec2(20, -6 - 22 * age), fmt::format("{:+}", memory.change),
            {Font::bold, faded(memory.change < 0 ? ink::red : ink::green, 2 - 2 * age)});
   }
-  draw_news(scene.news, lens({-arena::half_size.x, arena::half_size.y}) + ImVec2(14, 20));
+  draw_news(scene.news, camera({-arena::half_size.x, arena::half_size.y}) + ImVec2(14, 20));
 }
 
-void ArenaView::draw_ghosts(const arena::Scene& mirrored, Area stage) {
-  const Lens lens = lens_for(stage);
+void ArenaView::draw_ghosts(const arena::Scene& mirrored, Area viewport) {
+  const Camera camera = lens_for(viewport);
   for (const arena::Fighter& fighter : mirrored.fighters) {
     if (fighter.health > 0)
-      pen().AddCircle(lens(fighter.position), arena::fighter_radius * lens.scale, faded(ink::text, 0.6F), 32, 1.2F);
+      pen().AddCircle(camera(fighter.position), arena::fighter_radius * camera.scale, faded(ink::text, 0.6F), 32, 1.2F);
   }
 }
 
@@ -217,8 +218,8 @@ void ArenaView::list_scores(const arena::Scene& scene, tandem::EntityId self) {
   }
 }
 
-void draw_belt(const arena::Fighter& self, Area stage) {
-  const ImVec2 start(stage.centre().x - 276, stage.max.y - belt_height + 16);
+void draw_belt(const arena::Fighter& self, Area viewport) {
+  const ImVec2 start(viewport.centre().x - 276, viewport.max.y - belt_height + 16);
   pen().AddRectFilled(start, start + ImVec2(240, 44), ink::card, 8);
   letter(start + ImVec2(12, 14), self.name, {Font::bold, ink::text, 0, 170});
   letter(start + ImVec2(228, 14), std::to_string(self.health), {Font::bold, ink::text, 1});
@@ -232,9 +233,9 @@ void draw_belt(const arena::Fighter& self, Area stage) {
   const ImVec2 dial = draw_slot(start + ImVec2(456, 0), "Dash", "Space");
   pen().AddCircle(dial, 9, ink::edge, 32, 3);
   arc(dial, 9, 1 - self.dash_recovery / arena::dash_recovery_seconds, self.dash_recovery > 0 ? ink::dim : ink::cyan, 3);
-  letter({stage.centre().x, stage.min.y + 14}, "WASD to walk  ·  mouse to aim and fire",
+  letter({viewport.centre().x, viewport.min.y + 14}, "WASD to walk  ·  mouse to aim and fire",
          {Font::small, faded(ink::dim, 0.8F), 0.5F});
-  if (self.health <= 0) notice(stage, "You fell", "You will be back in a moment.");
+  if (self.health <= 0) notice(viewport, "You fell", "You will be back in a moment.");
 }
 
 }  // namespace demo

@@ -72,7 +72,7 @@ void arc(ImVec2 centre, float radius, float share, ImU32 colour, float thickness
   pen().PathStroke(colour, 0, thickness);
 }
 
-float letter(ImVec2 at, std::string_view text, const Lettering& how) {
+float letter(ImVec2 at, std::string_view text, const TextStyle& how) {
   const ImFont& font = *ImGui::GetIO().Fonts->Fonts[static_cast<int>(how.font)];
   std::string line(text.substr(0, 1000));
   std::ranges::replace_if(

@@ -1,6 +1,6 @@
 #pragma once
 
-// The window's colours, fonts and brush strokes.
+// The window's colours, fonts and drawing primitives.
 
 #include <imgui.h>
 
@@ -45,7 +45,7 @@ struct Area {
 };
 
 /// Maps a plane, in which y points up, to the screen.
-struct Lens {
+struct Camera {
   ImVec2 anchor;
   tandem::Vec2 centre;  ///< What appears at the anchor.
   float scale = 1;
@@ -64,13 +64,13 @@ void glow(ImVec2 centre, float radius, ImU32 colour);
 void arc(ImVec2 centre, float radius, float share, ImU32 colour, float thickness);
 
 /// Text that is too wide ends in an ellipsis.
-struct Lettering {
+struct TextStyle {
   Font font = Font::plain;
   ImU32 colour = ink::text;
-  float align = 0;  ///< 0 starts at the place, and 1 ends there.
+  float align = 0;  ///< 0 aligns left, and 1 aligns right.
   float most_width = 1000;
 };
 /// One line, centred vertically on `at`. Gives its width.
-float letter(ImVec2 at, std::string_view text, const Lettering& how = {});
+float letter(ImVec2 at, std::string_view text, const TextStyle& how = {});
 
 }  // namespace demo

@@ -19,8 +19,8 @@ constexpr float timeline_height = 64;
 
 class ReplayWindow {
  public:
-  ReplayWindow(const Screen& screen, tandem::Replay& replay, const Options& options, tandem::Status& trouble)
-      : screen_(screen), replay_(replay), options_(options), trouble_(trouble), is_playing_(!options.tick) {
+  ReplayWindow(const Screen& screen, tandem::Replay& replay, const Options& options, tandem::Status& failure)
+      : screen_(screen), replay_(replay), options_(options), trouble_(failure), is_playing_(!options.tick) {
     if (arena::is_arena(replay.schema())) game_.emplace(replay.schema());
   }
 
@@ -34,7 +34,7 @@ class ReplayWindow {
     if (screen_.was_pressed(SDL_SCANCODE_HOME)) seek(replay_.first_tick());
     if (screen_.was_pressed(SDL_SCANCODE_END)) seek(replay_.last_tick());
     if (!is_playing_ || is_scrubbing_) return;
-    // A slow frame must not ask still more of the next.
+    // The step is capped, so that a slow frame does not give the next one even more to replay.
     note(replay_.advance(std::chrono::duration<double>(std::min(ImGui::GetIO().DeltaTime, 0.1F) * speed_)));
     is_playing_ &= replay_.tick() != replay_.last_tick();
   }
@@ -91,15 +91,15 @@ class ReplayWindow {
   }
 
   void draw_stage() {
-    const Panel panel("stage", stage_area(timeline_height), stage_flags);
+    const Panel panel("viewport", viewport_area(timeline_height), viewport_flags);
     if (game_) {
       read_scene();
-      arena_.draw(scene_, self(), stage_area());
+      arena_.draw(scene_, self(), viewport_area());
     } else {
       world_.follow(replay_.schema());
-      world_.draw(replay_.entities(), nullptr, replay_.recorded_by(), stage_area(timeline_height));
+      world_.draw(replay_.entities(), nullptr, replay_.recorded_by(), viewport_area(timeline_height));
     }
-    if (!latest_) notice(stage_area(timeline_height), "This part cannot be played", latest_.error().message);
+    if (!latest_) notice(viewport_area(timeline_height), "This part cannot be played", latest_.error().message);
   }
 
   std::string time_of(tandem::Tick tick) const {
@@ -109,7 +109,7 @@ class ReplayWindow {
   }
 
   void draw_timeline() {
-    const Area bar{{0, stage_area(timeline_height).max.y}, stage_area().max};
+    const Area bar{{0, viewport_area(timeline_height).max.y}, viewport_area().max};
     const Panel panel("timeline", bar, ImGuiWindowFlags_NoScrollbar);
     const ImVec2 button(bar.min.x + 40, bar.centre().y);
     if (hotspot("play", {button - ImVec2(18, 18), button + ImVec2(18, 18)})) play_or_pause();
@@ -176,11 +176,11 @@ class ReplayWindow {
 }  // namespace
 
 tandem::Status show_replay(tandem::Replay& replay, const Options& options, const std::function<bool()>& step,
-                           tandem::Status& trouble) {
+                           tandem::Status& failure) {
   const auto opened = Screen::open("Tandem replay");
   if (!opened) return opened.error();
   Screen& screen = **opened;
-  ReplayWindow window(screen, replay, options, trouble);
+  ReplayWindow window(screen, replay, options, failure);
   for (; step() && screen.begin_frame(); screen.end_frame()) {
     window.play();
     window.draw();

@@ -31,7 +31,7 @@ tandem::Result<std::unique_ptr<Screen>> Screen::open(const std::string& title) {
   screen->renderer_ = SDL_CreateRenderer(screen->window_, -1, SDL_RENDERER_PRESENTVSYNC);
   if (screen->renderer_ == nullptr || !screen->start_imgui()) return sdl_failure();
 
-  // Not every driver waits for the display, and one that does must not be made to miss it.
+  // Not every driver has vsync, so frames are paced here too, but never by enough to miss a refresh.
   SDL_DisplayMode mode{};
   SDL_GetCurrentDisplayMode(SDL_GetWindowDisplayIndex(screen->window_), &mode);
   screen->frame_length_ = std::chrono::microseconds(900'000 / std::max(mode.refresh_rate, 60));

@@ -18,8 +18,8 @@ Panel::Panel(const char* name, Area area, ImGuiWindowFlags flags) {
                flags | ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove);
 }
 
-Area stage_area(float bar_height) { return {{}, ImGui::GetIO().DisplaySize - ImVec2(sidebar_width, bar_height)}; }
-Area sidebar_area() { return {{stage_area().max.x, 0}, ImGui::GetIO().DisplaySize}; }
+Area viewport_area(float bar_height) { return {{}, ImGui::GetIO().DisplaySize - ImVec2(sidebar_width, bar_height)}; }
+Area sidebar_area() { return {{viewport_area().max.x, 0}, ImGui::GetIO().DisplaySize}; }
 
 Area row(float height) {
   const ImVec2 start = ImGui::GetCursorScreenPos();
@@ -57,9 +57,9 @@ void entry(std::string_view name, std::string_view value, ImU32 dot, bool stands
          {Font::small, stands_out ? ink::text : ink::dim, 0, area.size().x - indent - width - 8});
 }
 
-void notice(Area stage, std::string_view title, std::string_view detail) {
-  const ImVec2 centre = stage.centre();
-  const ImVec2 half(std::min(330.0F, stage.size().x / 2 - 10), 46);
+void notice(Area viewport, std::string_view title, std::string_view detail) {
+  const ImVec2 centre = viewport.centre();
+  const ImVec2 half(std::min(330.0F, viewport.size().x / 2 - 10), 46);
   pen().AddRectFilled(centre - half, centre + half, faded(ink::night, 0.85F), 12);
   pen().AddRect(centre - half, centre + half, ink::edge, 12);
   letter(centre - ImVec2(0, 13), title, {Font::title, ink::text, 0.5F});

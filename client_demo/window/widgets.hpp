@@ -18,9 +18,9 @@ class Panel {
 };
 
 /// The world is on the left of the screen, over a bar if it has one, and the sidebar on the right.
-Area stage_area(float bar_height = 0);
+Area viewport_area(float bar_height = 0);
 Area sidebar_area();
-constexpr ImGuiWindowFlags stage_flags =
+constexpr ImGuiWindowFlags viewport_flags =
     ImGuiWindowFlags_NoBackground | ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
 
 Area row(float height);
@@ -28,8 +28,8 @@ void masthead(std::string_view subject, std::string_view state, ImU32 colour);
 void heading(std::string_view text);
 /// A name on the left and a value on the right, after a dot if it has a colour.
 void entry(std::string_view name, std::string_view value, ImU32 dot = 0, bool stands_out = false);
-/// In the middle of the stage.
-void notice(Area stage, std::string_view title, std::string_view detail);
+/// In the middle of the viewport.
+void notice(Area viewport, std::string_view title, std::string_view detail);
 
 /// Whether the area was clicked. It is then the last item, for ImGui::IsItemHovered() and the like.
 bool hotspot(const char* name, Area area);

@@ -70,7 +70,7 @@ std::optional<tandem::Vec3> WorldView::position_of(const tandem::Entity& entity,
 }
 
 void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interpolation* interpolation,
-                     tandem::ClientId owner, Area stage) {
+                     tandem::ClientId owner, Area viewport) {
   dots_.clear();
   counts_.clear();
   schema_ = entities.schema();
@@ -80,18 +80,18 @@ void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interp
     if (at && std::abs(at->x) + std::abs(at->y) + std::abs(at->z) < farthest) dots_.push_back({&entity, *at});
   }
   follow_mouse();
-  if (!is_steered_) frame_all(stage);
-  lens_.anchor = stage.centre();
-  draw_grid(stage);
-  draw_dots(owner, stage);
-  letter({stage.centre().x, stage.min.y + 14}, "Drag to move  ·  scroll to zoom  ·  double-click to see all",
+  if (!is_steered_) frame_all(viewport);
+  camera_.anchor = viewport.centre();
+  draw_grid(viewport);
+  draw_dots(owner, viewport);
+  letter({viewport.centre().x, viewport.min.y + 14}, "Drag to move  ·  scroll to zoom  ·  double-click to see all",
          {Font::small, faded(ink::dim, 0.8F), 0.5F});
   if (dots_.empty() && entities.size() != 0)
-    notice(stage, "Nothing to draw", "No entity has a vec2 or a vec3, or numbers named x and y.");
+    notice(viewport, "Nothing to draw", "No entity has a vec2 or a vec3, or numbers named x and y.");
 }
 
-// The frame only grows, since one that followed the entities would hide how they move.
-void WorldView::frame_all(Area stage) {
+// The bounds only grow, since bounds that followed the entities would hide how they move.
+void WorldView::frame_all(Area viewport) {
   if (dots_.empty()) return;
   auto& [low, high] = bounds_ ? *bounds_ : bounds_.emplace(dots_[0].at, dots_[0].at);
   for (const auto& [entity, at] : dots_) {
@@ -101,9 +101,9 @@ void WorldView::frame_all(Area stage) {
   is_upright_ = high.z - low.z > 2 * (high.y - low.y);
   const float bottom = is_upright_ ? low.z : low.y;
   const float top = is_upright_ ? high.z : high.y;
-  lens_.centre = {(low.x + high.x) / 2, (bottom + top) / 2};
-  lens_.scale = 0.85F * std::min(stage.size().x / std::max(high.x - low.x, 10.0F),
-                                 stage.size().y / std::max(top - bottom, 10.0F));
+  camera_.centre = {(low.x + high.x) / 2, (bottom + top) / 2};
+  camera_.scale = 0.85F * std::min(viewport.size().x / std::max(high.x - low.x, 10.0F),
+                                   viewport.size().y / std::max(top - bottom, 10.0F));
 }
 
 void WorldView::follow_mouse() {
@@ -111,9 +111,9 @@ void WorldView::follow_mouse() {
   if (!ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem)) return;
   const bool is_dragged = ImGui::IsMouseDragging(ImGuiMouseButton_Left) && ImGui::IsWindowFocused();
   if (is_dragged || io.MouseWheel != 0) {
-    const tandem::Vec2 held = lens_.under(is_dragged ? io.MousePos - io.MouseDelta : io.MousePos);
-    const float scale = std::clamp(lens_.scale * std::pow(1.2F, io.MouseWheel), least_scale, 1e4F);
-    lens_ = {lens_.anchor, Lens{io.MousePos, held, scale}.under(lens_.anchor), scale};
+    const tandem::Vec2 held = camera_.under(is_dragged ? io.MousePos - io.MouseDelta : io.MousePos);
+    const float scale = std::clamp(camera_.scale * std::pow(1.2F, io.MouseWheel), least_scale, 1e4F);
+    camera_ = {camera_.anchor, Camera{io.MousePos, held, scale}.under(camera_.anchor), scale};
     is_steered_ = true;
   }
   if (!ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) return;
@@ -121,30 +121,30 @@ void WorldView::follow_mouse() {
   bounds_.reset();
 }
 
-void WorldView::draw_grid(Area stage) const {
-  const float step = std::pow(10.0F, std::ceil(std::log10(30 / std::max(lens_.scale, least_scale))));
-  const float pixels = std::max(step * lens_.scale, 30.0F);
-  const tandem::Vec2 corner = lens_.under(stage.min);
-  const ImVec2 first = ImVec2(std::fmod(-corner.x, step), std::fmod(corner.y, step)) * lens_.scale;
-  for (int line = 0; static_cast<float>(line - 1) * pixels < std::max(stage.size().x, stage.size().y); ++line) {
-    const ImVec2 at = stage.min + first + ImVec2(pixels, pixels) * static_cast<float>(line);
-    pen().AddLine({std::round(at.x), stage.min.y}, {std::round(at.x), stage.max.y}, faded(ink::blue, 0.1F));
-    pen().AddLine({stage.min.x, std::round(at.y)}, {stage.max.x, std::round(at.y)}, faded(ink::blue, 0.1F));
+void WorldView::draw_grid(Area viewport) const {
+  const float step = std::pow(10.0F, std::ceil(std::log10(30 / std::max(camera_.scale, least_scale))));
+  const float pixels = std::max(step * camera_.scale, 30.0F);
+  const tandem::Vec2 corner = camera_.under(viewport.min);
+  const ImVec2 first = ImVec2(std::fmod(-corner.x, step), std::fmod(corner.y, step)) * camera_.scale;
+  for (int line = 0; static_cast<float>(line - 1) * pixels < std::max(viewport.size().x, viewport.size().y); ++line) {
+    const ImVec2 at = viewport.min + first + ImVec2(pixels, pixels) * static_cast<float>(line);
+    pen().AddLine({std::round(at.x), viewport.min.y}, {std::round(at.x), viewport.max.y}, faded(ink::blue, 0.1F));
+    pen().AddLine({viewport.min.x, std::round(at.y)}, {viewport.max.x, std::round(at.y)}, faded(ink::blue, 0.1F));
   }
-  letter({stage.min.x + 16, stage.max.y - 18},
+  letter({viewport.min.x + 16, viewport.max.y - 18},
          fmt::format("x and {}, in squares of {:g}", is_upright_ ? 'z' : 'y', step), {Font::small, ink::dim});
 }
 
-void WorldView::draw_dots(tandem::ClientId owner, Area stage) const {
+void WorldView::draw_dots(tandem::ClientId owner, Area viewport) const {
   // In a crowd, one dot in each cell of the screen is all that can be seen.
   constexpr float cell = 3;
-  const auto columns = static_cast<std::size_t>(stage.size().x / cell) + 1;
-  std::vector<bool> taken(columns * (static_cast<std::size_t>(stage.size().y / cell) + 1));
+  const auto columns = static_cast<std::size_t>(viewport.size().x / cell) + 1;
+  std::vector<bool> taken(columns * (static_cast<std::size_t>(viewport.size().y / cell) + 1));
   std::vector<std::pair<const tandem::Entity*, ImVec2>> shown;
   for (const Dot& dot : dots_) {
     const ImVec2 at = pixel_of(dot);
-    if (!(at.x >= stage.min.x && at.x < stage.max.x && at.y >= stage.min.y && at.y < stage.max.y)) continue;
-    const ImVec2 place = (at - stage.min) * (1 / cell);
+    if (!(at.x >= viewport.min.x && at.x < viewport.max.x && at.y >= viewport.min.y && at.y < viewport.max.y)) continue;
+    const ImVec2 place = (at - viewport.min) * (1 / cell);
     auto is_taken = taken[static_cast<std::size_t>(place.y) * columns + static_cast<std::size_t>(place.x)];
     if (!is_taken || (owner && dot.entity->owner() == owner)) shown.emplace_back(dot.entity, at);
     is_taken = true;

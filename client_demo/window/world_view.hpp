@@ -16,7 +16,7 @@ class WorldView {
   void follow(const tandem::Schema& schema, tandem::Interpolation* interpolation = nullptr);
   /// Entities of `owner` are ringed.
   void draw(const tandem::EntityManager& entities, const tandem::Interpolation* interpolation, tandem::ClientId owner,
-            Area stage);
+            Area viewport);
   /// Adds rows to a panel.
   void list_types() const;
 
@@ -28,11 +28,11 @@ class WorldView {
 
   std::optional<tandem::Vec3> position_of(const tandem::Entity& entity,
                                           const tandem::Interpolation* interpolation) const;
-  void frame_all(Area stage);
+  void frame_all(Area viewport);
   void follow_mouse();
-  void draw_grid(Area stage) const;
-  void draw_dots(tandem::ClientId owner, Area stage) const;
-  ImVec2 pixel_of(const Dot& dot) const { return lens_({dot.at.x, is_upright_ ? dot.at.z : dot.at.y}); }
+  void draw_grid(Area viewport) const;
+  void draw_dots(tandem::ClientId owner, Area viewport) const;
+  ImVec2 pixel_of(const Dot& dot) const { return camera_({dot.at.x, is_upright_ ? dot.at.z : dot.at.y}); }
 
   tandem::Schema schema_;
   std::size_t properties_seen_ = 0;
@@ -40,10 +40,10 @@ class WorldView {
   std::optional<tandem::Key<tandem::Vec3>> solid_;
   std::vector<Dot> dots_;
   std::map<std::string_view, std::size_t> counts_;               // By type.
-  std::optional<std::pair<tandem::Vec3, tandem::Vec3>> bounds_;  // Of all that has been seen.
+  std::optional<std::pair<tandem::Vec3, tandem::Vec3>> bounds_;  // Of every position so far.
   bool is_upright_ = false;                                      // Its y points up, so the ground is x and z.
   bool is_steered_ = false;
-  Lens lens_;
+  Camera camera_;
 };
 
 }  // namespace demo

@@ -1,16 +1,51 @@
 #include <tandem/dedicated.hpp>
 
+#include <csignal>
+
+#include <tandem/memory_network.hpp>
+
 #include "config/command_line.hpp"
-#include "serve.hpp"
+#include "config/server_options.hpp"
+#include "fleet/agones.hpp"
+#include "game_runner.hpp"
 
 namespace tandem::dedicated {
 namespace {
 
-Result<void> obey(const Command& command, const GameMaker& make_game) {
-  if (const auto* order = std::get_if<KeyOrder>(&command)) return make_keys(*order);
-  if (const auto* order = std::get_if<TicketOrder>(&command)) return make_ticket(*order);
-  if (const auto* order = std::get_if<StoreOrder>(&command)) return order->obey(*order);
-  return serve(std::get<Config>(command), make_game);
+std::atomic<bool> signalled = false;
+
+Result<void> check(const Config& config, const GameMaker& make_game, ServerOptions options) {
+  MemoryNetwork network;  // Listening checks the schema and the options, and here it takes no port.
+  options.network = &network;
+  Health health;
+  return GameRunner(config, make_game(config), options, health).open();
+}
+
+Result<void> play(const Config& config, const GameMaker& make_game, const ServerOptions& options) {
+  Health health;
+  std::jthread agones;  // It outlives the runner, so that it reports a shutdown only once the world is saved.
+  if (config.agones_port) agones = report_to_agones(*config.agones_port, health);
+  GameRunner runner(config, make_game(config), options, health);
+  if (Result<void> opened = runner.open(); !opened) return opened;
+  return runner.run([] { return signalled.load(); });
+}
+
+/// Kubernetes would restart a container that ended before Agones had got round to deleting its pod.
+void await_deletion() {
+  const Clock::time_point limit = Clock::now() + std::chrono::seconds(30);
+  while (!signalled && Clock::now() < limit) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
+Result<void> serve(const Config& config, const GameMaker& make_game) {
+  const Result<ServerOptions> options = server_options(config);
+  if (!options) return options.error();
+  if (config.check_only) return check(config, make_game, *options);
+
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { signalled = true; });
+  std::signal(SIGPIPE, SIG_IGN);
+  Result<void> outcome = play(config, make_game, *options);
+  if (outcome && config.agones_port) await_deletion();
+  return outcome;
 }
 
 }  // namespace
@@ -18,7 +53,9 @@ Result<void> obey(const Command& command, const GameMaker& make_game) {
 int run(int argc, const char* const* argv, const GameMaker& make_game) {
   const Command command = parse_command_line(argc, argv);
   if (const auto* exit = std::get_if<Exit>(&command)) return exit->status;
-  const Result<void> outcome = obey(command, make_game);
+  const auto* subcommand = std::get_if<Subcommand>(&command);
+  const Result<void> outcome =
+      subcommand != nullptr ? subcommand->run(*subcommand) : serve(std::get<Config>(command), make_game);
   if (!outcome) log(LogLevel::error, outcome.error().message);
   return outcome ? 0 : 1;
 }

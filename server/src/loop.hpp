@@ -4,10 +4,10 @@
 
 namespace tandem::dedicated {
 
-/// Ticks a server on time. In between it receives, and runs the admin port's errands.
+/// The main loop. Ticks a server on schedule, and between ticks polls it and runs the admin port's tasks.
 class Loop {
  public:
-  explicit Loop(admin::Desk& desk) : desk_(desk), schedule_(desk.server.tick_rate(), Clock::now()) {}
+  explicit Loop(admin::Context& context) : context_(context), schedule_(context.server.tick_rate(), Clock::now()) {}
 
   /// Runs `update` and one tick, and returns when the next is due.
   void tick(const std::function<void()>& update);
@@ -16,7 +16,7 @@ class Loop {
   Seconds receive_until(Clock::time_point due);
   void warn_of_overload();
 
-  admin::Desk& desk_;
+  admin::Context& context_;
   Schedule schedule_;
   std::uint64_t skipped_when_warned_ = 0;
   Clock::time_point next_warning_;

@@ -2,9 +2,15 @@
 
 #include <charconv>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include <tandem/ids.hpp>
+
 namespace tandem::dedicated {
+
+/// "entity 17", for messages.
+inline std::string label_of(EntityId id) { return "entity " + std::to_string(id.value()); }
 
 /// All of the text as a decimal number, if it is one and fits.
 template <class Number>

@@ -1,5 +1,6 @@
 #include "admin/bandwidth.hpp"
-#include "errands.hpp"
+#include "health.hpp"
+#include "main_thread_queue.hpp"
 #include "operated.hpp"
 
 namespace admin_test {
@@ -186,25 +187,25 @@ TEST_CASE_FIXTURE(Folder, "promtool accepts the metrics") {
   Program(*this, "/bin/sh", "promtool.sh bad").expect_exit(3, "no help text");
 }
 
-TEST_CASE("errands take turns, and one that is given up never runs again") {
+TEST_CASE("tasks take turns, and one that is given up never runs again") {
   using tandem::dedicated::Clock;
-  tandem::dedicated::Errands errands;
-  CHECK_FALSE(errands.submit([] { return true; }, 1ms));
+  tandem::dedicated::MainThreadQueue tasks;
+  CHECK_FALSE(tasks.submit([] { return true; }, 1ms));
 
   const std::jthread ticker([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) errands.work_until(Clock::now() + 1ms);
+    while (!stop.stop_requested()) tasks.work_until(Clock::now() + 1ms);
   });
   std::atomic<int> steps = 0;
   const auto endless = [&] { return ++steps < 0; };
-  std::jthread waiter([&] { errands.submit(endless, 1h); });
+  std::jthread waiter([&] { tasks.submit(endless, 1h); });
   REQUIRE(within_a_minute([&] { return steps > 0; }));
-  CHECK(errands.submit([] { return true; }, 1min));
-  CHECK_THROWS_AS(errands.submit([]() -> bool { throw std::out_of_range("oops"); }, 1min), std::out_of_range);
+  CHECK(tasks.submit([] { return true; }, 1min));
+  CHECK_THROWS_AS(tasks.submit([]() -> bool { throw std::out_of_range("oops"); }, 1min), std::out_of_range);
 
-  errands.close();
+  tasks.close();
   waiter.join();
   const int last = steps;
-  errands.submit(endless, 1h);
+  tasks.submit(endless, 1h);
   CHECK(steps == last);
 }
 
@@ -228,19 +229,19 @@ TEST_CASE("bandwidth is sampled only while it is watched and there is time") {
 }
 
 TEST_CASE("a server is alive while it ticks, and ready while it can also save") {
-  using tandem::dedicated::Pulse;
-  Pulse pulse;
-  pulse.last_tick = tandem::dedicated::Clock::now() - 1h;
-  CHECK(pulse.is_alive());
-  CHECK(pulse.obstacle() == "starting");
-  pulse.phase = Pulse::Phase::serving;
-  CHECK_FALSE(pulse.is_alive());
-  CHECK(pulse.obstacle() == "stalled");
-  pulse.last_tick = tandem::dedicated::Clock::now() + 1h;
-  CHECK(pulse.obstacle().empty());
-  pulse.store_failing = true;
-  CHECK(pulse.is_alive());
-  CHECK(pulse.obstacle() == "the store is failing");
+  using tandem::dedicated::Health;
+  Health health;
+  health.last_tick = tandem::dedicated::Clock::now() - 1h;
+  CHECK(health.is_alive());
+  CHECK(health.unready_reason() == "starting");
+  health.phase = Health::Phase::serving;
+  CHECK_FALSE(health.is_alive());
+  CHECK(health.unready_reason() == "stalled");
+  health.last_tick = tandem::dedicated::Clock::now() + 1h;
+  CHECK(health.unready_reason().empty());
+  health.store_failing = true;
+  CHECK(health.is_alive());
+  CHECK(health.unready_reason() == "the store is failing");
 }
 
 }  // namespace

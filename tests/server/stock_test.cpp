@@ -4,6 +4,8 @@
 
 #include <tandem/data/dump.hpp>
 #include <tandem/data/rules.hpp>
+#include <tandem/dedicated.hpp>
+#include <tandem/memory_network.hpp>
 #include <tandem/ticket.hpp>
 
 #include "operated.hpp"
@@ -67,6 +69,34 @@ TEST_CASE_FIXTURE(Cave, "a player gets an entity, moves it, sees from it and is 
   CHECK(server.last_reason->code == ReasonCode::server_closed);
   CHECK(server.last_reason->text == "the server is shutting down");
   server.expect_exit(0, "nothing is being saved");
+}
+
+TEST_CASE_FIXTURE(Cave, "with a radius, a client that has no player entity is sent nothing by distance") {
+  MemoryNetwork network;
+  const auto game = dedicated::game_from_file(*this / "cave.toml");
+  Server server(game->schema(), {.network = &network});
+  Client client(ClientOptions{.network = &network});
+  const auto play = [&] {
+    for (int tick = 0; tick < 60; ++tick) {
+      network.advance(std::chrono::milliseconds(33));
+      server.poll();
+      server.tick();
+      client.poll();
+    }
+  };
+  REQUIRE(server.listen("127.0.0.1:7777"));
+  REQUIRE(client.connect("127.0.0.1:7777"));
+  play();  // It joins before the game starts, so it gets no entity and nobody has a watch.
+  REQUIRE(game->start(server));
+  REQUIRE(game->populate(server));
+  play();
+  REQUIRE(client.synced());
+  CHECK(server.entities().size() == 11);
+  CHECK(client.entities().size() == 0);
+
+  REQUIRE(server.interest().watch(client.id(), Vec3{100, 0, 0}, 1));
+  play();
+  CHECK(client.entities().size() == 1);
 }
 
 TEST_CASE_FIXTURE(Cave, "spawns scatter and respawn, and a restart neither doubles nor revives them") {

@@ -9,14 +9,14 @@ struct StatementMeter final : store::Database {
 
   const store::Dialect& dialect() const override { return inner->dialect(); }
   void check() override {}
-  void adopt() override {}
-  std::int64_t run(const std::string& text, const std::vector<store::Cell>& cells, const OnRow& on_row) override {
+  void prepare_for_writing() override {}
+  std::int64_t run(const std::string& text, const std::vector<store::SqlValue>& values, const OnRow& on_row) override {
     std::size_t bytes = 0;
-    for (const store::Cell& cell : cells) {
-      if (const auto* blob = std::get_if<store::Blob>(&cell)) bytes += blob->bytes.size();
+    for (const store::SqlValue& value : values) {
+      if (const auto* blob = std::get_if<store::Blob>(&value)) bytes += blob->bytes.size();
     }
     heaviest = std::max(heaviest, bytes);
-    return inner->run(text, cells, on_row);
+    return inner->run(text, values, on_row);
   }
 
   std::unique_ptr<Database> inner;

@@ -113,6 +113,26 @@ TEST_CASE_FIXTURE(Scene, "a user sees nothing until the game has set up the view
   }
 }
 
+TEST_CASE_FIXTURE(Scene, "on_joined callbacks run in order, and each can be cancelled, even while it runs") {
+  Host& host = start({folder / "world.db"});
+  std::string calls;
+  Subscription once;
+  once = host.store->on_joined([&](ClientId, const auto&) {
+    once.cancel();
+    calls += 'a';
+    host.store->on_joined([&](ClientId, const auto&) { calls += 'c'; });
+  });
+  host.store->on_joined({});
+  Subscription second = host.store->on_joined([&](ClientId, const auto&) { calls += 'b'; });
+  join(host, 1);
+  CHECK(calls == "ab");
+  join(host, 2);
+  CHECK(calls == "abbc");
+  second.cancel();
+  join(host, 3);
+  CHECK(calls == "abbcc");
+}
+
 TEST_CASE_FIXTURE(Scene, "the store releases its own hold on a client, and not the game's") {
   SUBCASE("with a ticket") {}
   SUBCASE("with none") { tickets = false; }

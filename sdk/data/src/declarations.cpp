@@ -43,10 +43,10 @@ ValueType read_type(const Field& field) {
 }
 
 Audience read_audience(const Field& field) {
-  constexpr std::array<std::string_view, 6> names = {"everyone", "owner", "others", "server", "nearby", "room"};
-  const auto* found = std::ranges::find(names, field.as<std::string>());
-  if (found == names.end()) field.refuse("the audience must be everyone, owner, others, server, nearby or room");
-  return static_cast<Audience>(found - names.begin());
+  const auto* found = std::ranges::find(audience_names, field.as<std::string>());
+  if (found == audience_names.end())
+    field.refuse("the audience must be everyone, owner, others, server, nearby or room");
+  return static_cast<Audience>(found - audience_names.begin());
 }
 
 /// The keys that the table lacks keep their values in `options`.

@@ -24,7 +24,7 @@ Result<T> with_document(const Source& source, Read read) {
     const std::string line = std::to_string(error.source().begin.line);
     return Error{ErrorCode::malformed, source.name + ":" + line + ": " + std::string(error.description()) +
                                            " (expected TOML, saved as UTF-8)"};
-  } catch (const Refusal& refusal) {
+  } catch (const LoadError& refusal) {
     return refusal.error;
   }
 }

@@ -74,7 +74,7 @@ Result<Property> from_hex(const std::string& text, Kind kind) {
   return Property::from_text(kind, std::move(bytes));
 }
 
-/// As the JSON spells it, for convert() to make exact. It follows the type, so it goes no deeper than that does.
+/// Reads the value as the JSON spells it, for convert() to finish. The type bounds the depth of the recursion.
 Result<Property> value_of(const Json& json, const ValueType& type) {
   if (json.is_boolean()) return Property(json.get<bool>());
   if (json.is_number_unsigned()) return Property(json.get<std::uint64_t>());

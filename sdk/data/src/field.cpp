@@ -9,7 +9,7 @@ std::string Field::place() const {
   return *file_ + ":" + std::to_string(node_->source().begin.line) + (path_.empty() ? "" : ": " + path_);
 }
 
-void Field::refuse(const Error& error) const { throw Refusal{{error.code, place() + ": " + error.message}}; }
+void Field::refuse(const Error& error) const { throw LoadError{{error.code, place() + ": " + error.message}}; }
 
 const toml::table& Field::table() const {
   if (!is_table()) refuse("expected a table, such as { key = value }");

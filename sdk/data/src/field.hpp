@@ -12,11 +12,11 @@
 namespace tandem::data {
 
 /// Unwinds the reader. It is caught before it leaves the library.
-struct Refusal {
+struct LoadError {
   Error error;
 };
 
-/// A value in a TOML file that knows where it stands, so that each refusal names the file, line and key.
+/// A value in a TOML file with its location, so that each error names the file, line and key.
 class Field {
  public:
   Field(const toml::node& root, const std::string& file) : node_(&root), file_(&file) {}
@@ -34,15 +34,15 @@ class Field {
     return *std::move(result);
   }
 
-  /// Of a table, in the file's order.
+  /// The members of a table, in the file's order.
   std::vector<Field> members() const;
   std::optional<Field> find(std::string_view key) const;
   Field operator[](std::string_view key) const;
   /// Catches misspelt keys.
   void allow_only(const std::vector<std::string>& keys) const;
-  /// Of an array.
+  /// The elements of an array.
   std::vector<Field> elements() const;
-  /// Of a member, which may be absent.
+  /// The elements of the array under `key`, or none if the key is absent.
   std::vector<Field> elements_of(std::string_view key) const;
 
   /// As the file spells it: an array is a list, and a table is a map with string keys.

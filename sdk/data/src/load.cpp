@@ -46,7 +46,7 @@ class Plan {
     planned_.push_back(std::move(planned));
   }
 
-  /// Those with an ID come first, or another could be handed it.
+  /// Entities with an explicit ID are created first, so that no other is given that ID.
   Result<std::vector<EntityId>> create() {
     const Batch batch(entities_);
     std::vector<EntityId> ids(planned_.size());

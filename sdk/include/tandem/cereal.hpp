@@ -107,10 +107,9 @@ struct SavedElement {
 
 /// Text archives cut a string at a zero byte, so they get anything but plain text as base64.
 template <class Archive>
-void save_text(Archive& archive, const Property& property) {
-  const auto& text = property.stored<std::string>();
+void save_text(Archive& archive, Kind kind, const std::string& text) {
   if constexpr (cereal::traits::is_text_archive<Archive>::value) {
-    const bool coded = property.kind() != Kind::string || text.find('\0') != std::string::npos;
+    const bool coded = kind != Kind::string || text.find('\0') != std::string::npos;
     const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
     archive(cereal::make_nvp("base64", coded),
             cereal::make_nvp("value", coded ? cereal::base64::encode(bytes, text.size()) : text));
@@ -165,17 +164,22 @@ void SavedItems::load(Archive& archive) {
 
 }  // namespace detail
 
-template <class Archive, detail::IsProperty P>
-void save(Archive& archive, const P& property) {
-  const Kind kind = property.kind();
+/// Saves what a Property of that kind would, with no copy. `data` is from Property::data() or Entity::for_each_value().
+template <class Archive>
+void save_value(Archive& archive, Kind kind, const void* data) {
   archive(cereal::make_nvp("kind", static_cast<std::uint32_t>(kind)));
   if (is_fixed(kind)) {
-    visit_fixed(kind, [&]<class T>(T) { archive(cereal::make_nvp("value", property.template stored<T>())); });
+    visit_fixed(kind, [&]<class T>(T) { archive(cereal::make_nvp("value", *static_cast<const T*>(data))); });
   } else if (is_text(kind)) {
-    detail::save_text(archive, property);
+    detail::save_text(archive, kind, *static_cast<const std::string*>(data));
   } else if (is_collection(kind)) {
-    archive(cereal::make_nvp("value", detail::SavedItems{property.template stored<Collection>()}));
+    archive(cereal::make_nvp("value", detail::SavedItems{*static_cast<const Collection*>(data)}));
   }
+}
+
+template <class Archive, detail::IsProperty P>
+void save(Archive& archive, const P& property) {
+  save_value(archive, property.kind(), property.data());
 }
 
 template <class Archive, detail::IsProperty P>

@@ -22,7 +22,7 @@ class ZoneGame final : public dedicated::Game, ZoneRules {
     });
     store()->on_joined(
         [this, &server](ClientId client, const std::vector<EntityId>& own) { welcome(server, client, own); });
-    return {};
+    return server.interest().set_scope(Scope::watched);  // The first watch() comes later than on_connected.
   }
 
   Result<void> populate(Server& server) override {

@@ -64,7 +64,7 @@ class Game {
   Store* store() const { return store_; }
 
  private:
-  friend class Host;
+  friend class GameRunner;
   Store* store_ = nullptr;
 };
 

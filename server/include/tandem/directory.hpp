@@ -29,7 +29,7 @@ struct Pass {
   std::string ticket;
 };
 
-/// Each call waits for the database, so keep them off a server's tick thread. Any thread may call.
+/// Each call waits for the database, so keep them off a server's main thread. Any thread may call.
 class Directory {
  public:
   /// `location` is as in StoreOptions. It connects when first asked, and again after a failure.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <tandem/server.hpp>
+#include <tandem/subscription.hpp>
 
 namespace tandem::dedicated {
 
@@ -94,8 +95,8 @@ class Store {
 
   /// Follows Server::on_connected, once the user's entities are back and owned by the client. There are none for a new
   /// user or a client with no ticket. Create a player's first entities and its view here: it is sent nothing of the
-  /// world before.
-  virtual void on_joined(std::function<void(ClientId, const std::vector<EntityId>&)> callback) = 0;
+  /// world before. There may be any number of callbacks, and they run in the order in which they were added.
+  virtual Subscription on_joined(std::function<void(ClientId, const std::vector<EntityId>&)> callback) = 0;
   /// For on_destroyed: the entity lives on, in the store or in another zone.
   virtual bool is_unloading(EntityId entity) const = 0;
 

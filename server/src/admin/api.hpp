@@ -1,6 +1,6 @@
 #pragma once
 
-// The routes of the admin port. They run on its threads, and reach the world only through a Desk's errands.
+// The routes of the admin port. They run on its HTTP threads, and reach the world only through the main-thread queue.
 
 #include <map>
 #include <nlohmann/json.hpp>
@@ -13,13 +13,13 @@ namespace tandem::dedicated::admin {
 
 using Json = nlohmann::json;
 
-/// Ends a request with an HTTP status.
-struct Refusal {
+/// Thrown by a route to end the request with this HTTP status.
+struct HttpError {
   int status;
   std::string message;
 };
 
-struct Call {
+struct ApiCall {
   std::string text(const std::string& name, const std::string& otherwise = "") const {
     const auto found = parameters.find(name);
     return found != parameters.end() ? found->second : otherwise;
@@ -31,34 +31,34 @@ struct Call {
     if (!parameters.contains(name)) return otherwise;
     const std::optional<Number> given = parse_number<Number>(text(name));
     if (given && *given >= least && *given <= most) return *given;
-    throw Refusal{400, name + " must be a number from " + Json(least).dump() + " to " + Json(most).dump()};
+    throw HttpError{400, name + " must be a number from " + Json(least).dump() + " to " + Json(most).dump()};
   }
 
   /// The body, which must be an object with no other keys than these.
   Json object(const std::vector<std::string>& keys) const;
 
-  std::multimap<std::string, std::string> parameters;  ///< With the path's last part as "id", where it has one.
+  std::multimap<std::string, std::string> parameters;  ///< The query string, and "id" for an ID in the path.
   std::string_view body;
 };
 
-/// Runs `step` on the tick thread until it gives true.
-void in_steps(Desk& desk, const Errands::Step& step);
+/// Runs `step` on the main thread until it gives true.
+void in_steps(Context& context, const MainThreadQueue::Step& step);
 
 template <class Work>
-void on_tick_thread(Desk& desk, Work work) {
-  in_steps(desk, [&] {
+void on_main_thread(Context& context, Work work) {
+  in_steps(context, [&] {
     work();
     return true;
   });
 }
 
-/// Visits every entity on the tick thread, a few at a time. Ticks may come in between.
+/// Visits every entity on the main thread, a few at a time. Ticks may come in between.
 template <class Visit>
-void scan(Desk& desk, Visit visit) {
+void scan(Context& context, Visit visit) {
   constexpr int entities_per_step = 256;
-  EntityManager& entities = desk.server.entities();
-  std::optional<decltype(entities.begin())> last;  // Its entity may be gone by the next step; only its place counts.
-  in_steps(desk, [&] {
+  EntityManager& entities = context.server.entities();
+  std::optional<decltype(entities.begin())> last;  // Only its position is used: the entity may be gone by then.
+  in_steps(context, [&] {
     auto next = last ? ++*last : entities.begin();
     for (int visited = 1; next != entities.end(); ++next, ++visited) {
       visit(*next);
@@ -69,31 +69,31 @@ void scan(Desk& desk, Visit visit) {
   });
 }
 
-/// On the tick thread. Refuses a client that is not connected, but lets ClientId() pass.
+/// Main thread only. Throws a 404 for a client that is not connected, but accepts ClientId().
 void require_client(Server& server, ClientId client);
 
-/// Replaces what is not UTF-8.
+/// Serializes it, with U+FFFD in place of invalid UTF-8.
 std::string text_of(const Json& json);
 
-Json list_entities(Desk& desk, const Call& call);
-Json read_entity(Desk& desk, const Call& call);
-Json edit_entity(Desk& desk, const Call& call);
-Json spawn_entity(Desk& desk, const Call& call);
-Json destroy_entity(Desk& desk, const Call& call);
+Json list_entities(Context& context, const ApiCall& call);
+Json read_entity(Context& context, const ApiCall& call);
+Json edit_entity(Context& context, const ApiCall& call);
+Json spawn_entity(Context& context, const ApiCall& call);
+Json destroy_entity(Context& context, const ApiCall& call);
 
 /// As JSON text.
-std::string draw_map(Desk& desk, const Call& call);
+std::string draw_map(Context& context, const ApiCall& call);
 
-Json read_status(Desk& desk, const Call& call);
-Json read_schema(Desk& desk, const Call& call);
-Json read_bandwidth(Desk& desk, const Call& call);
-Json list_clients(Desk& desk, const Call& call);
-Json kick_client(Desk& desk, const Call& call);
+Json read_status(Context& context, const ApiCall& call);
+Json read_schema(Context& context, const ApiCall& call);
+Json read_bandwidth(Context& context, const ApiCall& call);
+Json list_clients(Context& context, const ApiCall& call);
+Json kick_client(Context& context, const ApiCall& call);
 
-Json list_zones(Desk& desk, const Call& call);
-Json make_pass(Desk& desk, const Call& call);
+Json list_zones(Context& context, const ApiCall& call);
+Json make_pass(Context& context, const ApiCall& call);
 
 /// In Prometheus's text format.
-std::string read_metrics(Desk& desk);
+std::string read_metrics(Context& context);
 
 }  // namespace tandem::dedicated::admin

@@ -2,12 +2,12 @@
 
 #include <tandem/server.hpp>
 
-#include "vitals.hpp"
+#include "schedule.hpp"
 
 namespace tandem::dedicated::admin {
 
-/// Counts bytes by property and by type while someone is looking. Counting makes a tick several times slower, so it
-/// counts only some ticks: those that will still end in time, and no more than take a tenth of the thread.
+/// Counts bytes by property and by type while an operator is polling for them. Counting makes a tick several times
+/// slower, so it samples: only ticks that will still end on time, and for at most a tenth of the main thread's time.
 class BandwidthSampler {
  public:
   /// Asks for samples during the next few seconds.
@@ -24,7 +24,7 @@ class BandwidthSampler {
 
   Clock::time_point watched_until_;
   std::optional<std::uint64_t> updates_sent_;
-  double usual_seconds_ = 0;  ///< Of the last tick that was not counted.
+  double usual_seconds_ = 0;  ///< How long the last unsampled tick took.
   double credit_seconds_ = 0;
   std::uint64_t sampled_ticks_ = 0;
   bool sampling_ = false;

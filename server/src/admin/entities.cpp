@@ -7,16 +7,16 @@
 namespace tandem::dedicated::admin {
 namespace {
 
-/// An entity as the tick thread saw it. Large values are shared rather than copied, and become JSON elsewhere.
-struct Portrait {
-  /// With only what `viewer` gets, if there is one. A name in `only` leaves the other properties out.
-  Portrait(Server& server, const Entity& entity, ClientId viewer = {}, const std::optional<std::string>& only = {})
+/// A copy of an entity, taken on the main thread and turned into JSON on an HTTP thread. Large values are shared.
+struct EntityCopy {
+  /// With a `client`, it holds only the properties that this client gets. With `only`, just the one of that name.
+  EntityCopy(Server& server, const Entity& entity, ClientId client = {}, const std::optional<std::string>& only = {})
       : id(entity.id()), type(entity.type()), owner(entity.owner()) {
     if (!only) properties = entity.properties();
     if (only && entity.has(*only)) properties = {{*only, entity.get(*only)}};
-    if (!viewer) return;
+    if (!client) return;
     std::erase_if(properties, [&](const NamedValue& property) {
-      return !server.interest().sees(viewer, id, entity.schema().find(property.name)->id);
+      return !server.interest().sees(client, id, entity.schema().find(property.name)->id);
     });
   }
 
@@ -32,26 +32,25 @@ struct Portrait {
   Row properties;
 };
 
-EntityId id_in(const Call& call) { return EntityId(call.number<std::uint64_t>("id", 0)); }
-std::string label_of(EntityId id) { return "entity " + std::to_string(id.value()); }
+EntityId id_in(const ApiCall& call) { return EntityId(call.number<std::uint64_t>("id", 0)); }
 
 Entity& require_entity(Server& server, EntityId id) {
   Entity* entity = server.entities().find(id);
-  if (entity == nullptr) throw Refusal{404, "there is no " + label_of(id)};
+  if (entity == nullptr) throw HttpError{404, "there is no " + label_of(id)};
   return *entity;
 }
 
-/// A body's `properties`, each of its own type. A null gives an empty value.
-Row values_in(Desk& desk, const Json& body) {
+/// A body's `properties`, converted to their declared types. A null gives an empty value.
+Row values_in(Context& context, const Json& body) {
   const Json given = body.value("properties", Json::object());
-  if (!given.is_object()) throw Refusal{400, "properties must be an object"};
+  if (!given.is_object()) throw HttpError{400, "properties must be an object"};
   Row row;
   for (const auto& member : given.items()) row.push_back({member.key(), {}});
   std::vector<ValueType> types;
-  on_tick_thread(desk, [&] {
+  on_main_thread(context, [&] {
     for (const NamedValue& named : row) {
-      const PropertyInfo* info = desk.server.entities().schema().find(named.name);
-      if (info == nullptr) throw Refusal{400, "the schema has no property \"" + named.name + "\""};
+      const PropertyInfo* info = context.server.entities().schema().find(named.name);
+      if (info == nullptr) throw HttpError{400, "the schema has no property \"" + named.name + "\""};
       types.push_back(*info);
     }
   });
@@ -59,7 +58,7 @@ Row values_in(Desk& desk, const Json& body) {
     const Json& json = given[row[i].name];
     if (json.is_null()) continue;
     const Result<Property> value = data::from_json(json.dump(), types[i]);
-    if (!value) throw Refusal{400, row[i].name + ": " + value.error().message};
+    if (!value) throw HttpError{400, row[i].name + ": " + value.error().message};
     row[i].value = *value;
   }
   return row;
@@ -68,38 +67,38 @@ Row values_in(Desk& desk, const Json& body) {
 std::optional<ClientId> owner_in(const Json& body) {
   if (!body.contains("owner")) return std::nullopt;
   const std::optional<std::uint32_t> owner = parse_number<std::uint32_t>(body["owner"].dump());
-  if (!owner) throw Refusal{400, "owner must be a client's number, or 0 for none"};
+  if (!owner) throw HttpError{400, "owner must be a client's number, or 0 for none"};
   return ClientId(*owner);
 }
 
 /// Runs `change`, which gives an entity, as one Batch. The game's callbacks follow, and may even destroy the entity.
 template <class Change>
-Json changed_by(Desk& desk, const Json& body, const std::string& verb, Change change) {
-  const Row values = values_in(desk, body);
+Json changed_by(Context& context, const Json& body, const std::string& verb, Change change) {
+  const Row values = values_in(context, body);
   const std::optional<ClientId> owner = owner_in(body);
-  std::optional<Portrait> portrait;
-  on_tick_thread(desk, [&] {
-    require_client(desk.server, owner.value_or(ClientId()));
-    const Batch batch(desk.server.entities());
+  std::optional<EntityCopy> copy;
+  on_main_thread(context, [&] {
+    require_client(context.server, owner.value_or(ClientId()));
+    const Batch batch(context.server.entities());
     Entity& entity = change(values);
     if (owner) entity.set_owner(*owner);
-    portrait.emplace(desk.server, entity);
+    copy.emplace(context.server, entity);
   });
-  log(LogLevel::info, "admin: " + verb + " " + label_of(portrait->id) + ": " + text_of(body).substr(0, 200));
-  return portrait->json();
+  log(LogLevel::info, "admin: " + verb + " " + label_of(copy->id) + ": " + text_of(body).substr(0, 200));
+  return copy->json();
 }
 
 }  // namespace
 
-Json list_entities(Desk& desk, const Call& call) {
-  const Filter filter(desk, call);
+Json list_entities(Context& context, const ApiCall& call) {
+  const Filter filter(context, call);
   const EntityId after(call.number<std::uint64_t>("after", 0));
   const auto limit = call.number<std::size_t>("limit", 100, 1, 1000);
   const auto only = call.parameters.contains("only") ? std::optional(call.text("only")) : std::nullopt;
 
   std::size_t matched = 0;
-  std::priority_queue<EntityId> lowest;  // With one more than the page, to tell whether another follows.
-  scan(desk, [&](const Entity& entity) {
+  std::priority_queue<EntityId> lowest;  // One more than a page, to tell whether another page follows.
+  scan(context, [&](const Entity& entity) {
     if (!filter.admits(entity)) return;
     ++matched;
     if (entity.id() <= after || (lowest.size() > limit && entity.id() > lowest.top())) return;
@@ -112,36 +111,36 @@ Json list_entities(Desk& desk, const Call& call) {
     next = std::to_string(lowest.top().value());
   }
 
-  std::deque<Portrait> page;
-  in_steps(desk, [&] {
+  std::deque<EntityCopy> page;
+  in_steps(context, [&] {
     if (lowest.empty()) return true;
-    if (const Entity* entity = desk.server.entities().find(lowest.top()))
-      page.emplace_front(desk.server, *entity, filter.viewer(), only);
+    if (const Entity* entity = context.server.entities().find(lowest.top()))
+      page.emplace_front(context.server, *entity, filter.client(), only);
     lowest.pop();
     return false;
   });
   Json entities = Json::array();
-  for (const Portrait& portrait : page) entities.push_back(portrait.json());
+  for (const EntityCopy& copy : page) entities.push_back(copy.json());
   return {{"matched", matched}, {"next", next}, {"entities", std::move(entities)}};
 }
 
-Json read_entity(Desk& desk, const Call& call) {
-  const ClientId viewer(call.number<std::uint32_t>("client", 0));
-  std::optional<Portrait> portrait;
-  on_tick_thread(desk, [&] {
-    require_client(desk.server, viewer);
-    const Entity& entity = require_entity(desk.server, id_in(call));
-    if (viewer && !desk.server.interest().sees(viewer, entity.id()))
-      throw Refusal{404, "client " + std::to_string(viewer.value()) + " does not see " + label_of(entity.id())};
-    portrait.emplace(desk.server, entity, viewer);
+Json read_entity(Context& context, const ApiCall& call) {
+  const ClientId client(call.number<std::uint32_t>("client", 0));
+  std::optional<EntityCopy> copy;
+  on_main_thread(context, [&] {
+    require_client(context.server, client);
+    const Entity& entity = require_entity(context.server, id_in(call));
+    if (client && !context.server.interest().sees(client, entity.id()))
+      throw HttpError{404, "client " + std::to_string(client.value()) + " does not see " + label_of(entity.id())};
+    copy.emplace(context.server, entity, client);
   });
-  return portrait->json();
+  return copy->json();
 }
 
-Json edit_entity(Desk& desk, const Call& call) {
-  return changed_by(desk, call.object({"properties", "owner"}), "edited", [&](const Row& values) -> Entity& {
-    Entity& entity = require_entity(desk.server, id_in(call));
-    if (const Status filled = entity.fill(values); !filled) throw Refusal{400, filled.error().message};
+Json edit_entity(Context& context, const ApiCall& call) {
+  return changed_by(context, call.object({"properties", "owner"}), "edited", [&](const Row& values) -> Entity& {
+    Entity& entity = require_entity(context.server, id_in(call));
+    if (const Status filled = entity.fill(values); !filled) throw HttpError{400, filled.error().message};
     for (const auto& [name, value] : values) {
       if (value.empty()) entity.remove(name);
     }
@@ -149,21 +148,21 @@ Json edit_entity(Desk& desk, const Call& call) {
   });
 }
 
-Json spawn_entity(Desk& desk, const Call& call) {
+Json spawn_entity(Context& context, const ApiCall& call) {
   const Json body = call.object({"type", "properties", "owner"});
   const Json type = body.value("type", Json(""));
-  return changed_by(desk, body, "spawned", [&](const Row& values) -> Entity& {
-    EntityManager& entities = desk.server.entities();
+  return changed_by(context, body, "spawned", [&](const Row& values) -> Entity& {
+    EntityManager& entities = context.server.entities();
     if (!type.is_string() || entities.schema().find_type(type.get<std::string>()) == nullptr)
-      throw Refusal{400, "the schema has no type " + text_of(type)};
+      throw HttpError{400, "the schema has no type " + text_of(type)};
     const Result<Entity*> entity = entities.create(type.get<std::string>(), values);
-    if (!entity) throw Refusal{400, entity.error().message};
+    if (!entity) throw HttpError{400, entity.error().message};
     return **entity;
   });
 }
 
-Json destroy_entity(Desk& desk, const Call& call) {
-  on_tick_thread(desk, [&] { desk.server.entities().destroy(require_entity(desk.server, id_in(call)).id()); });
+Json destroy_entity(Context& context, const ApiCall& call) {
+  on_main_thread(context, [&] { context.server.entities().destroy(require_entity(context.server, id_in(call)).id()); });
   log(LogLevel::info, "admin: destroyed " + label_of(id_in(call)));
   return Json::object();
 }

@@ -7,9 +7,7 @@
 namespace tandem::dedicated::admin {
 namespace {
 
-using Predicate = std::function<bool(const Entity&)>;
-
-// These keep a step of a scan short.
+// These limits bound the time that one step of a scan takes on the main thread.
 constexpr std::size_t most_terms = 16;
 constexpr std::size_t searched_bytes = 1024;
 
@@ -19,7 +17,7 @@ bool mentions(std::string_view text, std::string_view word) {
   return !std::ranges::search(text.substr(0, searched_bytes), word, {}, lower_case, lower_case).empty();
 }
 
-/// An ID, or a part of the type's name or of any string.
+/// Matches an entity's ID, or a substring of its type's name or of any string property.
 Predicate word_term(const Schema& schema, const std::string& word) {
   std::vector<Key<std::string>> strings;
   for (std::size_t i = 0; i < schema.property_count(); ++i) {
@@ -34,14 +32,14 @@ Predicate word_term(const Schema& schema, const std::string& word) {
 Predicate comparison_term(const PropertyInfo& info, const std::string& relation, const std::string& operand) {
   if (relation == "=" || relation == "!=") {
     const Result<Property> wanted = convert(operand, info, Conversion::from_data);
-    if (!wanted) throw Refusal{400, info.name + ": " + wanted.error().message};
+    if (!wanted) throw HttpError{400, info.name + ": " + wanted.error().message};
     return [id = info.id, value = *wanted, equal = relation == "="](const Entity& entity) {
       return entity.has(id) && (entity.get(id) == value) == equal;
     };
   }
   const std::optional<double> bound = parse_number<double>(operand);
   if (relation == "!" || !is_number(info.kind) || !bound)
-    throw Refusal{400, info.name + relation + operand + ": use = or !=, or <, <=, > or >= between numbers"};
+    throw HttpError{400, info.name + relation + operand + ": use = or !=, or <, <=, > or >= between numbers"};
   return
       [id = info.id, than = *bound, less = relation[0] == '<', or_equal = relation.size() == 2](const Entity& entity) {
         const double value = number_in(entity.get(id));
@@ -53,7 +51,7 @@ Predicate read_term(const Schema& schema, const std::string& term) {
   if (term.starts_with("type:")) return [type = term.substr(5)](const Entity& entity) { return entity.is_a(type); };
   if (term.starts_with("owner:")) {
     const std::optional<std::uint32_t> owner = parse_number<std::uint32_t>(term.substr(6));
-    if (!owner) throw Refusal{400, "owner: takes a client's number, or 0 for none"};
+    if (!owner) throw HttpError{400, "owner: takes a client's number, or 0 for none"};
     return [client = ClientId(*owner)](const Entity& entity) { return entity.owner() == client; };
   }
   const std::size_t sign = term.find_first_of("=!<>");
@@ -65,15 +63,15 @@ Predicate read_term(const Schema& schema, const std::string& term) {
 
 }  // namespace
 
-Filter::Filter(Desk& desk, const Call& call)
-    : interest_(desk.server.interest()), viewer_(call.number<std::uint32_t>("client", 0)) {
+Filter::Filter(Context& context, const ApiCall& call)
+    : interest_(context.server.interest()), client_(call.number<std::uint32_t>("client", 0)) {
   std::vector<std::string> words;
   std::istringstream search(call.text("q"));
   for (std::string word; search >> std::quoted(word);) words.push_back(word);
-  if (words.size() > most_terms) throw Refusal{400, "a search may have 16 terms at most"};
-  on_tick_thread(desk, [&] {
-    require_client(desk.server, viewer_);
-    for (const std::string& word : words) terms_.push_back(read_term(desk.server.entities().schema(), word));
+  if (words.size() > most_terms) throw HttpError{400, "a search may have 16 terms at most"};
+  on_main_thread(context, [&] {
+    require_client(context.server, client_);
+    for (const std::string& word : words) terms_.push_back(read_term(context.server.entities().schema(), word));
   });
 }
 

@@ -4,27 +4,25 @@
 
 namespace tandem::dedicated::admin {
 
+using Predicate = std::function<bool(const Entity&)>;
+
 /// Selects the entities that match every term of a call's `q`, and that its `client` sees.
 class Filter {
  public:
   /// Refuses a search that cannot be understood.
-  Filter(Desk& desk, const Call& call);
+  Filter(Context& context, const ApiCall& call);
 
-  ClientId viewer() const { return viewer_; }
-  /// On the tick thread.
+  ClientId client() const { return client_; }
+  /// On the main thread.
   bool admits(const Entity& entity) const {
-    for (const Term& term : terms_) {
-      if (!term(entity)) return false;
-    }
-    return !viewer_ || interest_.sees(viewer_, entity.id());
+    return std::ranges::all_of(terms_, [&](const Predicate& term) { return term(entity); }) &&
+           (!client_ || interest_.sees(client_, entity.id()));
   }
 
  private:
-  using Term = std::function<bool(const Entity&)>;
-
   const Interest& interest_;
-  ClientId viewer_;
-  std::vector<Term> terms_;
+  ClientId client_;
+  std::vector<Predicate> terms_;
 };
 
 constexpr bool is_number(Kind kind) { return is_integer(kind) || kind == Kind::float32 || kind == Kind::float64; }

@@ -21,8 +21,8 @@ struct Box {
 /// Finds an entity on a plane: by a vector named `position`, or by two numbers named `x` and `y`.
 class Locator {
  public:
-  Locator(const Schema& schema, const Call& call) : flat_(call.text("plane", "xy") == "xz") {
-    if (!flat_ && call.text("plane", "xy") != "xy") throw Refusal{400, "plane must be xy or xz"};
+  Locator(const Schema& schema, const ApiCall& call) : use_z_(call.text("plane", "xy") == "xz") {
+    if (!use_z_ && call.text("plane", "xy") != "xy") throw HttpError{400, "plane must be xy or xz"};
     const std::string name = call.text("position", "position");
     const PropertyInfo* x = schema.find(call.text("x"));
     const PropertyInfo* y = schema.find(call.text("y"));
@@ -34,15 +34,15 @@ class Locator {
     } else if (const auto vec2 = schema.find<Vec2>(name); vec2 && !call.parameters.contains("x")) {
       vec2_ = *vec2;
     } else {
-      throw Refusal{400, "position must name a vec2 or vec3 property, or x and y two numbers"};
+      throw HttpError{400, "position must name a vec2 or vec3 property, or x and y two numbers"};
     }
   }
 
-  /// Not finite for an entity that is nowhere.
+  /// NaN for an entity with no position.
   Point operator()(const Entity& entity) const {
     if (vec3_ && entity.has(vec3_)) {
       const Vec3 place = entity.get(vec3_);
-      return {place.x, flat_ ? place.z : place.y};
+      return {place.x, use_z_ ? place.z : place.y};
     }
     if (vec2_ && entity.has(vec2_)) return {entity.get(vec2_).x, entity.get(vec2_).y};
     if (x_) return {number_in(entity.get(x_)), number_in(entity.get(y_))};
@@ -50,22 +50,22 @@ class Locator {
   }
 
  private:
-  bool flat_;
+  bool use_z_;
   Key<Vec3> vec3_;
   Key<Vec2> vec2_;
   PropertyId x_, y_;
 };
 
-/// The entities in a box: each by itself while they are few, and otherwise counted on a grid. So the reply is small
-/// for any world. Types are kept as the addresses of their names, which last as long as the schema.
-class Chart {
+/// Collects the entities in a box: one dot each while they are few, and otherwise counts on a grid, so the reply is
+/// small for any world. Types are kept as pointers to their names, which last as long as the schema.
+class MapBuilder {
  public:
-  explicit Chart(const Call& call)
+  explicit MapBuilder(const ApiCall& call)
       : box_{edge(call, "left", -1e9), edge(call, "bottom", -1e9), edge(call, "right", 1e9), edge(call, "top", 1e9)},
         columns_(call.number<std::size_t>("columns", 64, 1, 256)),
         rows_(call.number<std::size_t>("rows", 64, 1, 256)),
         cells_(columns_ * rows_) {
-    if (!(box_.left < box_.right && box_.bottom < box_.top)) throw Refusal{400, "the box is empty"};
+    if (!(box_.left < box_.right && box_.bottom < box_.top)) throw HttpError{400, "the box is empty"};
     dots_.reserve(most_dots);
   }
 
@@ -96,7 +96,7 @@ class Chart {
     ClientId owner;
   };
 
-  /// Boyer and Moore's vote leaves the type of the majority, if there is one.
+  /// One square of the grid. The Boyer-Moore majority vote finds its main type, if it has one, in constant space.
   struct Cell {
     void add(const std::string* voted) {
       ++count;
@@ -131,7 +131,7 @@ class Chart {
     return text + ']';
   }
 
-  static double edge(const Call& call, const std::string& name, double otherwise) {
+  static double edge(const ApiCall& call, const std::string& name, double otherwise) {
     return call.number(name, otherwise, -Box::huge, Box::huge);
   }
   static std::size_t place(double value, double from, double to, std::size_t parts) {
@@ -148,15 +148,15 @@ class Chart {
 
 }  // namespace
 
-std::string draw_map(Desk& desk, const Call& call) {
-  const Filter filter(desk, call);
-  Chart chart(call);
+std::string draw_map(Context& context, const ApiCall& call) {
+  const Filter filter(context, call);
+  MapBuilder map(call);
   std::optional<Locator> locate;
-  on_tick_thread(desk, [&] { locate.emplace(desk.server.entities().schema(), call); });
-  scan(desk, [&](const Entity& entity) {
-    if (filter.admits(entity)) chart.add(entity, (*locate)(entity));
+  on_main_thread(context, [&] { locate.emplace(context.server.entities().schema(), call); });
+  scan(context, [&](const Entity& entity) {
+    if (filter.admits(entity)) map.add(entity, (*locate)(entity));
   });
-  return chart.text();
+  return map.text();
 }
 
 }  // namespace tandem::dedicated::admin

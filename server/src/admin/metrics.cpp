@@ -37,16 +37,16 @@ class Exposition {
   std::ostringstream text_;
 };
 
-void expose_server(Exposition& out, Desk& desk) {
-  out.add("tick_seconds", "Time that a tick took, with the game's update and receiving.", desk.times);
-  out.add("tick_period_seconds", "Time that a tick may take.", 1.0 / desk.server.tick_rate());
-  out.add("overruns_total", "Ticks that ended after the next was due.", desk.times.overruns);
-  out.add("skipped_ticks_total", "Ticks whose time was given up.", desk.times.skipped);
-  out.add("admin_seconds_total", "Time that the tick thread gave to this port.", desk.errands.spent().count());
-  out.add("entities", "Entities in the world.", desk.server.entities().size());
-  out.add("clients", "Sessions, with those that may yet resume.", desk.pulse.players.load());
+void expose_server(Exposition& out, Context& context) {
+  out.add("tick_seconds", "Time that a tick took, with the game's update and receiving.", context.times);
+  out.add("tick_period_seconds", "Time that a tick may take.", 1.0 / context.server.tick_rate());
+  out.add("overruns_total", "Ticks that ended after the next was due.", context.times.overruns);
+  out.add("skipped_ticks_total", "Ticks whose time was given up.", context.times.skipped);
+  out.add("admin_seconds_total", "Time that the main thread gave to this port.", context.tasks.spent().count());
+  out.add("entities", "Entities in the world.", context.server.entities().size());
+  out.add("clients", "Sessions, with those that may yet resume.", context.health.players.load());
 
-  const ClientStats total = desk.server.stats().total();
+  const ClientStats total = context.server.stats().total();
   out.add("sent_bytes_total", "Bytes sent to clients, without packet headers.", total.bytes_sent);
   out.add("received_bytes_total", "Bytes received from clients, without packet headers.", total.bytes_received);
   out.add("sent_packets_total", "Packets sent to clients.", total.packets_sent);
@@ -73,11 +73,11 @@ void expose_store(Exposition& out, const Store& store) {
 
 }  // namespace
 
-std::string read_metrics(Desk& desk) {
+std::string read_metrics(Context& context) {
   Exposition out;
-  on_tick_thread(desk, [&] {
-    expose_server(out, desk);
-    if (desk.store != nullptr) expose_store(out, *desk.store);
+  on_main_thread(context, [&] {
+    expose_server(out, context);
+    if (context.store != nullptr) expose_store(out, *context.store);
   });
   return out.text();
 }

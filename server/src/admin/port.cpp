@@ -38,28 +38,28 @@ std::string media_type(std::string_view name) {
 std::string body_of(const std::string& text) { return text + '\n'; }
 std::string body_of(const Json& json) { return body_of(text_of(json)); }
 
-void refuse(Response& response, const Refusal& refusal) {
-  response.status = refusal.status;
-  response.set_content(body_of(Json{{"error", refusal.message}}), json_type);
+void send_error(Response& response, const HttpError& error) {
+  response.status = error.status;
+  response.set_content(body_of(Json{{"error", error.message}}), json_type);
 }
 
-void answer_probe(Response& response, std::string_view obstacle) {
-  response.status = obstacle.empty() ? 200 : 503;
-  response.set_content(std::string(obstacle.empty() ? "ok" : obstacle) + "\n", "text/plain");
+void answer_probe(Response& response, std::string_view unready_reason) {
+  response.status = unready_reason.empty() ? 200 : 503;
+  response.set_content(std::string(unready_reason.empty() ? "ok" : unready_reason) + "\n", "text/plain");
 }
 
 }  // namespace
 
 class Port::Impl {
  public:
-  Impl(Desk& desk, Token token) : desk_(desk), token_(std::move(token)) {
+  Impl(Context& context, Token token) : context_(context), token_(std::move(token)) {
     configure();
     http_.set_pre_routing_handler([this](const Request& request, Response& response) {
       return answer_without_token(request, response) ? httplib::Server::HandlerResponse::Handled
                                                      : httplib::Server::HandlerResponse::Unhandled;
     });
     http_.Get("/metrics", [this](const Request&, Response& response) {
-      response.set_content(read_metrics(desk_), "text/plain; version=0.0.4; charset=utf-8");
+      response.set_content(read_metrics(context_), "text/plain; version=0.0.4; charset=utf-8");
     });
     const std::string id = "/([^/]{1,40})";
     http_.Get("/api/status", route(read_status));
@@ -80,9 +80,9 @@ class Port::Impl {
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() {
-    desk_.errands.close();
+    context_.tasks.close();
     if (!serving_.valid()) return;
-    // stop() does nothing before the thread has got going.
+    // stop() does nothing until the listener thread is running.
     while (!http_.is_running() && serving_.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
     }
     http_.stop();
@@ -126,33 +126,34 @@ class Port::Impl {
     http_.set_exception_handler([](const Request&, Response& response, const std::exception_ptr& thrown) {
       try {
         std::rethrow_exception(thrown);
-      } catch (const Refusal& refusal) {
-        refuse(response, refusal);
+      } catch (const HttpError& error) {
+        send_error(response, error);
       } catch (const std::exception& error) {
-        refuse(response, {500, error.what()});
+        send_error(response, {500, error.what()});
       } catch (...) {
-        refuse(response, {500, "one of the game's callbacks threw"});
+        send_error(response, {500, "one of the game's callbacks threw"});
       }
     });
     http_.set_error_handler([](const Request&, Response& response) {
       if (!response.body.empty()) return;
-      if (response.status == 413) return refuse(response, {413, "send at most 1 MiB, as application/json"});
-      refuse(response,
-             {response.status, response.status == 404 ? "there is no such route" : "the request is malformed"});
+      if (response.status == 413) return send_error(response, {413, "send at most 1 MiB, as application/json"});
+      send_error(response,
+                 {response.status, response.status == 404 ? "there is no such route" : "the request is malformed"});
     });
   }
 
-  /// Probes and the inspector's files tell nothing of the world. Anything else stops here unless it has the token.
+  /// Answers the probes and the inspector's files, which reveal nothing of the world, and rejects any other request
+  /// that lacks the token. False if the request should go on to its route.
   bool answer_without_token(const Request& request, Response& response) const {
     if (request.path == "/healthz") {
-      answer_probe(response, desk_.pulse.is_alive() ? "" : "stalled");
+      answer_probe(response, context_.health.is_alive() ? "" : "stalled");
     } else if (request.path == "/readyz") {
-      answer_probe(response, desk_.pulse.obstacle());
+      answer_probe(response, context_.health.unready_reason());
     } else if (const InspectorFile* file = inspector_file(request.path)) {
       response.set_content(file->text.data(), file->text.size(), media_type(file->name));
     } else if (!token_.admits(request.get_header_value("Authorization"))) {
       response.set_header("WWW-Authenticate", "Bearer");
-      refuse(response, {401, "send the admin token, as \"Authorization: Bearer TOKEN\""});
+      send_error(response, {401, "send the admin token, as \"Authorization: Bearer TOKEN\""});
     } else {
       return false;
     }
@@ -160,24 +161,24 @@ class Port::Impl {
   }
 
   template <class Reply>
-  httplib::Server::Handler route(Reply (*answer)(Desk&, const Call&), int status = 200) {
+  httplib::Server::Handler route(Reply (*answer)(Context&, const ApiCall&), int status = 200) {
     return [this, answer, status](const Request& request, Response& response) {
-      Call call{request.params, request.body};
+      ApiCall call{request.params, request.body};
       call.parameters.erase("id");
       if (request.matches.size() > 1) call.parameters.emplace("id", request.matches[1]);
-      response.set_content(body_of(answer(desk_, call)), json_type);
+      response.set_content(body_of(answer(context_, call)), json_type);
       response.status = status;
     };
   }
 
-  Desk& desk_;
+  Context& context_;
   Token token_;
   httplib::Server http_;
   socket_t socket_ = INVALID_SOCKET;
   std::future<void> serving_;
 };
 
-Port::Port(Desk& desk, Token token) : impl_(std::make_unique<Impl>(desk, std::move(token))) {}
+Port::Port(Context& context, Token token) : impl_(std::make_unique<Impl>(context, std::move(token))) {}
 Port::~Port() = default;
 
 Result<int> Port::listen(const std::string& address) { return impl_->listen(address); }

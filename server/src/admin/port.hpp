@@ -7,19 +7,20 @@
 
 #include "admin/bandwidth.hpp"
 #include "admin/token.hpp"
-#include "errands.hpp"
-#include "vitals.hpp"
+#include "health.hpp"
+#include "main_thread_queue.hpp"
 
 namespace tandem::dedicated::admin {
 
-/// What the tick thread shares with the admin port. Only an errand may use `server`, `store`, `times` or `sampler`.
-struct Desk {
+/// What the main thread shares with the admin port. HTTP threads may use `server`, `store`, `times` and `sampler` only
+/// from a task in `tasks`.
+struct Context {
   Server& server;
-  Pulse& pulse;
+  Health& health;
   Store* store = nullptr;
   std::unique_ptr<Directory> directory{};
   std::optional<TicketSecretKey> signing_key{};
-  Errands errands{};
+  MainThreadQueue tasks{};
   TickTimes times{};
   BandwidthSampler sampler{};
 };
@@ -27,7 +28,7 @@ struct Desk {
 /// Serves health, metrics, the JSON API and the inspector over HTTP, on threads of its own, until it is destroyed.
 class Port {
  public:
-  Port(Desk& desk, Token token);
+  Port(Context& context, Token token);
   ~Port();
 
   /// `address` is HOST:PORT; port 0 picks a free one. Gives the port.

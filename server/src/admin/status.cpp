@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include <tandem/data/dump.hpp>
+#include <tandem/data/load.hpp>
 
 #include "admin/api.hpp"
 
@@ -17,21 +18,21 @@ Json by_name(const std::vector<ByteCount>& counts) {
 
 }  // namespace
 
-Json read_status(Desk& desk, const Call& /*call*/) {
+Json read_status(Context& context, const ApiCall& /*call*/) {
   Json status;
   TickTimes times;
-  on_tick_thread(desk, [&] {
-    const ClientStats total = desk.server.stats().total();
-    times = desk.times;
-    status = {{"tick", desk.server.current_tick()},
-              {"tick_rate", desk.server.tick_rate()},
-              {"entities", desk.server.entities().size()},
-              {"clients", desk.pulse.players.load()},
+  on_main_thread(context, [&] {
+    const ClientStats total = context.server.stats().total();
+    times = context.times;
+    status = {{"tick", context.server.current_tick()},
+              {"tick_rate", context.server.tick_rate()},
+              {"entities", context.server.entities().size()},
+              {"clients", context.health.players.load()},
               {"bytes_sent", total.bytes_sent},
               {"bytes_received", total.bytes_received},
               {"overruns", times.overruns},
-              {"saving", desk.store != nullptr},
-              {"obstacle", desk.pulse.obstacle()}};
+              {"saving", context.store != nullptr},
+              {"obstacle", context.health.unready_reason()}};
   });
   Json& recent = status["tick_ms"] = Json::array();
   for (std::size_t age = std::min<std::size_t>(times.count, times.recent.size()); age-- > 0;)
@@ -39,12 +40,11 @@ Json read_status(Desk& desk, const Call& /*call*/) {
   return status;
 }
 
-Json read_schema(Desk& desk, const Call& /*call*/) {
-  constexpr std::array audiences = {"everyone", "owner", "others", "server", "nearby", "room"};
+Json read_schema(Context& context, const ApiCall& /*call*/) {
   std::vector<const PropertyInfo*> infos;
   Json types = Json::array();
-  on_tick_thread(desk, [&] {
-    const Schema& schema = desk.server.entities().schema();
+  on_main_thread(context, [&] {
+    const Schema& schema = context.server.entities().schema();
     for (std::size_t i = 0; i < schema.property_count(); ++i) infos.push_back(&schema.property(i));
     for (std::size_t i = 0; i < schema.type_count(); ++i) types.push_back(schema.type(i).name);
   });
@@ -52,30 +52,30 @@ Json read_schema(Desk& desk, const Call& /*call*/) {
   for (const PropertyInfo* info : infos) {
     properties.push_back({{"name", info->name},
                           {"type", name_of(*info)},
-                          {"audience", audiences.at(static_cast<std::size_t>(info->options.audience))},
+                          {"audience", data::audience_names.at(static_cast<std::size_t>(info->options.audience))},
                           {"default", Json::parse(data::to_json(info->options.default_value))}});
   }
   return {{"properties", properties}, {"types", types}};
 }
 
-Json read_bandwidth(Desk& desk, const Call& /*call*/) {
+Json read_bandwidth(Context& context, const ApiCall& /*call*/) {
   Json bandwidth;
-  on_tick_thread(desk, [&] {
-    desk.sampler.watch();
-    bandwidth = {{"sampled_ticks", desk.sampler.sampled_ticks()},
-                 {"too_busy", desk.sampler.too_busy()},
-                 {"by_property", by_name(desk.server.stats().bytes_by_property())},
-                 {"by_type", by_name(desk.server.stats().bytes_by_type())}};
+  on_main_thread(context, [&] {
+    context.sampler.watch();
+    bandwidth = {{"sampled_ticks", context.sampler.sampled_ticks()},
+                 {"too_busy", context.sampler.too_busy()},
+                 {"by_property", by_name(context.server.stats().bytes_by_property())},
+                 {"by_type", by_name(context.server.stats().bytes_by_type())}};
   });
   return bandwidth;
 }
 
-Json list_clients(Desk& desk, const Call& /*call*/) {
+Json list_clients(Context& context, const ApiCall& /*call*/) {
   std::vector<std::tuple<ClientId, UserId, ClientStats>> found;
-  on_tick_thread(desk, [&] {
-    for (const ClientId client : desk.server.clients()) {
-      const Applicant* applicant = desk.server.admission().find(client);
-      const Result<ClientStats> stats = desk.server.stats().client(client);
+  on_main_thread(context, [&] {
+    for (const ClientId client : context.server.clients()) {
+      const Applicant* applicant = context.server.admission().find(client);
+      const Result<ClientStats> stats = context.server.stats().client(client);
       if (applicant != nullptr && stats) found.emplace_back(client, applicant->user, *stats);
     }
   });
@@ -93,12 +93,12 @@ Json list_clients(Desk& desk, const Call& /*call*/) {
   return {{"clients", std::move(clients)}};
 }
 
-Json kick_client(Desk& desk, const Call& call) {
+Json kick_client(Context& context, const ApiCall& call) {
   const ClientId client(call.number<std::uint32_t>("id", 0, 1));
   const Reason reason{ReasonCode::kicked, call.text("reason", "kicked by an operator")};
-  on_tick_thread(desk, [&] {
-    require_client(desk.server, client);
-    desk.server.disconnect(client, reason);
+  on_main_thread(context, [&] {
+    require_client(context.server, client);
+    context.server.disconnect(client, reason);
   });
   log(LogLevel::info, "admin: kicked client " + std::to_string(client.value()));
   return Json::object();

@@ -6,7 +6,7 @@
 
 namespace tandem::dedicated::admin {
 
-/// The secret that a request shows to be let in.
+/// The bearer token of the admin port.
 class Token {
  public:
   /// Refuses a file that other users can read, or a token short enough to guess.
@@ -14,7 +14,7 @@ class Token {
   /// First writes a random one there, unless the file exists.
   static Result<Token> load_or_make(const std::string& path);
 
-  /// Takes as long for a near miss as for a wide one.
+  /// Compares in constant time.
   bool admits(std::string_view authorization_header) const;
 
  private:

@@ -6,7 +6,7 @@
 
 #include "config/layers.hpp"
 #include "config/settings.hpp"
-#include "passwords.hpp"
+#include "log.hpp"
 
 namespace tandem::dedicated {
 namespace {
@@ -30,7 +30,7 @@ CLI::Option* add_path(CLI::App& app, const std::string& name, std::string& path,
   return app.add_option(name, path, help)->type_name("FILE")->check(named);
 }
 
-void add_serving(CLI::App& app, Given& given) {
+void add_serving(CLI::App& app, CommandLine& given) {
   add_path(app, "file", given.file, "TOML: settings under [server], and a world to run instead of the built-in one");
   app.add_flag("--check", given.check_only, "Check the settings and the world, and exit. No port or store is opened");
   for (const Setting& setting : all_settings()) {
@@ -44,59 +44,49 @@ void add_serving(CLI::App& app, Given& given) {
   app.footer("A flag such as --tick-rate overrides TANDEM_TICK_RATE, which overrides tick_rate under [server].");
 }
 
-CLI::App* add_keygen(CLI::App& app, KeyOrder& order) {
-  CLI::App* keygen = app.add_subcommand("keygen", "Make a key pair");
-  const auto choose = [&order](const std::string& use) {
-    order.use = use == "server" ? KeyUse::server : KeyUse::ticket;
+void add_subcommands(CLI::App& app, Subcommand& given) {
+  const auto add = [&](const char* name, const char* help, decltype(Subcommand::run) run) {
+    return app.add_subcommand(name, help)->callback([&given, run] { given.run = run; });
   };
-  keygen->add_option_function<std::string>("use", choose, "A server key proves a server; a ticket key signs tickets")
+  const auto add_for_store = [&](const char* name, const char* help, decltype(Subcommand::run) run, const char* file) {
+    CLI::App* command = add(name, help, run);
+    add_path(*command, "--store", given.store, "The store")->type_name("PATH|URL")->envname("TANDEM_STORE")->required();
+    if (file != nullptr) add_path(*command, "file", given.file, file)->required();
+    return command;
+  };
+  const auto add_signing = [&](CLI::App& command) {
+    add_path(command, "--signing-key", given.signing_key_file, "The secret ticket key")->required();
+    command.add_option("--user", given.user, "The user's ID")->transform(from_one_to(UINT64_MAX))->required();
+  };
+
+  CLI::App* keygen = add("keygen", "Make a key pair", make_keys);
+  keygen->add_option("use", given.key_use, "A server key proves a server; a ticket key signs tickets")
       ->check(CLI::IsMember({"server", "ticket"}))
       ->required();
-  add_path(*keygen, "file", order.file, "For the secret key; the public one goes to FILE.pub")->required();
-  return keygen;
-}
+  add_path(*keygen, "file", given.file, "For the secret key; the public one goes to FILE.pub")->required();
 
-CLI::App* add_ticket(CLI::App& app, TicketOrder& order) {
-  CLI::App* ticket = app.add_subcommand("ticket", "Make a ticket that lets one user join one server, once");
-  add_path(*ticket, "file", order.file, "Where to write it")->required();
-  add_path(*ticket, "--signing-key", order.signing_key_file, "The secret ticket key")->required();
-  add_path(*ticket, "--server-key", order.server_key_file, "The server's public key")->required();
-  ticket->add_option("--user", order.user, "The user's ID")->transform(from_one_to(UINT64_MAX))->required();
-  ticket->add_option("--lifetime", order.lifetime_seconds, "Seconds until it expires")
+  CLI::App* ticket = add("ticket", "Make a ticket that lets one user join one server, once", make_ticket);
+  add_path(*ticket, "file", given.file, "Where to write it")->required();
+  add_signing(*ticket);
+  add_path(*ticket, "--server-key", given.server_key_file, "The server's public key")->required();
+  ticket->add_option("--lifetime", given.lifetime_seconds, "Seconds until it expires")
       ->transform(from_one_to(std::chrono::seconds(max_ticket_lifetime).count()))
       ->capture_default_str();
-  ticket->add_option("--data", order.data, "Text for the game. The player can read it");
-  return ticket;
-}
+  ticket->add_option("--data", given.ticket_data, "Text for the game. The player can read it");
 
-CLI::App* add_store_command(CLI::App& app, StoreOrder& order, const std::string& name, const std::string& help,
-                            decltype(StoreOrder::obey) obey) {
-  CLI::App* command = app.add_subcommand(name, help)->callback([&order, obey] { order.obey = obey; });
-  add_path(*command, "--store", order.store, "The store")->type_name("PATH|URL")->envname("TANDEM_STORE")->required();
-  return command;
-}
-
-void add_store_commands(CLI::App& app, StoreOrder& order) {
-  CLI::App* to_json = add_store_command(app, order, "export", "Write a saved world as JSON", export_world);
-  add_path(*to_json, "file", order.file, "A new file")->required();
-  CLI::App* from_json = add_store_command(app, order, "import", "Fill an empty store from JSON", import_world);
-  add_path(*from_json, "file", order.file, "What export wrote")->required();
-  CLI::App* backup = add_store_command(app, order, "backup", "Copy a saved world, even a running one", back_up_world);
-  add_path(*backup, "file", order.file, "A new file")->required();
-  CLI::App* restore = add_store_command(app, order, "restore", "Replace a saved world with a backup", restore_world);
-  add_path(*restore, "file", order.file, "What backup wrote")->required();
-  add_store_command(app, order, "zones", "Print the zones and their load, as JSON", print_zones);
-
+  add_for_store("export", "Write a saved world as JSON", export_world, "A new file");
+  add_for_store("import", "Fill an empty store from JSON", import_world, "What export wrote");
+  add_for_store("backup", "Copy a saved world, even a running one", back_up_world, "A new file");
+  add_for_store("restore", "Replace a saved world with a backup", restore_world, "What backup wrote");
+  add_for_store("zones", "Print the zones and their load, as JSON", print_zones, nullptr);
   CLI::App* pass =
-      add_store_command(app, order, "pass", "Print a user's zone's address, and write a ticket", write_pass);
-  add_path(*pass, "file", order.file, "For the ticket")->required();
-  add_path(*pass, "--signing-key", order.signing_key_file, "The secret ticket key")->required();
-  pass->add_option("--user", order.user, "The user's ID")->transform(from_one_to(UINT64_MAX))->required();
-  pass->add_option("--zone", order.zone, "For a new user. By default, the emptiest");
+      add_for_store("pass", "Print a user's zone's address, and write a ticket", write_pass, "For the ticket");
+  add_signing(*pass);
+  pass->add_option("--zone", given.zone, "For a new user. By default, the emptiest");
 }
 
 /// CLI11 would quote every argument that it does not know, and a mistyped flag's value may be a password.
-std::string complaint(const CLI::App* app, const CLI::Error& error) {
+std::string usage_error(const CLI::App* app, const CLI::Error& error) {
   if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr)
     return without_passwords(CLI::FailureMessage::simple(app, error));
   std::string message = "There are too many arguments";
@@ -112,18 +102,14 @@ std::string complaint(const CLI::App* app, const CLI::Error& error) {
 }  // namespace
 
 Command parse_command_line(int argc, const char* const* argv) {
-  Given given;
-  KeyOrder key_order;
-  TicketOrder ticket_order;
-  StoreOrder store_order;
+  CommandLine given;
+  Subcommand subcommand;
 
   CLI::App app("Runs a world and keeps its clients' mirrors up to date.");
-  app.failure_message(complaint);
+  app.failure_message(usage_error);
   add_serving(app, given);
   const std::vector<CLI::Option*> serving = app.get_options();
-  CLI::App* keygen = add_keygen(app, key_order);
-  CLI::App* ticket = add_ticket(app, ticket_order);
-  add_store_commands(app, store_order);
+  add_subcommands(app, subcommand);
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
@@ -133,9 +119,7 @@ Command parse_command_line(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error) == 0 ? 0 : bad_usage};
   }
-  if (*keygen) return key_order;
-  if (*ticket) return ticket_order;
-  if (store_order.obey != nullptr) return store_order;
+  if (subcommand.run != nullptr) return subcommand;
 
   const Result<Config> config = layer_config(given);
   if (config) return *config;

@@ -4,17 +4,16 @@
 
 #include <tandem/dedicated.hpp>
 
-#include "credentials.hpp"
-#include "store_commands.hpp"
+#include "subcommands.hpp"
 
 namespace tandem::dedicated {
 
-/// Help or a complaint has been printed, and there is nothing more to do.
+/// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status;
 };
 
-using Command = std::variant<Exit, Config, KeyOrder, TicketOrder, StoreOrder>;
+using Command = std::variant<Exit, Config, Subcommand>;
 
 Command parse_command_line(int argc, const char* const* argv);
 

@@ -26,7 +26,7 @@ std::optional<std::string> as_text(const Property& value) {
 
 class Layers {
  public:
-  explicit Layers(const Given& given) : given_(given) { config_.check_only = given.check_only; }
+  explicit Layers(const CommandLine& given) : given_(given) { config_.check_only = given.check_only; }
 
   Result<Config> config() {
     for (const auto step : {&Layers::read_file, &Layers::read_environment, &Layers::read_flags, &Layers::check_needs,
@@ -34,7 +34,8 @@ class Layers {
       if (const Status done = (this->*step)(); !done) return done.error();
     }
     configure_log(config_);
-    for (const std::string& name : strays_) log(LogLevel::warning, name + " is not a setting, and is ignored");
+    for (const std::string& name : unknown_variables_)
+      log(LogLevel::warning, name + " is not a setting, and is ignored");
     return config_;
   }
 
@@ -75,7 +76,7 @@ class Layers {
       const auto setting = std::ranges::find(all_settings(), name, variable_of);
       // Not an error, since Kubernetes sets such variables for a service whose name begins with "tandem".
       if (setting == all_settings().end())
-        strays_.push_back(name);
+        unknown_variables_.push_back(name);
       else if (Status done = set(*setting, std::string(variable.substr(variable.find('=') + 1)), name); !done)
         return done;
     }
@@ -110,7 +111,7 @@ class Layers {
     return {};
   }
 
-  /// Says at the start what would otherwise go wrong only at exit.
+  /// Reports at start-up a dump path that would otherwise fail, or overwrite another file, only at exit.
   Status check_outputs() {
     if (config_.dump_file.empty()) return {};
     std::error_code absent;
@@ -126,14 +127,14 @@ class Layers {
     return {};
   }
 
-  const Given& given_;
+  const CommandLine& given_;
   Config config_;
   std::map<std::string, std::string> places_;  ///< Where each setting was last given.
-  std::vector<std::string> strays_;
+  std::vector<std::string> unknown_variables_;
 };
 
 }  // namespace
 
-Result<Config> layer_config(const Given& given) { return Layers(given).config(); }
+Result<Config> layer_config(const CommandLine& given) { return Layers(given).config(); }
 
 }  // namespace tandem::dedicated

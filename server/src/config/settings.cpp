@@ -23,7 +23,7 @@ Apply number(Member Config::*member, Number least, Number most) {
   };
 }
 
-/// The first word stands for 0, the next for 1, and so on.
+/// An enum or a bool: the first word stands for 0, the next for 1, and so on.
 template <class Member>
 Apply one_of(Member Config::*member, const std::vector<std::string>& words) {
   return [=](Config& config, const std::string& text, const std::string&) -> Status {
@@ -48,8 +48,8 @@ Apply word(std::string Config::*member, bool is_path = false) {
 
 Apply path(std::string Config::*member) { return word(member, true); }
 
-/// Has the store look at the value now, so that a refusal names the setting.
-Apply vetted(const std::function<void(const std::string&)>& require, const Apply& apply) {
+/// Runs one of the store's own checks now, so that the error names the setting.
+Apply validated(const std::function<void(const std::string&)>& require, const Apply& apply) {
   return [=](Config& config, const std::string& text, const std::string& folder) -> Status {
     const Status applied = apply(config, text, folder);
     return applied ? Status(store::attempt("", [&] { require(text); })) : applied;
@@ -84,11 +84,11 @@ const std::vector<Setting>& all_settings() {
       {"ticket_key", "FILE", "Admit only tickets that this public key verifies", path(&Config::ticket_key_file)},
       {"allow_anonymous", "", "Admit anyone, on any address", one_of(&Config::allow_anonymous, {"false", "true"})},
       {"store", "PATH|URL", "Save the world in a SQLite file or at a postgresql:// URL",
-       vetted(store::require_location, path(&Config::store))},
+       validated(store::require_location, path(&Config::store))},
       {"save_interval_ms", "N", "From one save to the next; 500 by default",
        number(&Config::save_interval_ms, 0, 3'600'000)},
       {"zone", "NAME", "The part of the store's world to hold; main by default",
-       vetted(store::require_zone_name, word(&Config::zone))},
+       validated(store::require_zone_name, word(&Config::zone))},
       {"lease_seconds", "N", "How long play goes on without PostgreSQL; 15 by default",
        number(&Config::lease_seconds, 1, 3600)},
       {"signing_key", "FILE", "The secret ticket key, for sending clients to zones", path(&Config::signing_key_file)},

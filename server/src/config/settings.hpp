@@ -20,7 +20,7 @@ std::string flag_of(const Setting& setting);
 std::string variable_of(const Setting& setting);
 
 Result<std::uint64_t> whole_number(const std::string& text, std::uint64_t least, std::uint64_t most);
-/// A path as seen from the folder. A URL stays as it is.
+/// Resolves a relative path against the folder. A URL stays as it is.
 std::string locate(const std::string& folder, const std::string& path_or_url);
 
 }  // namespace tandem::dedicated

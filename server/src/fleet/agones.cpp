@@ -13,16 +13,16 @@ using namespace std::chrono_literals;
 
 class Sidecar {
  public:
-  Sidecar(int port, const Pulse& pulse) : http_("127.0.0.1", port), pulse_(pulse) {
+  Sidecar(int port, const Health& health) : http_("127.0.0.1", port), health_(health) {
     http_.set_connection_timeout(1s);
     http_.set_read_timeout(2s);
     http_.set_write_timeout(2s);
   }
 
   void report() {
-    if (Clock::now() >= next_health_ && pulse_.is_alive() && post("/health")) next_health_ = Clock::now() + 2s;
+    if (Clock::now() >= next_health_ && health_.is_alive() && post("/health")) next_health_ = Clock::now() + 2s;
     // Only once, since it would also hand an allocated server back to the pool.
-    if (!ready_ && pulse_.obstacle().empty() && publish_key() && post("/ready")) {
+    if (!ready_ && health_.unready_reason().empty() && publish_key() && post("/ready")) {
       ready_ = true;
       log(LogLevel::info, "told Agones that the server is ready");
     }
@@ -40,10 +40,10 @@ class Sidecar {
  private:
   bool post(const std::string& path) { return was_accepted(path, http_.Post(path, "{}", "application/json")); }
 
-  /// Whoever allocates the server needs it to make tickets.
+  /// Whoever allocates the server needs its public key to make tickets.
   bool publish_key() {
     const std::string path = "/metadata/annotation";
-    const std::string body = R"({"key":"public-key","value":")" + pulse_.public_key + R"("})";
+    const std::string body = R"({"key":"public-key","value":")" + health_.public_key + R"("})";
     return was_accepted(path, http_.Put(path, body, "application/json"));
   }
 
@@ -57,7 +57,7 @@ class Sidecar {
   }
 
   void count_players() {
-    const std::size_t players = pulse_.players;
+    const std::size_t players = health_.players;
     if (players == counted_) return;
     next_count_ = Clock::now() + 1s;
     const std::string body = R"({"count":")" + std::to_string(players) + R"("})";
@@ -70,7 +70,7 @@ class Sidecar {
   }
 
   httplib::Client http_;
-  const Pulse& pulse_;
+  const Health& health_;
   Clock::time_point next_health_;
   Clock::time_point next_count_;
   std::optional<std::size_t> counted_;
@@ -81,12 +81,13 @@ class Sidecar {
 
 }  // namespace
 
-Agones::Agones(int port, const Pulse& pulse)
-    : thread_([port, &pulse](const std::stop_token& stop) {
-        Sidecar sidecar(port, pulse);
-        for (; !stop.stop_requested(); std::this_thread::sleep_for(200ms)) sidecar.report();
-        // A server that failed to start is left for Agones to restart.
-        if (pulse.phase != Pulse::Phase::starting) sidecar.shut_down();
-      }) {}
+std::jthread report_to_agones(int port, const Health& health) {
+  return std::jthread([port, &health](const std::stop_token& stop) {
+    Sidecar sidecar(port, health);
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(200ms)) sidecar.report();
+    // A server that failed to start is left for Agones to restart.
+    if (health.phase != Health::Phase::starting) sidecar.shut_down();
+  });
+}
 
 }  // namespace tandem::dedicated

@@ -2,18 +2,12 @@
 
 #include <thread>
 
-#include "vitals.hpp"
+#include "health.hpp"
 
 namespace tandem::dedicated {
 
-/// Reports to the Agones sidecar on this machine, from a thread of its own: health while ticks go on, its key and ready
-/// once, the number of players, and shutdown when it is destroyed. A call that fails is tried again.
-class Agones {
- public:
-  Agones(int port, const Pulse& pulse);
-
- private:
-  std::jthread thread_;
-};
+/// Starts a thread that reports to the Agones sidecar on this machine: health while ticks go on, the public key and
+/// readiness once, the number of players, and shutdown when the thread is stopped. A call that fails is tried again.
+std::jthread report_to_agones(int port, const Health& health);
 
 }  // namespace tandem::dedicated

@@ -5,15 +5,16 @@
 namespace tandem::fleet {
 
 void Arrivals::poll() {
-  if (!ask_at_ || Clock::now() < *ask_at_ || context_.saver.durable_tick() < saved_by_ || !context_.database_works())
+  if (!query_at_ || Clock::now() < *query_at_ || context_.saver.durable_tick() < saved_by_ ||
+      !context_.database_works())
     return;
-  ask_at_.reset();
-  context_.worker.ask(
+  query_at_.reset();
+  context_.worker.query(
       [zone = context_.lease.zone()](store::Database& database) {
         return fetch(database, "zone = ?1 AND arriving = 1", {zone});
       },
       [this](const Result<Fetched>& fetched) {
-        ask_at_ = Clock::now() + store::Worker::pulse_interval;
+        query_at_ = Clock::now() + store::Worker::heartbeat_interval;
         if (fetched) return receive(*fetched);
         if (fetched.error().code == ErrorCode::malformed && reported_.insert(EntityId()).second)
           context_.log(LogLevel::error, "nothing can arrive from other zones: " + fetched.error().message);
@@ -21,22 +22,21 @@ void Arrivals::poll() {
 }
 
 void Arrivals::receive(const Fetched& entities) {
-  // One that is back within the tick in which it left waits for the next look, with those that came with it.
+  // If an entity is back before the tick in which it left has ended, the whole set waits for the next query.
   const auto just_left = [&](const auto& entity) { return context_.saver.tracker().is_unloading(entity.first); };
   if (std::ranges::any_of(entities, just_left)) return;
 
   store::Records& records = context_.saver.records();
   const Batch batch(context_.server->entities());
   for (const auto& entity : entities) {
-    auto revival = store::attempt("", [&] { return records.fit(entity.first, entity.second); });
-    if (revival && !revival->transient) {
-      records.restore(*std::move(revival));
+    auto loaded = store::attempt("", [&] { return records.prepare(entity.first, entity.second); });
+    if (loaded && !loaded->transient) {
+      records.restore(*std::move(loaded));
       saved_by_ = context_.server->current_tick() + 1;
-      context_.saver.hurry();
+      context_.saver.save_soon();
     } else if (reported_.insert(entity.first).second) {
-      context_.log(LogLevel::error, "entity " + std::to_string(entity.first.value()) +
-                                        " from another zone stays in the store: " +
-                                        (revival ? "its type is transient here" : revival.error().message));
+      context_.log(LogLevel::error, store::label_of(entity.first) + " from another zone stays in the store: " +
+                                        (loaded ? "its type is transient here" : loaded.error().message));
     }
   }
 }

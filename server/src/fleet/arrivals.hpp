@@ -17,8 +17,8 @@ class Arrivals {
   void receive(const Fetched& entities);
 
   Context context_;
-  std::optional<Clock::time_point> ask_at_ = Clock::time_point();  ///< None while the database is being asked.
-  Tick saved_by_ = 1;  ///< The rows of the last arrivals are marked until this tick is durable.
+  std::optional<Clock::time_point> query_at_ = Clock::time_point();  ///< Empty while a query is running.
+  Tick saved_by_ = 1;  ///< The last arrivals stay marked as arriving until this tick is durable.
   std::unordered_set<EntityId> reported_;
 };
 

@@ -13,22 +13,23 @@ struct Context {
   void log(LogLevel level, const std::string& text) const {
     if (options.log) options.log(level, text);
   }
-  /// While it does not, nothing but saves is asked of it, so that no queue grows.
-  Status database_works() const { return saver.trouble() ? worker.health() : saver.trouble(); }
+  /// While the database is failing, only saves are sent to it, so that no backlog of queries builds up.
+  Status database_works() const { return saver.last_attempt() ? worker.last_heartbeat() : saver.last_attempt(); }
 
-  Handle<Server> server;  ///< The zone calls its parts only while there is one.
+  Handle<Server> server;  ///< The zone calls its parts only while the server exists.
   const dedicated::StoreOptions& options;
   store::Lease& lease;
   store::Worker& worker;
   store::Saver& saver;
 };
 
-/// Records on their way from the worker's thread.
+/// IDs and records, copied on the worker's thread for use on the main thread.
 using Fetched = std::vector<std::pair<EntityId, std::string>>;
 
-inline Fetched fetch(store::Database& database, const std::string& condition, const std::vector<store::Cell>& cells) {
+inline Fetched fetch(store::Database& database, const std::string& condition,
+                     const std::vector<store::SqlValue>& values) {
   Fetched fetched;
-  store::read_entities(database, condition, cells,
+  store::read_entities(database, condition, values,
                        [&](const store::StoredEntity& row) { fetched.emplace_back(row.id, row.record); });
   return fetched;
 }

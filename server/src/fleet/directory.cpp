@@ -13,17 +13,17 @@ class Directory::Impl {
  public:
   explicit Impl(std::string location) : location_(std::move(location)) {}
 
-  /// A connection that was kept may have died since, so its failure earns a second try.
+  /// The connection is kept between calls and may have died since, so a failure on it is retried once on a new one.
   template <class Query, class T = std::invoke_result_t<Query, store::Database&>>
-  Result<T> ask(const Query& query) {
+  Result<T> query(const Query& run) {
     const std::lock_guard lock(mutex_);
     while (true) {
       const bool kept = database_ != nullptr;
       Result<T> answer = store::attempt("cannot ask " + store::describe(location_) + ": ", [&] {
-        if (kept) return query(*database_);
+        if (kept) return run(*database_);
         database_ = store::connect(location_, store::Access::write, std::chrono::seconds(5));
         store::require_store(*database_);
-        return query(*database_);
+        return run(*database_);
       });
       if (!answer) database_.reset();
       if (answer || !kept) return answer;
@@ -52,18 +52,18 @@ std::optional<std::string> emptiest_zone(store::Database& database) {
 Directory::Directory(std::string location) : impl_(std::make_unique<Impl>(std::move(location))) {}
 Directory::~Directory() = default;
 
-Result<std::vector<ZoneInfo>> Directory::zones() { return impl_->ask(fleet::list_zones); }
+Result<std::vector<ZoneInfo>> Directory::zones() { return impl_->query(fleet::list_zones); }
 
 Result<Pass> Directory::pass(const TicketSecretKey& signing_key, UserId user, const std::string& zone,
                              const std::string& ticket_data) {
   if (!user) return Error{ErrorCode::invalid_argument, "a pass needs a user, from 1 up"};
   if (auto named = store::attempt("", [&] { store::require_zone_name(zone); }); !named && !zone.empty())
     return named.error();
-  const auto answer = impl_->ask([&](store::Database& database) -> Result<ZoneInfo> {
+  const auto answer = impl_->query([&](store::Database& database) -> Result<ZoneInfo> {
     std::optional<std::string> name = fleet::home_of(database, user);
     if (!name) name = zone.empty() ? emptiest_zone(database) : zone;
     if (!name) return Error{ErrorCode::refused, "no zone is up"};
-    return fleet::reserve_seat(database, *name, user);
+    return fleet::reserve_place(database, *name, user);
   });
   if (!answer) return answer.error();
   const Result<ZoneInfo>& chosen = *answer;

@@ -5,29 +5,29 @@
 namespace tandem::fleet {
 namespace {
 
-constexpr std::chrono::seconds time_to_leave{5};
+constexpr std::chrono::seconds hand_off_timeout{5};
 
 Error closing() { return {ErrorCode::invalid_state, "the server is closing"}; }
 
 }  // namespace
 
-/// Asked at the start, and again at the moment of leaving.
-Status HandOffs::check(const Journey& journey) {
-  const auto name = [](EntityId id) { return "entity " + std::to_string(id.value()); };
+/// Runs when the hand-off is requested, and again just before its entities are unloaded.
+Status HandOffs::check(const Transfer& transfer) {
   const EntityManager& entities = context_.server->entities();
-  if (entities.find(journey.order.entity) == nullptr)
-    return Error{ErrorCode::not_found, "there is no " + name(journey.order.entity)};
-  for (const EntityId id : journey.order.with) {
+  if (entities.find(transfer.order.entity) == nullptr)
+    return Error{ErrorCode::not_found, "there is no " + store::label_of(transfer.order.entity)};
+  for (const EntityId id : transfer.order.with) {
     const Entity* entity = entities.find(id);
     if (entity == nullptr) continue;
     if (!context_.saver.records().is_saved(*entity))
-      return Error{ErrorCode::invalid_argument, name(id) + " is transient or local, so it cannot be handed off"};
-    if (entity->owner() != journey.client && (entity->owner() || id == journey.order.entity))
-      return Error{ErrorCode::invalid_argument, name(id) + " has another owner than the rest"};
+      return Error{ErrorCode::invalid_argument,
+                   store::label_of(id) + " is transient or local, so it cannot be handed off"};
+    if (entity->owner() != transfer.client && (entity->owner() || id == transfer.order.entity))
+      return Error{ErrorCode::invalid_argument, store::label_of(id) + " has another owner than the rest"};
   }
-  if (!journey.client) return {};
-  if (users_.has_left(journey.client)) return Error{ErrorCode::invalid_state, "the entity's owner has left"};
-  if (!users_.user_of(journey.client))
+  if (!transfer.client) return {};
+  if (users_.has_left(transfer.client)) return Error{ErrorCode::invalid_state, "the entity's owner has left"};
+  if (!users_.user_of(transfer.client))
     return Error{ErrorCode::invalid_state,
                  "the entity's owner must have joined with a ticket, to be known in another zone"};
   if (!context_.options.signing_key)
@@ -35,9 +35,9 @@ Status HandOffs::check(const Journey& journey) {
   return {};
 }
 
-bool HandOffs::overlaps(const Journey& journey) const {
-  return booked_clients_.contains(journey.client) ||
-         std::ranges::any_of(journey.order.with, [&](EntityId id) { return booked_entities_.contains(id); });
+bool HandOffs::overlaps(const Transfer& transfer) const {
+  return busy_clients_.contains(transfer.client) ||
+         std::ranges::any_of(transfer.order.with, [&](EntityId id) { return busy_entities_.contains(id); });
 }
 
 Status HandOffs::begin(dedicated::HandOff order) {
@@ -48,43 +48,43 @@ Status HandOffs::begin(dedicated::HandOff order) {
   order.with.push_back(order.entity);
   const Entity* entity = context_.server->entities().find(order.entity);
   const ClientId client = entity != nullptr ? entity->owner() : ClientId();
-  const auto journey = std::make_shared<Journey>(Journey{std::move(order), client, Clock::now() + time_to_leave});
-  if (Status valid = check(*journey); !valid) return valid;
-  if (overlaps(*journey)) return Error{ErrorCode::already_exists, "the entity is being handed off already"};
+  const auto transfer = std::make_shared<Transfer>(Transfer{std::move(order), client, Clock::now() + hand_off_timeout});
+  if (Status valid = check(*transfer); !valid) return valid;
+  if (overlaps(*transfer)) return Error{ErrorCode::already_exists, "the entity is being handed off already"};
   if (Status works = context_.database_works(); !works) return works;
 
-  booked_entities_.insert(journey->order.with.begin(), journey->order.with.end());
-  if (client) booked_clients_.insert(client);
-  pending_.push_back(journey);
-  context_.worker.ask([zone = journey->order.zone, user = users_.user_of(client)](
-                          Database& database) { return reserve_seat(database, zone, user); },
-                      [this, journey](const Result<Result<ZoneInfo>>& answer) {
-                        if (!answer || !*answer) {
-                          journey->outcome = answer ? answer->error() : answer.error();
-                          return;
-                        }
-                        journey->target = **answer;
-                        context_.saver.hurry();
-                      });
+  busy_entities_.insert(transfer->order.with.begin(), transfer->order.with.end());
+  if (client) busy_clients_.insert(client);
+  pending_.push_back(transfer);
+  context_.worker.query([zone = transfer->order.zone, user = users_.user_of(client)](
+                            Database& database) { return reserve_place(database, zone, user); },
+                        [this, transfer](const Result<Result<ZoneInfo>>& answer) {
+                          if (!answer || !*answer) {
+                            transfer->outcome = answer ? answer->error() : answer.error();
+                            return;
+                          }
+                          transfer->target = **answer;
+                          context_.saver.save_soon();
+                        });
   return {};
 }
 
-bool HandOffs::has_departures() const { return std::ranges::any_of(pending_, &Journey::may_leave); }
+bool HandOffs::has_departures() const { return std::ranges::any_of(pending_, &Transfer::may_leave); }
 
 void HandOffs::add_departures(std::vector<store::Departure>& departures) {
   for (auto next = pending_.begin(); next != pending_.end();) {
     const auto place = next++;
-    const std::shared_ptr<Journey> journey = *place;
-    if (!journey->may_leave()) continue;
-    journey->outcome = check(*journey);
-    if (!journey->outcome) continue;
+    const std::shared_ptr<Transfer> transfer = *place;
+    if (!transfer->may_leave()) continue;
+    transfer->outcome = check(*transfer);
+    if (!transfer->outcome) continue;
 
-    store::Departure departure = journey->client ? users_.depart(journey->client) : store::Departure();
-    departure.zone = journey->order.zone;
-    std::ranges::copy_if(journey->order.with, std::back_inserter(departure.entities),
+    store::Departure departure = transfer->client ? users_.depart(transfer->client) : store::Departure();
+    departure.zone = transfer->order.zone;
+    std::ranges::copy_if(transfer->order.with, std::back_inserter(departure.entities),
                          [&](EntityId id) { return context_.server->entities().find(id) != nullptr; });
     departures.push_back(std::move(departure));
-    context_.saver.when_durable(context_.server->current_tick() + 1, [this, journey] { finish(*journey); });
+    context_.saver.when_durable(context_.server->current_tick() + 1, [this, transfer] { finish(*transfer); });
     pending_.erase(place);
   }
 }
@@ -92,27 +92,27 @@ void HandOffs::add_departures(std::vector<store::Departure>& departures) {
 void HandOffs::poll() {
   for (auto next = pending_.begin(); next != pending_.end();) {
     const auto place = next++;
-    const std::shared_ptr<Journey> journey = *place;
-    if (journey->outcome && Clock::now() > journey->deadline)
-      journey->outcome = Error{ErrorCode::io, "the database did not answer in time"};
-    if (journey->outcome) continue;
+    const std::shared_ptr<Transfer> transfer = *place;
+    if (transfer->outcome && Clock::now() > transfer->deadline)
+      transfer->outcome = Error{ErrorCode::io, "the database did not answer in time"};
+    if (transfer->outcome) continue;
     pending_.erase(place);
-    finish(*journey);
+    finish(*transfer);
   }
 }
 
-// The game hears first, so that what it then tells the client goes ahead of the redirection.
-void HandOffs::finish(const Journey& journey) {
-  for (const EntityId id : journey.order.with) booked_entities_.erase(id);
-  booked_clients_.erase(journey.client);
-  ++(journey.outcome ? completed_ : refused_);
-  if (journey.order.done) journey.order.done(journey.outcome);
-  if (journey.outcome && journey.client) users_.send_to(journey.client, *journey.target);
+// The game's callback runs first, so that any message it sends to the client arrives before the redirect.
+void HandOffs::finish(const Transfer& transfer) {
+  for (const EntityId id : transfer.order.with) busy_entities_.erase(id);
+  busy_clients_.erase(transfer.client);
+  ++(transfer.outcome ? completed_ : refused_);
+  if (transfer.order.done) transfer.order.done(transfer.outcome);
+  if (transfer.outcome && transfer.client) users_.send_to(transfer.client, *transfer.target);
 }
 
 void HandOffs::close() {
   closed_ = true;
-  for (const auto& journey : pending_) journey->outcome = closing();
+  for (const auto& transfer : pending_) transfer->outcome = closing();
   poll();
 }
 

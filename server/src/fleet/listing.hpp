@@ -1,6 +1,6 @@
 #pragma once
 
-// What the database says of zones and of where users are.
+// Queries on the directory: the zones, their load, and the home zone of each user.
 
 #include <optional>
 
@@ -18,8 +18,9 @@ std::optional<ZoneInfo> find_zone(Database& database, const std::string& name);
 /// The zone that holds the user's entities.
 std::optional<std::string> home_of(Database& database, UserId user);
 
-/// The zone, if it is up. For a user it must have room too, which is then kept for a few seconds.
-Result<ZoneInfo> reserve_seat(Database& database, const std::string& zone, UserId user);
-void release_seat(Database& database, UserId user);
+/// Gives the zone if it is up. For a user it must also have room, and a place is then reserved for a few seconds, as a
+/// row of tandem_seats.
+Result<ZoneInfo> reserve_place(Database& database, const std::string& zone, UserId user);
+void release_place(Database& database, UserId user);
 
 }  // namespace tandem::fleet

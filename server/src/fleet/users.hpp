@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include <tandem/callbacks.hpp>
+
 #include "fleet/context.hpp"
 #include "fleet/listing.hpp"
 
@@ -16,51 +18,51 @@ class Users {
 
   explicit Users(const Context& context);
 
-  void on_joined(Joined callback) { joined_.push_back(std::move(callback)); }
+  Subscription on_joined(Joined callback) { return joined_.add(std::move(callback)); }
   void poll();
   std::size_t clients() const { return connected_.size(); }
 
-  /// None unless the user's entities are here and belong to this client.
+  /// The user whose entities are loaded for this client, or UserId() if there is none.
   UserId user_of(ClientId client) const;
   bool has_left(ClientId client) const { return !connected_.contains(client); }
 
   bool has_departures() const { return !leaving_.empty(); }
-  /// Adds those who left before the last tick, so that the game has had an update since.
+  /// Adds the users who disconnected before the last tick, so that the game has had one update to react.
   void add_departures(std::vector<store::Departure>& departures);
-  /// Ends the user's stay, and gives what is to be unloaded.
+  /// Detaches the user from the client, and gives the entities to unload.
   store::Departure depart(ClientId client);
   /// Redirects the client, with a ticket for that zone.
   void send_to(ClientId client, const ZoneInfo& zone);
 
  private:
-  struct Newcomer {
+  struct PendingLogin {
     ClientId client;
     Clock::time_point deadline;
-    std::optional<Clock::time_point> ask_at = Clock::time_point();  ///< None while the database is being asked.
+    std::optional<Clock::time_point> query_at = Clock::time_point();  ///< Empty while a query is running.
   };
-  struct Belongings {
-    std::optional<ZoneInfo> other_home;
+  struct UserData {
+    std::optional<ZoneInfo> other_zone;
     Fetched entities;
   };
 
   void arrive(ClientId client);
   void leave(ClientId client);
-  void ask_for(UserId user, ClientId client);
-  void receive(UserId user, ClientId client, const Result<Belongings>& belongings);
-  void seat(UserId user, ClientId client, const Fetched& entities);
-  void turn_away(UserId user, ClientId client, const Error& error);
-  void announce(ClientId client, const std::vector<EntityId>& entities);
+  void fetch_user(UserId user, ClientId client);
+  void receive(UserId user, ClientId client, const Result<UserData>& data);
+  void load_user(UserId user, ClientId client, const Fetched& entities);
+  void reject(UserId user, ClientId client, const Error& error);
+  void finish_join(ClientId client, const std::vector<EntityId>& entities);
 
   Context context_;
-  std::deque<Joined> joined_;
+  Signal<ClientId, const std::vector<EntityId>&> joined_;
   std::set<ClientId> connected_;
-  std::deque<ClientId> anonymous_;  ///< Yet to be announced.
-  std::map<UserId, Newcomer> newcomers_;
+  std::deque<ClientId> anonymous_;  ///< Clients with no ticket, waiting for on_joined.
+  std::map<UserId, PendingLogin> logins_;
   std::unordered_map<ClientId, UserId> users_;
   std::unordered_map<UserId, ClientId> players_;
-  std::map<ClientId, Tick> leaving_;  ///< With the last tick before they left.
-  std::map<UserId, Tick> unloaded_;   ///< In which tick, until that is durable.
-  ScopedSubscription arrivals_, departures_;
+  std::map<ClientId, Tick> leaving_;  ///< Disconnected clients, with the tick at which they left.
+  std::map<UserId, Tick> unloaded_;   ///< The tick that unloaded each, until it is durable.
+  ScopedSubscription connections_, disconnections_;
 };
 
 }  // namespace tandem::fleet

@@ -1,4 +1,4 @@
-// A Store is one zone of a world. This joins its parts, and orders their steps.
+// The implementation of Store: one zone of a world. It owns the parts and sets the order in which they run.
 
 #include <tandem/store.hpp>
 
@@ -27,14 +27,8 @@ const StoreOptions& checked(const StoreOptions& options, const Server& server) {
   return options;
 }
 
-std::unique_ptr<Database> open_store(const StoreOptions& options) {
-  auto database = store::connect(options.location, store::Access::create);
-  store::set_up_store(*database, store::is_shared(options.location));
-  return database;
-}
-
-/// A connection that goes silent, as in a failover, must be given up while there is still time to make another.
-std::chrono::milliseconds patience(const StoreOptions& options) {
+/// A connection that goes silent, as in a failover, must time out while the lease leaves time to make another.
+std::chrono::milliseconds database_timeout(const StoreOptions& options) {
   return std::max<std::chrono::milliseconds>(options.lease / 3, 1s);
 }
 
@@ -64,8 +58,8 @@ class Zone final : public dedicated::Store {
 
   void announce(const std::string& address) override {
     if (!server_) return;
-    presence_.address = address;
-    presence_.key = server_->public_key().text();
+    zone_status_.address = address;
+    zone_status_.key = server_->public_key().text();
     report();
   }
 
@@ -78,7 +72,7 @@ class Zone final : public dedicated::Store {
     hand_offs_.poll();
     users_.poll();
     arrivals_.poll();
-    log_trouble();
+    log_database_state();
   }
 
   void after_tick() override {
@@ -103,8 +97,8 @@ class Zone final : public dedicated::Store {
 
   Status status() const override {
     if (released_) return Error{ErrorCode::invalid_state, "the store is closed"};
-    const Status sound = can_save();
-    return sound ? lease_.status() : sound;
+    const Status saving = can_save();
+    return saving ? lease_.status() : saving;
   }
 
   Status ready() const override {
@@ -125,13 +119,11 @@ class Zone final : public dedicated::Store {
   }
 
   Tick durable_tick() const override { return saver_.durable_tick(); }
-  // Whatever the game has done so far ends with the next tick.
+  // Whatever the game has done so far is committed by the next tick.
   void when_durable(std::function<void()> callback) override {
     saver_.when_durable(followed_ + 1, std::move(callback));
   }
-  void on_joined(Users::Joined callback) override {
-    if (callback) users_.on_joined(std::move(callback));
-  }
+  Subscription on_joined(Users::Joined callback) override { return users_.on_joined(std::move(callback)); }
   bool is_unloading(EntityId entity) const override { return saver_.tracker().is_unloading(entity); }
   Status hand_off(dedicated::HandOff order) override {
     const Status serving = status();
@@ -141,17 +133,18 @@ class Zone final : public dedicated::Store {
  private:
   enum class Step : std::uint8_t { wait, unload, save };
 
-  /// A lease that has only run out is no bar, because the database checks that nobody has taken it.
+  /// An expired lease does not stop a save, because the database checks that no other server has taken the zone.
   Status can_save() const {
     if (!fault_) return fault_;
     if (!server_) return Error{ErrorCode::invalid_state, "the server was destroyed before its store was closed"};
     if (lease_.taken_over()) return lease_.status();
-    const Status& trouble = saver_.trouble();
-    return !trouble && trouble.error().code != ErrorCode::io ? trouble : Status();
+    const Status& last = saver_.last_attempt();
+    return !last && last.error().code != ErrorCode::io ? last : Status();
   }
 
-  // A save is copied inside the tick, where nothing can change the world. So nothing can be unloaded there either:
-  // when someone is leaving, the save waits for one tick, before which the entities are taken out.
+  // Runs at the end of each tick. A save's data is copied here, where the world cannot be changed, and so nothing can
+  // be unloaded here. When entities are leaving, the save waits one tick and unload_departures() removes them in
+  // between.
   void follow_tick() {
     if (released_ || !can_save()) return;
     if (first_connection_ || server_->current_tick() != ++followed_) {
@@ -169,7 +162,7 @@ class Zone final : public dedicated::Store {
     if (next_step_ == Step::unload) return;
     next_step_ = Step::wait;
     saver_.begin([this](ClientId client) { return users_.user_of(client); });
-    if (has_departures) saver_.hurry();
+    if (has_departures) saver_.save_soon();
   }
 
   void unload_departures() {
@@ -181,7 +174,7 @@ class Zone final : public dedicated::Store {
     if (Status unloaded = saver_.unload(departures); !unloaded) fault_ = std::move(unloaded);
   }
 
-  /// Users' entities are saved as theirs whether or not they have been unloaded.
+  /// Users' entities are saved under their user, so they need not be unloaded first.
   Status save_last_tick(Clock::time_point deadline) {
     const Tick last = followed_ + 1;
     next_step_ = Step::save;
@@ -196,20 +189,20 @@ class Zone final : public dedicated::Store {
       saver_.poll();
       if (saver_.idle()) return {};
       if (Clock::now() > deadline)
-        return saver_.trouble() ? Error{ErrorCode::io, "the database is too slow; raise close_timeout"}
-                                : saver_.trouble();
+        return saver_.last_attempt() ? Error{ErrorCode::io, "the database is too slow; raise close_timeout"}
+                                     : saver_.last_attempt();
       worker_.deliver(10ms);
     }
     return can_save();
   }
 
   void report() {
-    presence_.clients = users_.clients();
-    presence_.entities = server_->entities().size();
-    lease_.report(presence_);
+    zone_status_.clients = users_.clients();
+    zone_status_.entities = server_->entities().size();
+    lease_.report(zone_status_);
   }
 
-  void log_trouble() {
+  void log_database_state() {
     const bool works = static_cast<bool>(context_.database_works());
     if (works == std::exchange(worked_, works)) return;
     if (works) return context_.log(LogLevel::info, "saving to " + name_ + " works again");
@@ -229,16 +222,17 @@ class Zone final : public dedicated::Store {
   StoreOptions options_;
   std::string name_ = "zone '" + options_.zone + "' of " + store::describe(options_.location);
   store::FileLock lock_{options_.location};
-  std::unique_ptr<Database> first_connection_ = open_store(options_);  ///< Until load().
+  std::unique_ptr<Database> first_connection_ = store::open_store(options_.location);  ///< Until load().
   store::Lease lease_{*first_connection_, options_};
-  store::Worker worker_{options_.location, patience(options_), [this](Database& database) { lease_.renew(database); }};
+  store::Worker worker_{options_.location, database_timeout(options_),
+                        [this](Database& database) { lease_.renew(database); }};
   store::Saver saver_{*server_, options_, lease_, worker_};
   Context context_{server_, options_, lease_, worker_, saver_};
   Users users_{context_};
   HandOffs hand_offs_{context_, users_};
   Arrivals arrivals_{context_};
 
-  store::Presence presence_;
+  store::ZoneStatus zone_status_;
   Tick followed_ = 0;
   Step next_step_ = Step::wait;
   Status fault_;

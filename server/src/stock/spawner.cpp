@@ -11,12 +11,12 @@ Spawner::Spawner(Server& server, const data::Rules& rules) : server_(server), ru
   });
 }
 
-// The position is settled first, since an action such as wander takes its bearings when the entity is created.
+// The position is chosen before the entity is created, since an action such as wander reads it at creation.
 Result<Entity*> Spawner::spawn(const data::SpawnRule& rule) {
   Row values = rule.properties;
   if (rule.scatter != Vec3()) {
     const auto around = [this](float centre, float reach) {
-      return centre + reach * std::uniform_real_distribution<float>(-1, 1)(dice_);
+      return centre + reach * std::uniform_real_distribution<float>(-1, 1)(random_);
     };
     Property& position = values.back().value;
     if (position.kind() == Kind::vec2) {
@@ -56,7 +56,7 @@ Result<void> Spawner::spawn_tracked(const data::SpawnRule& rule, std::uint32_t c
   return {};
 }
 
-// A save does not say which rule made an entity, so any of the type will do.
+// Counts loaded entities towards the rule. A save does not say which rule made an entity, so any of the type will do.
 std::uint32_t Spawner::adopt(const data::SpawnRule& rule) {
   std::uint32_t adopted = 0;
   for (const Entity& entity : server_.entities()) {

@@ -9,16 +9,16 @@
 
 namespace tandem::dedicated {
 
-/// Carries out a world file's spawn rules. A new world comes out the same every time.
+/// Carries out a world file's spawn rules. The random seed is fixed, so a new world is the same every time.
 class Spawner {
  public:
   Spawner(Server& server, const data::Rules& rules);
 
-  /// One entity of the rule.
+  /// Creates one entity from the rule.
   Result<Entity*> spawn(const data::SpawnRule& rule);
-  /// Spawns each rule's count. In a saved world, only what was not saved or would have been replaced.
+  /// Spawns each rule's count. In a saved world, only the transient entities and those that were waiting to respawn.
   Result<void> fill(bool saved);
-  /// Replaces the destroyed entities whose time has come.
+  /// Respawns the destroyed entities whose delay has passed.
   void update();
 
  private:
@@ -28,7 +28,7 @@ class Spawner {
 
   Server& server_;
   const data::Rules& rules_;
-  std::mt19937 dice_;
+  std::mt19937 random_;
   std::unordered_map<EntityId, const data::SpawnRule*> replaceable_;
   std::multimap<double, const data::SpawnRule*> due_;
 };

@@ -13,20 +13,20 @@ namespace tandem::store {
 namespace {
 
 /// No lease depends on these connections, and one statement on a large store can take long.
-constexpr std::chrono::hours backup_patience{1};
+constexpr std::chrono::hours backup_timeout{1};
 
-/// Rows as they are, checksums included, a statement's worth at a time.
+/// Copies rows unchanged, checksums included, with multi-row INSERTs.
 void copy_table(Database& from, Database& to, const std::string& table, const std::string& columns,
                 const std::string& on_conflict = "") {
-  std::vector<Cell> cells;
-  std::deque<std::string> texts;  // What the cells borrow.
+  std::vector<SqlValue> values;
+  std::deque<std::string> texts;  // Owns the text that `values` point to.
   std::size_t rows = 0;
   std::size_t bytes = 0;
   const auto flush = [&] {
     if (rows == 0) return;
-    const std::string values = placeholders(rows, cells.size() / rows, 1);
-    to.execute("INSERT INTO " + table + " (" + columns + ") VALUES " + values + on_conflict, cells);
-    cells.clear();
+    const std::string tuples = placeholders(rows, values.size() / rows, 1);
+    to.execute("INSERT INTO " + table + " (" + columns + ") VALUES " + tuples + on_conflict, values);
+    values.clear();
     texts.clear();
     rows = bytes = 0;
   };
@@ -35,13 +35,13 @@ void copy_table(Database& from, Database& to, const std::string& table, const st
     return texts.emplace_back(text);
   };
   from.run("SELECT " + columns + " FROM " + table, {}, [&](const ResultRow& row) {
-    for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (const auto* blob = std::get_if<Blob>(&row.cells[i])) {
-        cells.emplace_back(Blob{keep(blob->bytes)});
-      } else if (const auto* text = std::get_if<std::string_view>(&row.cells[i])) {
-        cells.emplace_back(keep(*text));
+    for (std::size_t i = 0; i < row.values.size(); ++i) {
+      if (const auto* blob = std::get_if<Blob>(&row.values[i])) {
+        values.emplace_back(Blob{keep(blob->bytes)});
+      } else if (const auto* text = std::get_if<std::string_view>(&row.values[i])) {
+        values.emplace_back(keep(*text));
       } else {
-        cells.emplace_back(row.integer(i));
+        values.emplace_back(row.integer(i));
       }
     }
     if (++rows == rows_in_a_statement || bytes >= bytes_in_a_statement) flush();
@@ -60,7 +60,7 @@ void copy_world(Database& from, Database& to) {
 }
 
 std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file) {
-  auto copy = open_sqlite(std::filesystem::absolute(file.draft()), Access::write);
+  auto copy = open_sqlite(std::filesystem::absolute(file.temp_path()), Access::write);
   create_tables(*copy);
   copy->execute(copy->dialect().begin_writing);
   copy_world(from, *copy);
@@ -70,15 +70,15 @@ std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file) {
 
 /// In a transaction, so that it is read as of one moment.
 std::unique_ptr<Database> open_to_copy(const std::string& location) {
-  auto database = connect(location, Access::read, backup_patience);
+  auto database = connect(location, Access::read, backup_timeout);
   database->execute(database->dialect().begin_reading);
   require_store(*database);
   database->check();
   return database;
 }
 
-std::uint64_t count_sound_entities(Database& database) {
-  require_no_strays(database);
+std::uint64_t count_verified_entities(Database& database) {
+  require_no_orphans(database);
   std::uint64_t count = 0;
   read_entities(database, "TRUE", {}, [&](const StoredEntity&) { ++count; });
   return count;
@@ -89,7 +89,7 @@ std::uint64_t back_up(const std::string& location, const std::string& backup_fil
   NewFile file(backup_file);
   auto copy = copy_to_file(*source, file);
   source.reset();
-  const std::uint64_t count = count_sound_entities(*copy);
+  const std::uint64_t count = count_verified_entities(*copy);
   copy.reset();
   file.finish();
   return count;
@@ -101,12 +101,6 @@ std::string name_for_replaced(const std::string& beside) {
     std::string name = beside + ".replaced-" + std::to_string(number);
     if (!std::filesystem::exists(name, ignored) && !std::filesystem::exists(name + "-wal", ignored)) return name;
   }
-}
-
-std::unique_ptr<Database> open_to_restore(const std::string& location) {
-  auto database = connect(location, Access::create, backup_patience);
-  set_up_store(*database, is_shared(location));
-  return database;
 }
 
 void move_aside(const std::string& path, const std::string& new_path) {
@@ -134,15 +128,15 @@ dedicated::Restored restore(const std::string& location, const std::string& back
   dedicated::Restored restored;
   value_of(attempt("the backup cannot be used: ", [&] {
     backup = open_to_copy(backup_file);
-    restored.entities = count_sound_entities(*backup);
+    restored.entities = count_verified_entities(*backup);
   }));
 
   const FileLock lock(location);
   const std::string replaced = name_for_replaced(shared ? backup_file : file_path(location));
-  auto opened = attempt("", [&] { return open_to_restore(location); });
+  auto opened = attempt("", [&] { return open_store(location, backup_timeout); });
   if (!opened && !shared && opened.error().code == ErrorCode::malformed) {
     move_aside(file_path(location), restored.replaced = replaced);
-    opened = open_to_restore(location);
+    opened = open_store(location, backup_timeout);
   }
   const std::unique_ptr<Database> database = value_of(std::move(opened));
 
@@ -153,7 +147,7 @@ dedicated::Restored restore(const std::string& location, const std::string& back
     copy_to_file(*database, file);
     file.finish();
   }
-  // The new epoch keeps out a server that only hung.
+  // Raising the epoch fences off a server that was hung rather than stopped.
   database->execute("UPDATE tandem_zones SET epoch = epoch + 1, saves = 0, address = '', clients = 0, entities = 0");
   for (const char* table : {"tandem_entities", "tandem_parts", "tandem_users", "tandem_seats"})
     database->execute(std::string("DELETE FROM ") + table);

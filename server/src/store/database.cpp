@@ -32,10 +32,10 @@ std::string file_path(const std::string& location) {
   return path;
 }
 
-std::optional<std::int64_t> Database::integer(const std::string& sql, const std::vector<Cell>& parameters) {
+std::optional<std::int64_t> Database::integer(const std::string& sql, const std::vector<SqlValue>& parameters) {
   std::optional<std::int64_t> first;
   run(sql, parameters, [&](const ResultRow& row) {
-    if (!first && !std::holds_alternative<std::monostate>(row.cells[0])) first = row.integer(0);
+    if (!first && !std::holds_alternative<std::monostate>(row.values[0])) first = row.integer(0);
   });
   return first;
 }
@@ -55,11 +55,11 @@ std::string describe(const std::string& location) {
   return names_a_server(location) ? "that database" : location;
 }
 
-std::unique_ptr<Database> connect(const std::string& location, Access access, std::chrono::milliseconds patience) {
-  return is_shared(location) ? open_postgresql(location, access, patience) : open_sqlite(file_path(location), access);
+std::unique_ptr<Database> connect(const std::string& location, Access access, std::chrono::milliseconds timeout) {
+  return is_shared(location) ? open_postgresql(location, access, timeout) : open_sqlite(file_path(location), access);
 }
 
-// A file of its own, because closing any descriptor of the database would drop SQLite's locks on it.
+// The lock is on a separate file, because closing any descriptor of the database would drop SQLite's POSIX locks on it.
 FileLock::FileLock(const std::string& location) {
   if (is_shared(location)) return;
   const std::string path = file_path(location) + ".lock";

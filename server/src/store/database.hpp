@@ -18,29 +18,30 @@ namespace tandem::store {
 
 using Clock = std::chrono::steady_clock;
 
+inline constexpr std::chrono::minutes usual_timeout{1};
 inline constexpr const char* restore_advice = "bring back a backup with `tandem-server restore`";
 
 struct Blob {
   std::string_view bytes;
 };
 
-/// A parameter or a result. It borrows its text.
-using Cell = std::variant<std::monostate, std::int64_t, double, std::string_view, Blob>;
+/// An SQL parameter or result value. It does not own its text.
+using SqlValue = std::variant<std::monostate, std::int64_t, double, std::string_view, Blob>;
 
 /// SQL has no unsigned integers, so the upper half of the range is stored as negative.
 template <class AnyId>
-Cell cell_of(AnyId id) {
+SqlValue sql_value(AnyId id) {
   return static_cast<std::int64_t>(id.value());
 }
 
 /// One row of a result, valid during the callback.
 struct ResultRow {
   std::vector<std::string> names;
-  std::vector<Cell> cells;
+  std::vector<SqlValue> values;
 
   template <class T>
   T get(std::size_t column) const {
-    if (const T* value = std::get_if<T>(&cells[column])) return *value;
+    if (const T* held = std::get_if<T>(&values[column])) return *held;
     throw Failure(ErrorCode::malformed, "the store is damaged: a value of '" + names[column] + "' has the wrong type");
   }
   std::int64_t integer(std::size_t column) const { return get<std::int64_t>(column); }
@@ -67,17 +68,17 @@ class Database {
 
   virtual const Dialect& dialect() const = 0;
   /// Runs one statement, whose parameters are ?1, ?2 and so on. Gives the number of rows that it wrote.
-  virtual std::int64_t run(const std::string& sql, const std::vector<Cell>& parameters, const OnRow& on_row) = 0;
+  virtual std::int64_t run(const std::string& sql, const std::vector<SqlValue>& parameters, const OnRow& on_row) = 0;
   /// Looks for damage that the database would not notice by itself.
-  virtual void check() = 0;
-  /// Makes it fit to be a server's store.
-  virtual void adopt() = 0;
+  virtual void check() {}
+  /// Sets up the file modes and the journal for use as a store.
+  virtual void prepare_for_writing() {}
 
-  std::int64_t execute(const std::string& sql, const std::vector<Cell>& parameters = {}) {
+  std::int64_t execute(const std::string& sql, const std::vector<SqlValue>& parameters = {}) {
     return run(sql, parameters, [](const ResultRow&) {});
   }
   /// The first value of the result, unless there is none or it is NULL.
-  std::optional<std::int64_t> integer(const std::string& sql, const std::vector<Cell>& parameters = {});
+  std::optional<std::int64_t> integer(const std::string& sql, const std::vector<SqlValue>& parameters = {});
 };
 
 enum class Access : std::uint8_t { read, write, create };
@@ -86,18 +87,18 @@ enum class Access : std::uint8_t { read, write, create };
 bool is_shared(const std::string& location);
 /// Refuses what is neither a path nor a PostgreSQL URL, without quoting it.
 void require_location(const std::string& location);
-/// Absolute, so that SQLite reads no special meaning into it, and past any links, so that one file has one lock.
+/// Absolute, so that SQLite gives no name a special meaning, and with symlinks resolved, so that one file has one lock.
 std::string file_path(const std::string& location);
 /// For messages: without any password.
 std::string describe(const std::string& location);
 
-/// `patience` is how long either side waits for a word from the other.
+/// `timeout` is how long the client waits for a reply, and how long the database lets a transaction sit idle.
 std::unique_ptr<Database> connect(const std::string& location, Access access,
-                                  std::chrono::milliseconds patience = std::chrono::minutes(1));
+                                  std::chrono::milliseconds timeout = usual_timeout);
 
 // The drivers.
 std::unique_ptr<Database> open_sqlite(const std::string& path, Access access);
-std::unique_ptr<Database> open_postgresql(const std::string& url, Access access, std::chrono::milliseconds patience);
+std::unique_ptr<Database> open_postgresql(const std::string& url, Access access, std::chrono::milliseconds timeout);
 
 /// Keeps other writers off a SQLite file for as long as this process holds it. Does nothing for a shared database.
 class FileLock {

@@ -20,8 +20,8 @@ std::string line_of(const StoredEntity& entity) {
   try {
     return json.dump();
   } catch (const Json::type_error&) {
-    throw Failure(ErrorCode::malformed, "entity " + std::to_string(entity.id.value()) +
-                                            " has a type or property whose name is not UTF-8, which JSON needs");
+    throw Failure(ErrorCode::malformed,
+                  label_of(entity.id) + " has a type or property whose name is not UTF-8, which JSON needs");
   }
 }
 
@@ -29,7 +29,7 @@ std::uint64_t export_to(const std::string& location, const std::string& json_fil
   const auto database = connect(location, Access::read);
   database->execute(database->dialect().begin_reading);
   require_store(*database);
-  if (!is_shared(location)) require_no_strays(*database);
+  if (!is_shared(location)) require_no_orphans(*database);
 
   Json zones = Json::array();
   database->run("SELECT name FROM tandem_zones WHERE saves > 0", {},
@@ -38,7 +38,7 @@ std::uint64_t export_to(const std::string& location, const std::string& json_fil
   const std::int64_t next_id = database->integer("SELECT next_id FROM tandem_world").value_or(1);
 
   NewFile file(json_file);
-  std::ofstream stream(file.draft(), std::ios::binary);
+  std::ofstream stream(file.temp_path(), std::ios::binary);
   const auto write = [&](const std::string& text) { file.require(static_cast<bool>(stream << text)); };
   write(R"({"format":)" + std::to_string(format) + R"(,"next_id":")" + std::to_string(next_id) + R"(","zones":)" +
         zones.dump(-1, ' ', false, Json::error_handler_t::replace) + R"(,"entities":[)");

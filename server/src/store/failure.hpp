@@ -6,9 +6,13 @@
 
 #include <tandem/result.hpp>
 
+#include "text.hpp"
+
 namespace tandem::store {
 
-/// How the store's insides fail. It never crosses the public API. Only after ErrorCode::io is another try of use.
+using dedicated::label_of;
+
+/// The store's internal exception. It never crosses the public API. Only ErrorCode::io is worth a retry.
 struct Failure : std::runtime_error {
   Failure(ErrorCode error_code, const std::string& message) : std::runtime_error(message), code(error_code) {}
   explicit Failure(const Error& error) : Failure(error.code, error.message) {}

@@ -32,25 +32,25 @@ void make_private(const std::string& path) {
   if (stat(path.c_str(), &file) == 0 && (file.st_mode & S_IRWXO) != 0) chmod(path.c_str(), file.st_mode & S_IRWXU);
 }
 
-NewFile::NewFile(const std::string& path) : path_(path), draft_(path + ".part" + std::to_string(getpid())) {
-  require_vacant();
-  require(create_private(draft_));
+NewFile::NewFile(const std::string& path) : path_(path), temp_path_(path + ".part" + std::to_string(getpid())) {
+  require_absent();
+  require(create_private(temp_path_));
 }
 
-NewFile::~NewFile() { std::remove(draft_.c_str()); }
+NewFile::~NewFile() { std::remove(temp_path_.c_str()); }
 
 void NewFile::require(bool success) const {
   if (!success) throw Failure(ErrorCode::io, "cannot write " + path_ + ": " + std::generic_category().message(errno));
 }
 
 void NewFile::finish() {
-  require(sync_to_disk(draft_));
-  require_vacant();
-  require(std::rename(draft_.c_str(), path_.c_str()) == 0);
+  require(sync_to_disk(temp_path_));
+  require_absent();
+  require(std::rename(temp_path_.c_str(), path_.c_str()) == 0);
   sync_to_disk(std::filesystem::path(path_).parent_path() / ".");  // Not every file system can sync a folder.
 }
 
-void NewFile::require_vacant() const {
+void NewFile::require_absent() const {
   std::error_code ignored;
   if (std::filesystem::exists(path_, ignored))
     throw Failure(ErrorCode::already_exists, path_ + " exists; remove it, or choose another name");

@@ -8,10 +8,11 @@ namespace tandem::store {
 
 /// Creates an empty file with mode 0600. False, with errno set, if it exists or cannot be made.
 bool create_private(const std::string& path);
-/// Takes a file that every user can read down to its owner's rights. One that is shared with a group alone stays so.
+/// Removes the group's and others' permissions from a file that is open to all users. A file shared only with a group
+/// stays so.
 void make_private(const std::string& path);
 
-/// A private file that replaces nothing, and has its name only once it is whole and on disk.
+/// Creates a private file atomically: it is written under a temporary name, synced and renamed. It never overwrites.
 class NewFile {
  public:
   explicit NewFile(const std::string& path);
@@ -20,15 +21,15 @@ class NewFile {
   ~NewFile();
 
   /// Where to write until finish().
-  const std::string& draft() const { return draft_; }
+  const std::string& temp_path() const { return temp_path_; }
   /// Throws errno as the reason that the file cannot be written, unless `success`.
   void require(bool success) const;
   void finish();
 
  private:
-  void require_vacant() const;
+  void require_absent() const;
 
-  std::string path_, draft_;
+  std::string path_, temp_path_;
 };
 
 }  // namespace tandem::store

@@ -56,7 +56,7 @@ class Importer {
     }
     database_.execute("DELETE FROM tandem_users");
     for (const auto& [user, zone] : homes_)
-      database_.execute("INSERT INTO tandem_users VALUES (?1, ?2)", {cell_of(user), zone});
+      database_.execute("INSERT INTO tandem_users VALUES (?1, ?2)", {sql_value(user), zone});
     database_.execute("UPDATE tandem_world SET next_id = ?1 WHERE next_id < ?1",
                       {static_cast<std::int64_t>(number_at(rest, "next_id", INT64_MAX))});
     return ids_.size();
@@ -119,7 +119,7 @@ class Importer {
 
   Database& database_;
   std::string section_;
-  std::vector<std::set<std::string>> keys_;  ///< Of each open object.
+  std::vector<std::set<std::string>> keys_;  ///< The keys so far of each open object.
   std::set<std::string> zones_;
   std::map<UserId, std::string_view> homes_;
   std::unordered_set<EntityId> ids_;
@@ -131,8 +131,7 @@ std::uint64_t import_from(const std::string& location, const std::string& json_f
   std::ifstream file(json_file, std::ios::binary);
   if (!file) throw Failure(ErrorCode::io, std::generic_category().message(errno));
   const FileLock lock(location);
-  const auto database = connect(location, Access::create);
-  set_up_store(*database, is_shared(location));
+  const auto database = open_store(location);
 
   database->execute(database->dialect().begin_writing);
   for (const std::string& statement : database->dialect().before_creating) database->execute(statement);

@@ -1,7 +1,8 @@
 #include "store/json_value.hpp"
 
-#include <charconv>
 #include <cmath>
+
+#include <tandem/data/dump.hpp>
 
 #include "store/failure.hpp"
 
@@ -13,18 +14,13 @@ Failure unexpected(const std::string& wanted, const Json& json) {
   return {ErrorCode::malformed, "expected " + wanted + " but got " + found.substr(0, 60)};
 }
 
-Json exact(std::floating_point auto number) {
-  return std::isfinite(number) ? Json(number) : Json(std::to_string(number));
-}
-// Many tools round numbers past 2^53.
-Json exact(std::integral auto number) {
-  if constexpr (sizeof number == 8) return std::to_string(number);
-  return number;
-}
+/// Unlike a dump, an export widens a float to the double of the very same value.
+Json exact(double number) { return std::isfinite(number) ? Json(number) : Json(std::to_string(number)); }
 Json exact(Vec2 v) { return Json::array({exact(v.x), exact(v.y)}); }
 Json exact(Vec3 v) { return Json::array({exact(v.x), exact(v.y), exact(v.z)}); }
 Json exact(Quat q) { return Json::array({exact(q.x), exact(q.y), exact(q.z), exact(q.w)}); }
-Json exact(EntityId id) { return exact(id.value()); }
+
+Json as_in_a_dump(const Property& value) { return Json::parse(data::to_json(value)); }
 
 bool is_utf8(const std::string& text) {
   const Json json = text;
@@ -32,33 +28,27 @@ bool is_utf8(const std::string& text) {
          json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-Json hex_json(const std::string& bytes) {
-  std::string digits;
-  for (const unsigned char byte : bytes) digits += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-  return Json::object({{"hex", digits}});
-}
-
-std::string text_from(const Json& json) {
-  if (json.is_string()) return json;
-  const auto wrong = [&] { return unexpected(R"(text, or {"hex": "00ff"},)", json); };
-  if (json.size() != 1 || !json.contains("hex") || !json["hex"].is_string()) throw wrong();
-  const auto& digits = json["hex"].get_ref<const std::string&>();
-  if (digits.size() % 2 != 0) throw wrong();
-  std::string bytes;
-  for (const char* pair = digits.data(); pair != digits.data() + digits.size(); pair += 2) {
-    unsigned char byte = 0;
-    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) throw wrong();
-    bytes += static_cast<char>(byte);
+Property text_from(Kind kind, const Json& json) {
+  if (json.is_string()) return Property::from_text(kind, json.get<std::string>());
+  if (json.size() == 1 && json.contains("hex") && json["hex"].is_string()) {
+    if (const Result<Property> bytes = data::from_json(json["hex"].dump(), {Kind::bytes}))
+      return Property::from_text(kind, bytes->stored<std::string>());
   }
-  return bytes;
+  throw unexpected(R"(text, or {"hex": "00ff"},)", json);
 }
 
 Json contents(const Property& value) {
   const Kind kind = value.kind();
-  if (is_fixed(kind)) return visit_fixed(kind, [&]<class T>(T) { return exact(value.stored<T>()); });
+  if (is_fixed(kind)) {
+    return visit_fixed(kind, [&]<class T>(T) {
+      if constexpr (is_real(ValueTraits<T>::type.kind)) return exact(value.stored<T>());
+      return as_in_a_dump(value);
+    });
+  }
   if (is_text(kind)) {
     const auto& text = value.stored<std::string>();
-    return kind == Kind::string && is_utf8(text) ? Json(text) : hex_json(text);
+    if (kind == Kind::string && is_utf8(text)) return text;
+    return Json::object({{"hex", as_in_a_dump(Property::from_text(Kind::bytes, text))}});
   }
   Json items = Json::array();
   for (const Property& element : value.stored<Collection>().elements()) items.push_back(tagged_json(element));
@@ -108,7 +98,7 @@ Property from_tagged_json(const Json& json) {
   if (!json.is_object() || json.size() != 1) throw unexpected(R"(a kind and a value, such as {"int32": 100},)", json);
   const Kind kind = kind_named(json.begin().key());
   if (is_collection(kind)) return collection_from(kind, json.front());
-  if (is_text(kind)) return Property::from_text(kind, text_from(json.front()));
+  if (is_text(kind)) return text_from(kind, json.front());
   return value_of(convert(from_plain_json(json.front()), {kind}, Conversion::from_data));
 }
 

@@ -12,7 +12,7 @@ using Json = nlohmann::ordered_json;
 Json tagged_json(const Property& value);
 Property from_tagged_json(const Json& json);
 
-/// As near as JSON's own types allow, for convert() to finish.
+/// Maps JSON's own types to the nearest kinds of value. Pass the result to convert() to get a declared type.
 Property from_plain_json(const Json& json);
 
 }  // namespace tandem::store

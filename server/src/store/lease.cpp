@@ -29,7 +29,8 @@ Lease::Lease(Database& database, const dedicated::StoreOptions& options)
                 "another server is running zone '" + zone_ + "'; stop that one, or choose another zone");
 }
 
-// The inner SELECT leaves a row alone that a hung holder has locked, until the database ends that transaction.
+// SKIP LOCKED keeps this from blocking on a row that a hung holder has locked. The database ends that transaction
+// later.
 bool Lease::try_to_take(Database& database) {
   const std::string& now = database.dialect().now;
   const std::string is_free =
@@ -47,8 +48,8 @@ bool Lease::try_to_take(Database& database) {
 std::int64_t Lease::renew(Database& database) {
   const Clock::time_point start = Clock::now();
   std::unique_lock lock(mutex_);
-  Presence presence = presence_;
-  if (start > reported_ + silence_until_down) presence.address.clear();  // The tick thread hangs.
+  ZoneStatus zone_status = zone_status_;
+  if (start > reported_ + heartbeat_timeout) zone_status.address.clear();  // The main thread has hung.
   lock.unlock();
 
   const std::string& now = database.dialect().now;
@@ -56,8 +57,8 @@ std::int64_t Lease::renew(Database& database) {
       "UPDATE tandem_zones SET heard = " + now + ", expires = " + now +
           " + ?3, address = ?4, server_key = ?5,"
           " clients = ?6, capacity = ?7, entities = ?8 WHERE name = ?1 AND epoch = ?2 RETURNING saves",
-      {zone_, epoch_, std::int64_t{duration_.count()}, presence.address, presence.key,
-       static_cast<std::int64_t>(presence.clients), capacity_, static_cast<std::int64_t>(presence.entities)});
+      {zone_, epoch_, std::int64_t{duration_.count()}, zone_status.address, zone_status.key,
+       static_cast<std::int64_t>(zone_status.clients), capacity_, static_cast<std::int64_t>(zone_status.entities)});
 
   lock.lock();
   taken_over_ = !saves;
@@ -73,9 +74,9 @@ void Lease::release(Database& database) const {
       {zone_, epoch_});
 }
 
-void Lease::report(const Presence& presence) {
+void Lease::report(const ZoneStatus& zone_status) {
   const std::lock_guard lock(mutex_);
-  presence_ = presence;
+  zone_status_ = zone_status;
   reported_ = Clock::now();
 }
 
@@ -85,11 +86,6 @@ Status Lease::status() const {
   if (!shared_ || Clock::now() < renewed_ + duration_) return {};
   return Error{ErrorCode::io, "the lease on zone '" + zone_ + "' ran out, since the database was not reached for " +
                                   std::to_string(duration_.count()) + " ms"};
-}
-
-bool Lease::taken_over() const {
-  const std::lock_guard lock(mutex_);
-  return taken_over_;
 }
 
 Error Lease::loss() const { return {ErrorCode::refused, "another server has taken over zone '" + zone_ + "'"}; }

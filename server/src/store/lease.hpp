@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include <tandem/store.hpp>
@@ -9,26 +10,25 @@
 namespace tandem::store {
 
 /// A zone that has not been heard from for this long counts as down.
-inline constexpr std::chrono::milliseconds silence_until_down{2000};
+inline constexpr std::chrono::milliseconds heartbeat_timeout{2000};
 
-/// What the directory says of a zone.
-struct Presence {
+/// What a zone publishes in the directory with each renewal.
+struct ZoneStatus {
   std::string address;  ///< Empty while it takes no clients.
   std::string key;
   std::size_t clients = 0;
   std::size_t entities = 0;
 };
 
-/// The right to write one zone. Each holder raises the zone's epoch, and each write begins by renewing under that
-/// epoch, which locks the zone's row. So a former holder cannot write, whatever its clock says and however long it
-/// hung.
+/// The right to write one zone. The zone's epoch is a fencing token: each new holder raises it, and each write begins
+/// by renewing under that epoch, which locks the zone's row. So a former holder cannot write, whatever its clock says.
 class Lease {
  public:
   /// Waits for an earlier lease to run out. On a file, the FileLock has shown that there is no other holder.
   Lease(Database& database, const dedicated::StoreOptions& options);
 
   const std::string& zone() const { return zone_; }
-  /// The number of the zone's last save when it was taken.
+  /// The number of the zone's last save when the lease was taken.
   std::int64_t saves_at_start() const { return saves_at_start_; }
 
   // For the worker's thread.
@@ -37,10 +37,10 @@ class Lease {
   void release(Database& database) const;
 
   // For any thread.
-  void report(const Presence& presence);
+  void report(const ZoneStatus& zone_status);
   /// An error if it was taken over or has run out.
   Status status() const;
-  bool taken_over() const;
+  bool taken_over() const { return taken_over_; }
 
  private:
   bool try_to_take(Database& database);
@@ -54,9 +54,9 @@ class Lease {
   std::int64_t saves_at_start_ = 0;
 
   mutable std::mutex mutex_;
-  Presence presence_;
+  ZoneStatus zone_status_;
   Clock::time_point reported_, renewed_;
-  bool taken_over_ = false;
+  std::atomic<bool> taken_over_ = false;
 };
 
 }  // namespace tandem::store

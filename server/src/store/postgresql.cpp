@@ -3,7 +3,6 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 #include <unordered_map>
 
@@ -21,15 +20,15 @@ using PgBytes = std::unique_ptr<unsigned char, decltype(&PQfreemem)>;
 
 /// Parameters in PostgreSQL's binary format.
 struct PgParameters {
-  explicit PgParameters(const std::vector<Cell>& cells) : numbers(cells.size()), formats(cells.size(), 1) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (const auto* integer = std::get_if<std::int64_t>(&cells[i])) {
+  explicit PgParameters(const std::vector<SqlValue>& given) : numbers(given.size()), formats(given.size(), 1) {
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      if (const auto* integer = std::get_if<std::int64_t>(&given[i])) {
         numbers[i] = htobe64(*integer);
         add(int8_oid, {reinterpret_cast<const char*>(&numbers[i]), sizeof numbers[i]});
-      } else if (const auto* text = std::get_if<std::string_view>(&cells[i])) {
+      } else if (const auto* text = std::get_if<std::string_view>(&given[i])) {
         add(text_oid, *text);
       } else {
-        add(bytea_oid, std::get<Blob>(cells[i]).bytes);
+        add(bytea_oid, std::get<Blob>(given[i]).bytes);
       }
     }
   }
@@ -51,7 +50,7 @@ struct PgParameters {
 /// It uses libpq's non-blocking calls, so that a database which hangs is given up on like one that has gone.
 class Postgresql final : public Database {
  public:
-  Postgresql(const std::string& url, Access access, std::chrono::milliseconds patience) : patience_(patience) {
+  Postgresql(const std::string& url, Access access, std::chrono::milliseconds timeout) : timeout_(timeout) {
     require_postgresql_url(url);
     const PostgresqlDefaults defaults = defaults_for(url, access);
     // Null leaves a setting alone, and the URL overrides those that come before it.
@@ -79,7 +78,7 @@ class Postgresql final : public Database {
     execute(
         "SELECT set_config('idle_in_transaction_session_timeout', ?1::text, false),"
         " set_config('lock_timeout', (?1 / 3)::text, false)",
-        {std::int64_t{patience.count()}});
+        {std::int64_t{timeout.count()}});
     execute("SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'");
   }
 
@@ -98,17 +97,14 @@ class Postgresql final : public Database {
     return postgresql;
   }
 
-  std::int64_t run(const std::string& sql, const std::vector<Cell>& cells, const OnRow& on_row) override {
-    const PgParameters parameters(cells);
+  std::int64_t run(const std::string& sql, const std::vector<SqlValue>& values, const OnRow& on_row) override {
+    const PgParameters parameters(values);
     const std::string& name = prepared(sql, parameters);
     require(PQsendQueryPrepared(connection_.get(), name.c_str(), parameters.count(), parameters.values.data(),
                                 parameters.lengths.data(), parameters.formats.data(), 0));
     PQsetSingleRowMode(connection_.get());
     return collect(on_row);
   }
-
-  void check() override {}
-  void adopt() override {}
 
  private:
   void require(bool success) const {
@@ -133,7 +129,7 @@ class Postgresql final : public Database {
   const std::string& prepared(const std::string& sql, const PgParameters& parameters) {
     if (const auto known = names_.find(sql); known != names_.end()) return known->second;
     std::string text = sql;
-    if (parameters.count() > 0) std::ranges::replace(text, '?', '$');  // A game's own query has none.
+    if (parameters.count() > 0) std::ranges::replace(text, '?', '$');  // A game's own query has no parameters.
     const std::string name = "s" + std::to_string(names_.size());
     require(PQsendPrepare(connection_.get(), name.c_str(), text.c_str(), parameters.count(), parameters.types.data()));
     collect({});
@@ -145,7 +141,7 @@ class Postgresql final : public Database {
     for (int unsent = 0; (unsent = PQflush(connection)) != 0 || PQisBusy(connection);) {
       require(unsent >= 0);
       pollfd socket{PQsocket(connection), static_cast<short>(POLLIN | (unsent > 0 ? POLLOUT : 0)), 0};
-      if (poll(&socket, 1, static_cast<int>(patience_.count())) == 0) fail("the database does not answer");
+      if (poll(&socket, 1, static_cast<int>(timeout_.count())) == 0) fail("the database does not answer");
       require(PQconsumeInput(connection));
     }
     return {PQgetResult(connection), PQclear};
@@ -163,25 +159,21 @@ class Postgresql final : public Database {
       }
       if (status == PGRES_FATAL_ERROR) fail(PQresultErrorMessage(result.get()));
       if (status != PGRES_SINGLE_TUPLE) fail("expected exactly one ordinary statement");
-      row.cells.clear();
+      row.values.clear();
       blobs.clear();
       for (int i = 0; i < PQnfields(result.get()); ++i) {
-        if (row.names.size() == row.cells.size()) row.names.emplace_back(PQfname(result.get(), i));
-        row.cells.push_back(read(result.get(), i, blobs));
+        if (row.names.size() == row.values.size()) row.names.emplace_back(PQfname(result.get(), i));
+        row.values.push_back(read(result.get(), i, blobs));
       }
       on_row(row);
     }
     return written;
   }
 
-  static std::int64_t number(std::string_view text) {
-    std::int64_t value = 0;
-    std::from_chars(text.data(), text.data() + text.size(), value);
-    return value;
-  }
+  static std::int64_t number(std::string_view text) { return dedicated::parse_number<std::int64_t>(text).value_or(0); }
 
   /// Whatever is neither an integer nor bytes stays text, from which a property can take it.
-  static Cell read(const PGresult* result, int column, std::vector<PgBytes>& blobs) {
+  static SqlValue read(const PGresult* result, int column, std::vector<PgBytes>& blobs) {
     if (PQgetisnull(result, 0, column)) return {};
     const std::string_view text(PQgetvalue(result, 0, column), PQgetlength(result, 0, column));
     const Oid type = PQftype(result, column);
@@ -193,15 +185,15 @@ class Postgresql final : public Database {
     return Blob{{reinterpret_cast<const char*>(blobs.back().get()), size}};
   }
 
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds timeout_;
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
-  std::unordered_map<std::string, std::string> names_;  ///< Of the prepared statements, by their SQL.
+  std::unordered_map<std::string, std::string> names_;  ///< The prepared statements' names, by their SQL.
 };
 
 }  // namespace
 
-std::unique_ptr<Database> open_postgresql(const std::string& url, Access access, std::chrono::milliseconds patience) {
-  return std::make_unique<Postgresql>(url, access, patience);
+std::unique_ptr<Database> open_postgresql(const std::string& url, Access access, std::chrono::milliseconds timeout) {
+  return std::make_unique<Postgresql>(url, access, timeout);
 }
 
 }  // namespace tandem::store

@@ -13,7 +13,8 @@ namespace {
 using PgOptions = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 using Keywords = std::map<std::string, std::string>;
 
-/// Null also if a password with a bare @ or / in it would spill into the host, port or database, which errors quote.
+/// Null for a malformed URL, and also if an unescaped @ or / would put part of the password into the host, port or
+/// database, which errors quote.
 PgOptions parse_url(const std::string& url) {
   const std::size_t end_of_user = url.find_first_of("@/", url.find("//") + 2);
   const bool spills = end_of_user != std::string::npos && url.find('@', end_of_user + 1) < url.find('?', end_of_user);
@@ -28,8 +29,8 @@ Keywords keywords_of(const PgOptions& options) {
   return keywords;
 }
 
-/// With the environment, any service file and libpq's defaults. libpq merges those only for a connection, so this
-/// begins one with a setting that it refuses before it looks for any host.
+/// The URL's settings merged with the environment, any service file and libpq's defaults. libpq merges those only for a
+/// connection, so this starts one with an invalid setting, which fails before any host is contacted.
 Keywords merged_keywords(const std::string& url) {
   const char* keys[] = {"dbname", "channel_binding", nullptr};
   const char* values[] = {url.c_str(), "not a mode", nullptr};

@@ -1,7 +1,7 @@
 #pragma once
 
-// An entity as the bytes of a record: its type, and then names and values to the end, as tandem/cereal.hpp writes them.
-// An empty value stands for a default of the type that the entity had lost.
+// A record is an entity as it is stored: its type, and then names and values to the end, as tandem/cereal.hpp writes
+// them. An empty value marks a property that the type has a default for, but that was removed from the entity.
 
 #include <string>
 #include <string_view>
@@ -23,16 +23,17 @@ struct Record {
 std::string encode(const Record& record);
 Record decode(std::string_view bytes);
 
-/// A saved entity, fitted to today's schema.
-struct Revival {
+/// A record that has been decoded and converted to the current schema, ready to be restored.
+struct LoadedEntity {
   EntityId id;
   std::string type;
-  bool transient = false;  ///< Its type has become so.
+  bool transient = false;  ///< Its type is transient now, so it is not restored.
   Row values;
-  Row unknown;  ///< What the schema lacks.
+  Row unknown;  ///< Saved properties that the schema no longer has.
 };
 
-/// Takes one world's entities to records and back. It keeps what the schema lacks, and writes that back.
+/// Converts one world's entities to records and back. It keeps the saved properties that the schema no longer has, and
+/// writes them back with each save.
 class Records {
  public:
   explicit Records(EntityManager& entities) : entities_(entities) {}
@@ -43,8 +44,8 @@ class Records {
               const std::function<void(const Entity&)>& after_each);
 
   /// Fails if a value does not fit its property, or the ID is in use. Otherwise restore() will succeed.
-  Revival fit(EntityId id, std::string_view bytes) const;
-  Entity& restore(Revival revival);
+  LoadedEntity prepare(EntityId id, std::string_view bytes) const;
+  Entity& restore(LoadedEntity loaded);
   void forget(EntityId id) { unknown_.erase(id); }
 
  private:

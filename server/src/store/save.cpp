@@ -26,10 +26,10 @@ std::vector<StoredEntity> rows_of(const Save& save, const std::string& zone) {
 }
 
 void move_home(Database& database, UserId user, const std::string& zone) {
-  database.execute("UPDATE tandem_users SET zone = ?2 WHERE id = ?1", {cell_of(user), zone});
-  // Those that were not loaded, because their type has become transient.
+  database.execute("UPDATE tandem_users SET zone = ?2 WHERE id = ?1", {sql_value(user), zone});
+  // Also moves the entities that were never loaded, because their type has become transient.
   database.execute("UPDATE tandem_entities SET zone = ?2 WHERE user_id = ?1 AND user_id <> 0 AND zone <> ?2",
-                   {cell_of(user), zone});
+                   {sql_value(user), zone});
 }
 
 }  // namespace
@@ -41,14 +41,14 @@ Written write_save(Database& database, Lease& lease, const Save& save) {
   database.execute(database.dialect().begin_writing);
   const std::int64_t last_number = lease.renew(database);
   if (last_number < save.number - 1) {
-    // Changes on top of an older world would make one that never was.
+    // Changes on top of an older save would give an inconsistent world.
     throw Failure(ErrorCode::invalid_state,
                   "the database has lost saves that it had confirmed, as after a restore or a "
                   "failover; restart the server to go on from what it holds");
   }
   if (last_number < save.number) {
     Clock::time_point renewed = Clock::now();
-    const OnProgress keep_lease = [&] {  // So that a long save does not outlast it.
+    const OnProgress keep_lease = [&] {  // So that the lease does not expire during a long save.
       if (Clock::now() < renewed + time_between_renewals) return;
       renewed = Clock::now();
       lease.renew(database);

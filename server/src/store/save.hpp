@@ -7,21 +7,21 @@
 
 namespace tandem::store {
 
-/// What takes the database from one tick's end to a later one's.
+/// The changes between the ends of two ticks, to be written in one transaction.
 struct Save {
   struct Entry {
     EntityId id;
     UserId user;
-    std::size_t end = 0;  ///< Of its record in `bytes`, where the next begins.
+    std::size_t end = 0;  ///< Where its record ends in `bytes`, and the next begins.
   };
 
   std::int64_t number = 0;
   std::vector<EntityId> destroyed;
   std::vector<Entry> entries;
   std::string bytes;
-  std::map<EntityId, std::string> new_zones;  ///< Of the entries that are handed off.
+  std::map<EntityId, std::string> new_zones;  ///< Where the handed-off entries go.
   std::map<UserId, std::string> new_homes;
-  /// Sorted IDs and checksums of rows that are in the database, which an equal entry need not replace.
+  /// The sorted IDs and checksums of rows that are in the database. An entry that matches one is not written again.
   std::vector<std::pair<EntityId, std::int64_t>> stored;
 
   bool empty() const { return destroyed.empty() && entries.empty(); }
@@ -33,8 +33,8 @@ struct Written {
   double seconds = 0;
 };
 
-/// In one transaction. It does nothing if the save is there already, as when only the answer to its commit was lost:
-/// by then another zone may have changed what was handed off.
+/// Idempotent: it writes nothing if the save is there already, as when only the reply to its COMMIT was lost. By then
+/// another zone may have changed the entities that were handed off.
 Written write_save(Database& database, Lease& lease, const Save& save);
 
 }  // namespace tandem::store

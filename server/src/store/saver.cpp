@@ -22,9 +22,9 @@ std::size_t Saver::load(Database& database) {
   }
   const Batch batch(server_->entities());  // So that on_created finds the targets of references.
   read_entities(database, "zone = ?1 AND user_id = 0 AND arriving = 0", {lease_.zone()}, [&](const StoredEntity& row) {
-    Revival revival = records_.fit(row.id, row.record);
-    if (revival.transient) return;
-    records_.restore(std::move(revival));
+    LoadedEntity loaded = records_.prepare(row.id, row.record);
+    if (loaded.transient) return;
+    records_.restore(std::move(loaded));
     loaded_.emplace_back(row.id, row.checksum());
   });
   std::ranges::sort(loaded_);
@@ -40,12 +40,12 @@ bool Saver::is_stored(EntityId id) const {
 
 void Saver::follow_tick() {
   tracker_.follow(server_->changes(), [this](EntityId id) { return is_stored(id); });
-  top_up_ids();
+  reserve_more_ids();
 }
 
-void Saver::top_up_ids() {
+void Saver::reserve_more_ids() {
   if (server_->entities().free_ids().count > ids_at_a_time / 2 || std::exchange(awaits_ids_, true)) return;
-  worker_.ask(reserve_ids, [this](const Result<IdRange>& range) {
+  worker_.query(reserve_ids, [this](const Result<IdRange>& range) {
     awaits_ids_ = false;
     if (range && server_->entities().use_ids(*range)) first_new_id_ = range->first;
   });
@@ -102,26 +102,26 @@ void Saver::begin(const std::function<UserId(ClientId)>& user_of) {
 
 void Saver::send() {
   retry_time_.reset();
-  worker_.ask([save = save_, &lease = lease_](Database& database) { return write_save(database, lease, *save); },
-              [this](const Result<Written>& written) {
-                if (!written) {
-                  ++stats_.failed_saves;
-                  trouble_ = written.error();
-                  retry_time_ = Clock::now() + Worker::pulse_interval;
-                  return;
-                }
-                ++stats_.saves;
-                stats_.entities_written += written->entities;
-                stats_.bytes_written += written->bytes;
-                stats_.last_save_seconds = written->seconds;
-                succeed();
-              });
+  worker_.query([save = save_, &lease = lease_](Database& database) { return write_save(database, lease, *save); },
+                [this](const Result<Written>& written) {
+                  if (!written) {
+                    ++stats_.failed_saves;
+                    last_attempt_ = written.error();
+                    retry_time_ = Clock::now() + Worker::heartbeat_interval;
+                    return;
+                  }
+                  ++stats_.saves;
+                  stats_.entities_written += written->entities;
+                  stats_.bytes_written += written->bytes;
+                  stats_.last_save_seconds = written->seconds;
+                  succeed();
+                });
 }
 
 void Saver::succeed() {
   if (save_) spare_bytes_ = std::move(save_->bytes);
   save_.reset();
-  trouble_ = {};
+  last_attempt_ = {};
   durable_tick_ = saving_tick_;
   durable_time_ = saving_time_;
 }

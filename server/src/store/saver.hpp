@@ -2,13 +2,13 @@
 
 #include <map>
 
+#include "store/change_tracker.hpp"
 #include "store/save.hpp"
-#include "store/tracker.hpp"
 #include "store/worker.hpp"
 
 namespace tandem::store {
 
-/// Entities that leave the server in a save: into the store, or with a `zone` into that one.
+/// Entities that a save unloads from this server. With a `zone` they are handed to it, and otherwise they stay stored.
 struct Departure {
   std::vector<EntityId> entities;
   UserId user;
@@ -26,7 +26,7 @@ class Saver {
 
   void follow_tick();
   /// Brings the next save forward, but only so far that a busy zone does not save all the time.
-  void hurry() { next_save_ = std::min(next_save_, saving_time_ + std::chrono::milliseconds(250)); }
+  void save_soon() { next_save_ = std::min(next_save_, saving_time_ + std::chrono::milliseconds(250)); }
   bool idle() const { return !save_; }
   bool due() const { return idle() && Clock::now() >= next_save_; }
   /// Takes entities out of the world, for the save that must begin at the end of the next tick. Only when due.
@@ -38,40 +38,40 @@ class Saver {
 
   Tick durable_tick() const { return durable_tick_; }
   void when_durable(Tick tick, std::function<void()> callback);
-  /// Why the last try failed.
-  const Status& trouble() const { return trouble_; }
+  /// The outcome of the last attempt to write a save.
+  const Status& last_attempt() const { return last_attempt_; }
   dedicated::StoreStats stats() const;
 
   Records& records() { return records_; }
-  Tracker& tracker() { return tracker_; }
-  const Tracker& tracker() const { return tracker_; }
+  ChangeTracker& tracker() { return tracker_; }
+  const ChangeTracker& tracker() const { return tracker_; }
 
  private:
   bool is_stored(EntityId id) const;
   void send();
   void succeed();
-  void top_up_ids();
+  void reserve_more_ids();
 
   Handle<Server> server_;
   std::chrono::milliseconds interval_;
   Lease& lease_;
   Worker& worker_;
   Records records_{server_->entities()};
-  Tracker tracker_{server_->entities(), records_};
+  ChangeTracker tracker_{server_->entities(), records_};
 
   std::vector<std::pair<EntityId, std::int64_t>> loaded_;  ///< Until the first save; see Save::stored.
-  EntityId first_new_id_;                                  ///< From here on, IDs were issued since the last save began.
+  EntityId first_new_id_;  ///< IDs from this one on were issued since the last save began.
   bool awaits_ids_ = false;
 
-  std::map<EntityId, UserId> departed_;  ///< Since the last save began, with whom they are to be loaded.
-  Save next_;                            ///< So far, only where they went.
+  std::map<EntityId, UserId> departed_;  ///< Unloaded since the last save began, with their users.
+  Save next_;                            ///< The next save. Until begin(), it holds only hand-offs.
   std::shared_ptr<Save> save_;
-  std::string spare_bytes_;  ///< The last save's buffer, whose pages need not be faulted in again.
+  std::string spare_bytes_;  ///< The last save's buffer, reused to avoid page faults.
   std::int64_t last_number_;
   Tick saving_tick_ = 0, durable_tick_ = 0;
   Clock::time_point next_save_, saving_time_, durable_time_ = Clock::now();
   std::optional<Clock::time_point> retry_time_;
-  Status trouble_;
+  Status last_attempt_;
   std::multimap<Tick, std::function<void()>> waiting_;
   dedicated::StoreStats stats_;
 };

@@ -10,11 +10,11 @@ namespace tandem::store {
 namespace {
 
 /// SQL has no vectors, lists or maps that both databases know, so those come as JSON.
-Property property_from(const Cell& cell, const PropertyInfo* info) {
-  if (const auto* integer = std::get_if<std::int64_t>(&cell)) return *integer;
-  if (const auto* real = std::get_if<double>(&cell)) return *real;
-  if (const auto* blob = std::get_if<Blob>(&cell)) return Property::from_text(Kind::bytes, std::string(blob->bytes));
-  const auto* text = std::get_if<std::string_view>(&cell);
+Property property_from(const SqlValue& value, const PropertyInfo* info) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* blob = std::get_if<Blob>(&value)) return Property::from_text(Kind::bytes, std::string(blob->bytes));
+  const auto* text = std::get_if<std::string_view>(&value);
   if (text == nullptr) return {};
   if (info == nullptr || !(is_collection(info->kind) || (info->kind >= Kind::vec2 && info->kind <= Kind::quat)))
     return *text;
@@ -28,8 +28,8 @@ Record record_from(const ResultRow& row, const Schema& schema) {
   if (std::set(row.names.begin(), row.names.end()).size() != row.names.size())
     throw Failure(ErrorCode::invalid_argument, "two columns have the same name");
   Record record;
-  for (std::size_t i = 0; i < row.cells.size(); ++i) {
-    Property value = property_from(row.cells[i], schema.find(row.names[i]));
+  for (std::size_t i = 0; i < row.values.size(); ++i) {
+    Property value = property_from(row.values[i], schema.find(row.names[i]));
     if (row.names[i] != "type") {
       record.values.push_back({row.names[i], std::move(value)});
     } else if (!value.empty()) {

@@ -10,13 +10,8 @@
 namespace tandem::store {
 namespace {
 
-template <auto release>
-struct SqliteRelease {
-  template <class T>
-  void operator()(T* handle) const {
-    release(handle);
-  }
-};
+template <class Handle>
+using SqlitePtr = std::unique_ptr<Handle, int (*)(Handle*)>;
 
 class Sqlite final : public Database {
  public:
@@ -48,7 +43,7 @@ class Sqlite final : public Database {
     return sqlite;
   }
 
-  std::int64_t run(const std::string& sql, const std::vector<Cell>& parameters, const OnRow& on_row) override {
+  std::int64_t run(const std::string& sql, const std::vector<SqlValue>& parameters, const OnRow& on_row) override {
     if (sql == "COMMIT") {
       commit();
       return 0;
@@ -67,32 +62,30 @@ class Sqlite final : public Database {
     });
   }
 
-  void adopt() override {
+  void prepare_for_writing() override {
     for (const char* suffix : {"", "-wal", "-shm", ".lock"}) make_private(path_ + suffix);
-    // A new store counts from a number of its own, so that no other store's log fits it.
+    // A new store starts its commit count at random, so that no other store's WAL matches it.
     if (!integer("SELECT 1 FROM pragma_journal_mode WHERE journal_mode = 'wal'"))
       set_commit_count(std::random_device()());
     execute("PRAGMA journal_mode = WAL");
-    // The file now differs from every copy that was made before this start.
+    // An empty commit raises the count, so that the file differs from every copy made before this start.
     execute(dialect().begin_writing);
     commit();
     execute("PRAGMA wal_checkpoint(PASSIVE)");
   }
 
  private:
-  using Statement = std::unique_ptr<sqlite3_stmt, SqliteRelease<sqlite3_finalize>>;
-
-  std::int64_t step(const std::string& sql, const std::vector<Cell>& parameters, const OnRow& on_row) {
-    const std::unique_ptr<sqlite3_stmt, SqliteRelease<sqlite3_reset>> statement(prepared(sql));
-    for (int number = 0; const Cell& cell : parameters) require(bind(statement.get(), ++number, cell));
+  std::int64_t step(const std::string& sql, const std::vector<SqlValue>& parameters, const OnRow& on_row) {
+    const SqlitePtr<sqlite3_stmt> statement(prepared(sql), sqlite3_reset);
+    for (int number = 0; const SqlValue& value : parameters) require(bind(statement.get(), ++number, value));
 
     ResultRow row;
     const int columns = sqlite3_column_count(statement.get());
     for (int i = 0; i < columns; ++i) row.names.emplace_back(sqlite3_column_name(statement.get(), i));
-    row.cells.resize(columns);
+    row.values.resize(columns);
     int code = SQLITE_OK;
     while ((code = sqlite3_step(statement.get())) == SQLITE_ROW) {
-      for (int i = 0; i < columns; ++i) row.cells[i] = read(statement.get(), i);
+      for (int i = 0; i < columns; ++i) row.values[i] = read(statement.get(), i);
       on_row(row);
     }
     if (code != SQLITE_DONE) require(code);
@@ -141,30 +134,29 @@ class Sqlite final : public Database {
   }
 
   sqlite3_stmt* prepared(const std::string& sql) {
-    Statement& kept = statements_[sql];
-    if (kept) return kept.get();
+    if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
     sqlite3_stmt* statement = nullptr;
     const char* rest = nullptr;
     require(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, &rest));
-    Statement made(statement);
+    SqlitePtr<sqlite3_stmt> made(statement, sqlite3_finalize);
     if (!made || std::string_view(rest).find_first_not_of(" \t\r\n;") != std::string_view::npos)
       throw Failure(ErrorCode::invalid_argument, "expected exactly one statement");
-    kept = std::move(made);
+    statements_.emplace(sql, std::move(made));
     return statement;
   }
 
   // SQLite takes a null pointer for NULL, which an empty view may hold.
   static const char* start_of(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
-  static int bind(sqlite3_stmt* statement, int number, const Cell& cell) {
-    if (const auto* integer = std::get_if<std::int64_t>(&cell)) return sqlite3_bind_int64(statement, number, *integer);
-    if (const auto* text = std::get_if<std::string_view>(&cell))
+  static int bind(sqlite3_stmt* statement, int number, const SqlValue& value) {
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) return sqlite3_bind_int64(statement, number, *integer);
+    if (const auto* text = std::get_if<std::string_view>(&value))
       return sqlite3_bind_text64(statement, number, start_of(*text), text->size(), SQLITE_STATIC, SQLITE_UTF8);
-    const std::string_view bytes = std::get<Blob>(cell).bytes;
+    const std::string_view bytes = std::get<Blob>(value).bytes;
     return sqlite3_bind_blob64(statement, number, start_of(bytes), bytes.size(), SQLITE_STATIC);
   }
 
-  static Cell read(sqlite3_stmt* statement, int column) {
+  static SqlValue read(sqlite3_stmt* statement, int column) {
     const int type = sqlite3_column_type(statement, column);
     if (type == SQLITE_NULL) return {};
     if (type == SQLITE_INTEGER) return std::int64_t{sqlite3_column_int64(statement, column)};
@@ -172,13 +164,13 @@ class Sqlite final : public Database {
     const void* start =
         type == SQLITE_TEXT ? sqlite3_column_text(statement, column) : sqlite3_column_blob(statement, column);
     const std::string_view bytes(static_cast<const char*>(start), sqlite3_column_bytes(statement, column));
-    return type == SQLITE_TEXT ? Cell(bytes) : Cell(Blob{bytes});
+    return type == SQLITE_TEXT ? SqlValue(bytes) : SqlValue(Blob{bytes});
   }
 
   std::string path_;
   bool writes_;
-  std::unique_ptr<sqlite3, SqliteRelease<sqlite3_close>> handle_;
-  std::unordered_map<std::string, Statement> statements_;
+  SqlitePtr<sqlite3> handle_{nullptr, sqlite3_close};
+  std::unordered_map<std::string, SqlitePtr<sqlite3_stmt>> statements_;
 };
 
 }  // namespace

@@ -37,9 +37,9 @@ Failure damaged_entity(std::int64_t id) {
   return {ErrorCode::malformed, "entity " + std::to_string(id) + " is damaged; " + restore_advice};
 }
 
-/// In runs whose lengths are powers of two, so that few statements need preparing.
+/// Splits the items among statements. The counts are powers of two, so that few distinct statements need preparing.
 template <class T, class Size, class MakeSql, class Take>
-void in_runs(std::span<const T> items, Size size_of, MakeSql make_sql, Take take) {
+void in_chunks(std::span<const T> items, Size size_of, MakeSql make_sql, Take take) {
   std::string sql;
   for (std::size_t last_count = 0; !items.empty(); items = items.subspan(last_count)) {
     const std::size_t most = std::min(items.size(), rows_in_a_statement);
@@ -79,17 +79,17 @@ std::int64_t write_parts(Database& database, const StoredEntity& entity, const O
     checksum.add(part);
     database.execute(
         "INSERT INTO tandem_parts VALUES (?1, ?2, ?3) ON CONFLICT (id, number) DO UPDATE SET bytes = excluded.bytes",
-        {cell_of(entity.id), number++, Blob{part}});
+        {sql_value(entity.id), number++, Blob{part}});
     on_progress();
   }
-  database.execute("DELETE FROM tandem_parts WHERE id = ?1 AND number >= ?2", {cell_of(entity.id), number});
+  database.execute("DELETE FROM tandem_parts WHERE id = ?1 AND number >= ?2", {sql_value(entity.id), number});
   return checksum.value();
 }
 
 std::string read_parts(Database& database, EntityId id) {
   std::string record;
   if (!has_table(database, "tandem_parts")) return record;
-  database.run("SELECT bytes FROM tandem_parts WHERE id = ?1 ORDER BY number", {cell_of(id)},
+  database.run("SELECT bytes FROM tandem_parts WHERE id = ?1 ORDER BY number", {sql_value(id)},
                [&](const ResultRow& row) { record += row.get<Blob>(0).bytes; });
   return record;
 }
@@ -97,11 +97,8 @@ std::string read_parts(Database& database, EntityId id) {
 [[noreturn]] void report_clash(Database& database, std::string_view zone, std::span<const StoredEntity> entities) {
   std::string which = "an entity";
   for (const StoredEntity& entity : entities) {
-    const bool clashes = database
-                             .integer("SELECT 1 FROM tandem_entities WHERE id = ?1 AND zone NOT IN (?2, ?3)",
-                                      {cell_of(entity.id), zone, entity.zone})
-                             .has_value();
-    if (clashes) which = "entity " + std::to_string(entity.id.value());
+    const std::string sql = "SELECT 1 FROM tandem_entities WHERE id = ?1 AND zone NOT IN (?2, ?3)";
+    if (database.integer(sql, {sql_value(entity.id), zone, entity.zone})) which = label_of(entity.id);
   }
   throw Failure(ErrorCode::already_exists, which +
                                                " also exists in another zone; let the store choose IDs, or give "
@@ -137,12 +134,12 @@ void require_store(Database& database) {
   require_known_format(database.integer("SELECT format FROM tandem_world").value_or(0));
 }
 
-void require_no_strays(Database& database) {
-  const auto stray = database.integer(
+void require_no_orphans(Database& database) {
+  const auto orphan = database.integer(
       "SELECT id FROM tandem_entities WHERE zone NOT IN (SELECT name FROM tandem_zones) OR arriving NOT IN (0, 1)"
       " OR (user_id <> 0 AND NOT EXISTS (SELECT 1 FROM tandem_users u WHERE u.id = user_id"
       " AND u.zone = tandem_entities.zone)) LIMIT 1");
-  if (stray) throw damaged_entity(*stray);
+  if (orphan) throw damaged_entity(*orphan);
 }
 
 void create_tables(Database& database) {
@@ -155,13 +152,15 @@ void create_tables(Database& database) {
   database.execute("COMMIT");
 }
 
-void set_up_store(Database& database, bool shared) {
-  const bool exists = has_tables(database);
-  if (exists) require_store(database);
-  if (exists && !shared) require_no_strays(database);
-  database.check();
-  database.adopt();
-  create_tables(database);
+std::unique_ptr<Database> open_store(const std::string& location, std::chrono::milliseconds timeout) {
+  auto database = connect(location, Access::create, timeout);
+  const bool exists = has_tables(*database);
+  if (exists) require_store(*database);
+  if (exists && !is_shared(location)) require_no_orphans(*database);
+  database->check();
+  database->prepare_for_writing();
+  create_tables(*database);
+  return database;
 }
 
 void require_zone_name(std::string_view name) {
@@ -186,7 +185,7 @@ IdRange reserve_ids(Database& database) {
   }
 }
 
-void read_entities(Database& database, const std::string& condition, const std::vector<Cell>& parameters,
+void read_entities(Database& database, const std::string& condition, const std::vector<SqlValue>& parameters,
                    const std::function<void(const StoredEntity&)>& take) {
   const std::string sql =
       "SELECT id, zone, user_id, arriving, record, checksum FROM tandem_entities WHERE " + condition;
@@ -216,17 +215,18 @@ void write_entities(Database& database, std::string_view zone, std::span<const S
            " arriving = excluded.arriving, checksum = excluded.checksum, record = excluded.record"
            " WHERE tandem_entities.zone = ?1";
   };
-  std::vector<Cell> cells;
+  std::vector<SqlValue> values;
   const auto size_of = [](const StoredEntity& entity) { return entity.record.size(); };
-  in_runs(entities, size_of, make_sql, [&](const std::string& sql, std::span<const StoredEntity> run) {
-    cells.assign({zone});
+  in_chunks(entities, size_of, make_sql, [&](const std::string& sql, std::span<const StoredEntity> run) {
+    values.assign({zone});
     for (const StoredEntity& entity : run) {
       const bool is_whole = entity.record.size() <= longest_whole_record;
       const std::int64_t checksum = is_whole ? entity.checksum() : write_parts(database, entity, on_progress);
-      cells.insert(cells.end(), {cell_of(entity.id), entity.zone, cell_of(entity.user), std::int64_t{entity.arriving},
-                                 checksum, Blob{is_whole ? entity.record : std::string_view()}});
+      values.insert(values.end(),
+                    {sql_value(entity.id), entity.zone, sql_value(entity.user), std::int64_t{entity.arriving}, checksum,
+                     Blob{is_whole ? entity.record : std::string_view()}});
     }
-    if (database.execute(sql, cells) != std::ssize(run)) report_clash(database, zone, run);
+    if (database.execute(sql, values) != std::ssize(run)) report_clash(database, zone, run);
     on_progress();
   });
 }
@@ -236,12 +236,12 @@ void delete_entities(Database& database, std::string_view zone, std::span<const 
   const auto make_sql = [](std::size_t count) {
     return "DELETE FROM tandem_entities WHERE zone = ?1 AND id IN " + placeholders(1, count, 2);
   };
-  std::vector<Cell> cells;
+  std::vector<SqlValue> values;
   const auto size_of = [](EntityId id) { return sizeof id; };
-  in_runs(ids, size_of, make_sql, [&](const std::string& sql, std::span<const EntityId> run) {
-    cells.assign({zone});
-    for (const EntityId id : run) cells.push_back(cell_of(id));
-    database.execute(sql, cells);
+  in_chunks(ids, size_of, make_sql, [&](const std::string& sql, std::span<const EntityId> run) {
+    values.assign({zone});
+    for (const EntityId id : run) values.push_back(sql_value(id));
+    database.execute(sql, values);
     on_progress();
   });
 }

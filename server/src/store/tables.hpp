@@ -12,7 +12,7 @@
 
 namespace tandem::store {
 
-/// Of the tables, of the records in them, and of exports.
+/// The format version of the tables, of the records in them, and of exports.
 inline constexpr std::int64_t format = 1;
 
 /// How many IDs a server reserves at a time. Those that it does not use are never used.
@@ -22,15 +22,14 @@ inline constexpr std::uint64_t ids_at_a_time = std::uint64_t{1} << 32;
 /// each statement must end well within a lease.
 inline constexpr std::size_t rows_in_a_statement = 128;
 inline constexpr std::size_t bytes_in_a_statement = 8 << 20;
-/// A longer record is kept in pieces in tandem_parts, and its row's own is empty. Neither database takes a value of 1
-/// GB.
+/// A longer record is split across tandem_parts, and its `record` column is empty. Neither database takes a 1 GB value.
 inline constexpr std::size_t longest_whole_record = 32 << 20;
 
 /// One row of tandem_entities. It borrows its text.
 struct StoredEntity {
   EntityId id;
   std::string_view zone;
-  UserId user;            ///< Whom it is loaded for. With none, it is loaded with its zone.
+  UserId user;            ///< The user whose login loads it. With none, it is loaded with its zone.
   bool arriving = false;  ///< It was handed off, and its new zone has yet to save it.
   std::string_view record;
 
@@ -40,13 +39,13 @@ struct StoredEntity {
 void require_known_format(std::int64_t found);
 /// Refuses a database that holds no store, or a newer one.
 void require_store(Database& database);
-/// Looks for damage that would hide an entity from every load, so that its checksum would never be read.
-void require_no_strays(Database& database);
+/// Fails if a row names a zone or user that does not match. No load would find it, so its checksum would never be read.
+void require_no_orphans(Database& database);
 bool has_table(Database& database, std::string_view name);
-/// Adds those that are missing, in a transaction of its own.
+/// Creates any missing tables, in a transaction of its own.
 void create_tables(Database& database);
-/// Creates the tables if there are none. Writes nothing to a damaged or newer store.
-void set_up_store(Database& database, bool shared);
+/// Connects for writing, and creates the tables if there are none. Writes nothing to a damaged or newer store.
+std::unique_ptr<Database> open_store(const std::string& location, std::chrono::milliseconds timeout = usual_timeout);
 
 /// Zone names reach logs, metrics and URLs, so they are kept plain.
 void require_zone_name(std::string_view name);
@@ -60,8 +59,9 @@ std::string placeholders(std::size_t rows, std::size_t columns, std::size_t firs
 /// Runs often during a long write, between its statements.
 using OnProgress = std::function<void()>;
 
-/// Those for which the SQL `condition` holds, each checked for damage. Any that are kept in parts come last.
-void read_entities(Database& database, const std::string& condition, const std::vector<Cell>& parameters,
+/// Reads the entities that match the SQL `condition`, and verifies their checksums. Any that are split into parts come
+/// last.
+void read_entities(Database& database, const std::string& condition, const std::vector<SqlValue>& parameters,
                    const std::function<void(const StoredEntity&)>& take);
 /// Adds or replaces them. Fails with already_exists rather than replace one that `zone` does not hold.
 void write_entities(

@@ -25,7 +25,8 @@ std::string bytes_at(std::ifstream& file, std::uint64_t offset, std::size_t coun
   return file.read(bytes.data(), static_cast<std::streamsize>(count)) ? bytes : std::string();
 }
 
-/// The file's header must be the one before the log's first, or one that a checkpoint has copied from the log.
+/// Whether the WAL belongs to the file. The file's header must be the one from just before the WAL's first commit, or
+/// one that a checkpoint has copied from the WAL.
 bool continues(std::ifstream& wal, const std::string& wal_header, const std::string& file_header) {
   const auto count_in = [](std::string_view header) { return big_endian_at(header, 68); };
   const bool file_uses_wal = file_header[18] == 2;
@@ -53,7 +54,7 @@ bool is_foreign_wal(const std::string& wal_path, const std::function<std::string
   const std::string wal_header = bytes_at(wal, 0, wal_header_bytes);
   const std::string file_header = read_header();
   if (wal_header.empty() || file_header.empty() || continues(wal, wal_header, file_header)) return false;
-  // A running server may have moved on in between.
+  // Check again, since a running server may have checkpointed between the two reads.
   return read_header() == file_header && bytes_at(wal, 0, wal_header_bytes) == wal_header;
 }
 

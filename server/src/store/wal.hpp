@@ -1,7 +1,7 @@
 #pragma once
 
-// SQLite replays FILE-wal onto whatever FILE holds. After a crash, and a copy over FILE, that mixes two worlds. So each
-// commit counts up the `application_id` in the file's header, which ties the log to the state that it continues.
+// SQLite replays FILE-wal onto whatever FILE holds. If FILE is overwritten with a copy after a crash, that mixes two
+// worlds. So each commit increments `application_id` in the file's header, which ties the WAL to the state before it.
 
 #include <cstddef>
 #include <functional>

@@ -4,8 +4,8 @@
 
 namespace tandem::store {
 
-Worker::Worker(std::string location, std::chrono::milliseconds patience, Job pulse)
-    : location_(std::move(location)), patience_(patience), pulse_(std::move(pulse)) {}
+Worker::Worker(std::string location, std::chrono::milliseconds timeout, Job heartbeat)
+    : location_(std::move(location)), timeout_(timeout), heartbeat_(std::move(heartbeat)) {}
 
 void Worker::post(Job job, Done done) {
   const std::lock_guard lock(mutex_);
@@ -25,9 +25,9 @@ void Worker::deliver(std::chrono::milliseconds wait) {
   }
 }
 
-Status Worker::health() const {
+Status Worker::last_heartbeat() const {
   const std::lock_guard lock(mutex_);
-  return health_;
+  return last_heartbeat_;
 }
 
 void Worker::stop(const Job& last) {
@@ -37,22 +37,22 @@ void Worker::stop(const Job& last) {
   }
   posted_.notify_one();
   if (thread_.joinable()) thread_.join();
-  if (last && (database_ || health_)) perform(last);
+  if (last && (database_ || last_heartbeat_)) perform(last);
   database_.reset();
 }
 
 void Worker::work() {
-  Clock::time_point next_pulse = Clock::now();
+  Clock::time_point next_heartbeat = Clock::now();
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    if (Clock::now() >= next_pulse) {
+    if (Clock::now() >= next_heartbeat) {
       lock.unlock();
-      const Status outcome = perform(pulse_);
-      next_pulse = Clock::now() + (outcome && !is_shared(location_) ? file_pulse_interval : pulse_interval);
+      const Status outcome = perform(heartbeat_);
+      next_heartbeat = Clock::now() + (outcome && !is_shared(location_) ? file_heartbeat_interval : heartbeat_interval);
       lock.lock();
-      health_ = outcome;
+      last_heartbeat_ = outcome;
     } else if (waiting_.empty()) {
-      posted_.wait_until(lock, next_pulse);
+      posted_.wait_until(lock, next_heartbeat);
     } else {
       Task task = std::move(waiting_.front());
       waiting_.pop_front();
@@ -67,7 +67,7 @@ void Worker::work() {
 
 Status Worker::perform(const Job& job) {
   Status outcome = attempt("", [&] {
-    if (!database_) database_ = connect(location_, Access::write, patience_);
+    if (!database_) database_ = connect(location_, Access::write, timeout_);
     job(*database_);
   });
   if (!outcome) database_.reset();

@@ -17,11 +17,11 @@ class Worker {
   using Job = std::function<void(Database&)>;
   using Done = std::function<void(const Status&)>;
 
-  static constexpr std::chrono::milliseconds pulse_interval{250};
-  static constexpr std::chrono::milliseconds file_pulse_interval{1000};  ///< Spares the disk of an idle server.
+  static constexpr std::chrono::milliseconds heartbeat_interval{250};
+  static constexpr std::chrono::milliseconds file_heartbeat_interval{1000};  ///< For SQLite, to write less when idle.
 
-  /// `pulse` runs between the jobs, however busy or idle the caller's thread is.
-  Worker(std::string location, std::chrono::milliseconds patience, Job pulse);
+  /// `heartbeat` runs between the jobs, however busy or idle the caller's thread is.
+  Worker(std::string location, std::chrono::milliseconds timeout, Job heartbeat);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() { stop(); }
@@ -29,7 +29,7 @@ class Worker {
   void post(Job job, Done done);
   /// `done(const Result<T>&)` gets what `job` returns.
   template <class Query, class Take, class T = std::invoke_result_t<Query, Database&>>
-  void ask(Query job, Take done) {
+  void query(Query job, Take done) {
     const auto answer = std::make_shared<std::optional<T>>();
     post([=](Database& database) { answer->emplace(job(database)); },
          [=](const Status& status) { done(status ? Result<T>(std::move(**answer)) : Result<T>(status.error())); });
@@ -37,9 +37,9 @@ class Worker {
 
   /// Runs `done` for the jobs that have ended, after waiting this long for the first.
   void deliver(std::chrono::milliseconds wait = {});
-  /// The outcome of the last pulse.
-  Status health() const;
-  /// Waits for the running job, and drops the rest. Then runs `last`, unless the database is away.
+  /// The outcome of the last heartbeat.
+  Status last_heartbeat() const;
+  /// Waits for the running job, and drops the rest. Then runs `last`, unless the database is unreachable.
   void stop(const Job& last = {});
 
  private:
@@ -53,14 +53,14 @@ class Worker {
   Status perform(const Job& job);
 
   std::string location_;
-  std::chrono::milliseconds patience_;
-  Job pulse_;
+  std::chrono::milliseconds timeout_;
+  Job heartbeat_;
   std::unique_ptr<Database> database_;
 
   mutable std::mutex mutex_;
   std::condition_variable posted_, ended_;
   std::deque<Task> waiting_, finished_;
-  Status health_;
+  Status last_heartbeat_;
   bool stopping_ = false;
   std::thread thread_{[this] { work(); }};
 };

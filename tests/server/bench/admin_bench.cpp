@@ -48,14 +48,14 @@ class World {
       server_.poll();
       server_.tick();
     }
-    pulse_.last_tick = Clock::now();
-    pulse_.phase = Pulse::Phase::serving;
+    server_health_.last_tick = Clock::now();
+    server_health_.phase = Health::Phase::serving;
     ticker_ = std::jthread([this](const std::stop_token& stop) {
-      for (Loop loop(desk_); !stop.stop_requested();) loop.tick([this] { update(); });
+      for (Loop loop(context_); !stop.stop_requested();) loop.tick([this] { update(); });
     });
   }
 
-  admin::Desk& desk() { return desk_; }
+  admin::Context& context() { return context_; }
 
  private:
   void update() {
@@ -74,8 +74,8 @@ class World {
   Server server_{schema_, {.network = &network_}};
   std::vector<Entity*> movers_;
   std::deque<Client> clients_;
-  Pulse pulse_;
-  admin::Desk desk_{server_, pulse_};
+  Health server_health_;
+  admin::Context context_{server_, server_health_};
   std::jthread ticker_;
 };
 
@@ -108,12 +108,12 @@ const std::vector<Route> routes = {
 class Bench {
  public:
   Bench(int size, const admin::Token& token, const std::string& secret)
-      : world_(size), port_(world_.desk(), token), http_("127.0.0.1", *port_.listen("127.0.0.1:0")) {
+      : world_(size), port_(world_.context(), token), http_("127.0.0.1", *port_.listen("127.0.0.1:0")) {
     http_.set_bearer_token_auth(secret);
     http_.set_tcp_nodelay(true);
   }
 
-  /// The median time to the reply, and the mean that the tick thread spent.
+  /// The median time to the reply, and the mean that the main thread spent.
   std::string time(const Route& route) {
     std::array<Seconds, 9> took{};
     const Seconds before = spent();
@@ -157,16 +157,16 @@ class Bench {
   }
 
   template <class Read>
-  auto on_tick_thread(Read read) {
+  auto on_main_thread(Read read) {
     decltype(read()) value;
-    require(world_.desk().errands.submit([&] { return value = read(), true; }, 10s), "an errand");
+    require(world_.context().tasks.submit([&] { return value = read(), true; }, 10s), "a task");
     return value;
   }
   Seconds spent() {
-    return on_tick_thread([this] { return world_.desk().errands.spent(); });
+    return on_main_thread([this] { return world_.context().tasks.spent(); });
   }
   TickTimes times() {
-    return on_tick_thread([this] { return world_.desk().times; });
+    return on_main_thread([this] { return world_.context().times; });
   }
 
   World world_;
@@ -193,7 +193,7 @@ int main() {
     }
     for (std::size_t i = 0; i < routes.size(); ++i) rows[i] += bench.time(routes[i]) + "  ";
   }
-  std::printf("\nms to the reply (ms of the tick thread), by entities\n%15d  %15d  %15d\n", sizes[0], sizes[1],
+  std::printf("\nms to the reply (ms of the main thread), by entities\n%15d  %15d  %15d\n", sizes[0], sizes[1],
               sizes[2]);
   for (std::size_t i = 0; i < routes.size(); ++i)
     std::printf("%s%s %s\n", rows[i].c_str(), routes[i].method.c_str(), routes[i].path.c_str());

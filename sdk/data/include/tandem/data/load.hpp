@@ -2,17 +2,23 @@
 
 // Loads properties, types and entities from TOML. An error names the file, line and key, and nothing is loaded.
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <tandem/entity_manager.hpp>
 
 namespace tandem::data {
+
+/// How files spell each Audience, indexed by its number.
+inline constexpr std::array<std::string_view, 6> audience_names = {"everyone", "owner",  "others",
+                                                                   "server",   "nearby", "room"};
 
 /// A file, or text in memory. It is parsed once, however many calls are given it.
 struct Source {

@@ -12,32 +12,32 @@
 namespace demo {
 namespace {
 
-class VisitWindow {
+class SessionWindow {
  public:
-  VisitWindow(const Screen& screen, Visitor& visitor, const Options& options)
-      : screen_(screen), visitor_(visitor), client_(visitor.client()), options_(options) {
+  SessionWindow(const Screen& screen, Session& session, const Options& options)
+      : screen_(screen), session_(session), client_(session.client()), options_(options) {
     const tandem::LinkConditions link = options.link.value_or(tandem::LinkConditions());
     latency_ms_ = Milliseconds(link.latency).count();
     jitter_ms_ = Milliseconds(link.jitter).count();
     loss_percent_ = 100 * static_cast<float>(link.loss);
-    visitor.hands.emplace();
+    session.human_input.emplace();
   }
 
   /// Before the poll, so that a key moves the fighter in this very frame.
   void take_input() {
-    arena::Player* player = visitor_.player();
+    arena::Player* player = session_.player();
     if (player == nullptr || player->self() == nullptr) return;
     const auto held = [&](SDL_Scancode key, SDL_Scancode arrow) {
       return screen_.is_down(key) || screen_.is_down(arrow) ? 1.0F : 0.0F;
     };
-    arena::Input& input = *visitor_.hands;
+    arena::Input& input = *session_.human_input;
     input.walk = {held(SDL_SCANCODE_D, SDL_SCANCODE_RIGHT) - held(SDL_SCANCODE_A, SDL_SCANCODE_LEFT),
                   held(SDL_SCANCODE_W, SDL_SCANCODE_UP) - held(SDL_SCANCODE_S, SDL_SCANCODE_DOWN)};
     input.dash = screen_.is_down(SDL_SCANCODE_SPACE);
     const ImGuiIO& io = ImGui::GetIO();
-    input.fire = io.MouseDown[0] && io.MouseClickedPos[0].x < stage_area().max.x;
+    input.fire = io.MouseDown[0] && io.MouseClickedPos[0].x < viewport_area().max.x;
     if (ImGui::IsMousePosValid()) {
-      const arena::Vec2 pointer = ArenaView::lens_for(stage_area()).under(io.MousePos);
+      const arena::Vec2 pointer = ArenaView::lens_for(viewport_area()).under(io.MousePos);
       input.aim = arena::angle_of(arena::minus(pointer, player->self()->position));
     }
     if (screen_.was_pressed(SDL_SCANCODE_Q)) player->use("potion");
@@ -54,30 +54,30 @@ class VisitWindow {
   using Milliseconds = std::chrono::duration<float, std::milli>;
 
   tandem::EntityId self() const {
-    const arena::Fighter* fighter = visitor_.player()->self();
+    const arena::Fighter* fighter = session_.player()->self();
     return fighter != nullptr ? fighter->id : tandem::EntityId();
   }
 
   void draw_stage() {
-    const Area stage = stage_area();
-    const Panel panel("stage", stage, stage_flags);
-    if (const arena::Player* player = visitor_.player()) {
-      arena_.draw(player->scene(), self(), stage);
+    const Area viewport = viewport_area();
+    const Panel panel("viewport", viewport, viewport_flags);
+    if (const arena::Player* player = session_.player()) {
+      arena_.draw(player->scene(), self(), viewport);
       if (shows_ghosts_) {
-        mirrored_.read(visitor_.game(), client_.entities());
-        ArenaView::draw_ghosts(mirrored_, stage);
+        mirrored_.read(session_.game(), client_.entities());
+        ArenaView::draw_ghosts(mirrored_, viewport);
       }
-      if (player->self() != nullptr) draw_belt(*player->self(), stage);
-    } else if (visitor_.has_synced()) {
+      if (player->self() != nullptr) draw_belt(*player->self(), viewport);
+    } else if (session_.has_synced()) {
       if (!interpolation_) interpolation_.emplace(client_);
       world_.follow(client_.schema(), &*interpolation_);
       interpolation_->update();
-      world_.draw(client_.entities(), interpolates_ ? &*interpolation_ : nullptr, client_.id(), stage);
+      world_.draw(client_.entities(), interpolates_ ? &*interpolation_ : nullptr, client_.id(), viewport);
     }
-    if (!visitor_.has_synced()) {
-      notice(stage, "Connecting", "Waiting for the world of " + options_.address);
+    if (!session_.has_synced()) {
+      notice(viewport, "Connecting", "Waiting for the world of " + options_.address);
     } else if (client_.state() != tandem::ClientState::connected) {
-      notice(stage, "The link dropped", "The world stands still until the server answers again.");
+      notice(viewport, "The link dropped", "The world stands still until the server answers again.");
     }
   }
 
@@ -97,7 +97,7 @@ class VisitWindow {
     if (changed) client_.simulate({exactly(latency_ms_), exactly(jitter_ms_), loss_percent_ / 100});
 
     heading("Hide the delay");
-    arena::Player* player = visitor_.player();
+    arena::Player* player = session_.player();
     if (player == nullptr) {
       toggle("Interpolation", interpolates_);
       return world_.list_types();
@@ -109,7 +109,7 @@ class VisitWindow {
   }
 
   const Screen& screen_;
-  Visitor& visitor_;
+  Session& session_;
   tandem::Client& client_;
   const Options& options_;
   NetworkGraph graph_;
@@ -126,11 +126,11 @@ class VisitWindow {
 
 }  // namespace
 
-tandem::Status show_visit(Visitor& visitor, const Options& options, const std::function<bool()>& step) {
+tandem::Status show_session(Session& session, const Options& options, const std::function<bool()>& step) {
   const auto opened = Screen::open("Tandem");
   if (!opened) return opened.error();
   Screen& screen = **opened;
-  VisitWindow window(screen, visitor, options);
+  SessionWindow window(screen, session, options);
   for (bool goes_on = true; goes_on && screen.begin_frame(); screen.end_frame()) {
     window.take_input();
     goes_on = step();

@@ -1,18 +1,18 @@
-#include "store/tracker.hpp"
+#include "store/change_tracker.hpp"
 
 #include <algorithm>
 #include <bit>
 
 namespace tandem::store {
 
-void Tracker::follow(const ChangeSet& changes, const std::function<bool(EntityId)>& is_stored) {
+void ChangeTracker::follow(const ChangeSet& changes, const std::function<bool(EntityId)>& is_stored) {
   for (const Schema& schema = entities_.schema(); known_properties_ < schema.property_count(); ++known_properties_)
     has_transient_properties_ |= schema.property(known_properties_).options.transient;
 
   for (const Change& change : changes) {
-    const bool enrolled = change.created() || change.destroyed() || change.owner_changed();
-    if (enrolled) enrol(change);
-    if (enrolled || !has_transient_properties_ || adds_to_save(change)) mark(change.slot());
+    const bool slot_changed = change.created() || change.destroyed() || change.owner_changed();
+    if (slot_changed) update_slot(change);
+    if (slot_changed || !has_transient_properties_ || adds_to_save(change)) mark(change.slot());
     if (!change.destroyed() || !records_.is_saved(change.entity())) continue;
     const EntityId id = change.entity().id();
     if (entities_.find(id) != nullptr) continue;  // Another has been restored under its ID.
@@ -26,7 +26,7 @@ void Tracker::follow(const ChangeSet& changes, const std::function<bool(EntityId
   if (!unloading_.empty()) unloading_ = {};
 }
 
-bool Tracker::adds_to_save(const Change& change) const {
+bool ChangeTracker::adds_to_save(const Change& change) const {
   const std::uint32_t slot = change.slot();
   if ((changed_[slot / 64] >> slot % 64 & 1) != 0 || saved_[slot] == nullptr) return false;
   bool adds = change.reshaped();
@@ -38,7 +38,7 @@ bool Tracker::adds_to_save(const Change& change) const {
   return adds;
 }
 
-void Tracker::enrol(const Change& change) {
+void ChangeTracker::update_slot(const Change& change) {
   const Entity& entity = change.entity();
   if (change.slot() >= saved_.size()) {
     changed_.resize(change.slot() / 64 + 1);
@@ -53,7 +53,7 @@ void Tracker::enrol(const Change& change) {
   if (saved && entity.owner()) owned_[entity.owner()][entity.id()] = change.slot();
 }
 
-std::vector<const Entity*> Tracker::take_changed() {
+std::vector<const Entity*> ChangeTracker::take_changed() {
   std::vector<const Entity*> changed;
   for (std::size_t word = 0; word < changed_.size(); ++word) {
     for (std::uint64_t bits = std::exchange(changed_[word], 0); bits != 0; bits &= bits - 1) {
@@ -63,7 +63,7 @@ std::vector<const Entity*> Tracker::take_changed() {
   return changed;
 }
 
-void Tracker::watch_owners() {
+void ChangeTracker::watch_owners() {
   const auto note = [this](const Entity& entity) {
     if (entity.owner()) gained_[entity.owner()].push_back(entity.id());
   };
@@ -71,7 +71,7 @@ void Tracker::watch_owners() {
   new_owners_ = entities_.on_owner_changed([note](const Entity& entity, ClientId) { note(entity); });
 }
 
-std::vector<EntityId> Tracker::owned_by(ClientId client) const {
+std::vector<EntityId> ChangeTracker::owned_by(ClientId client) const {
   std::vector<EntityId> ids;
   if (const auto owned = owned_.find(client); owned != owned_.end()) {
     for (const auto& [id, slot] : owned->second) ids.push_back(id);
@@ -85,13 +85,13 @@ std::vector<EntityId> Tracker::owned_by(ClientId client) const {
   return ids;
 }
 
-void Tracker::mark_owned(ClientId client) {
+void ChangeTracker::mark_owned(ClientId client) {
   if (const auto owned = owned_.find(client); owned != owned_.end()) {
     for (const auto& [id, slot] : owned->second) mark(slot);
   }
 }
 
-bool Tracker::unload(const std::vector<EntityId>& ids) {
+bool ChangeTracker::unload(const std::vector<EntityId>& ids) {
   creations_.cancel();
   new_owners_.cancel();
   gained_.clear();

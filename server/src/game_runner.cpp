@@ -1,4 +1,4 @@
-#include "host.hpp"
+#include "game_runner.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -13,7 +13,7 @@ namespace tandem::dedicated {
 namespace {
 
 constexpr std::chrono::seconds catch_up_limit(10);
-constexpr std::chrono::seconds catch_up_limit_when_told_to_stop(2);
+constexpr std::chrono::seconds catch_up_limit_after_signal(2);
 
 std::string with_port(const std::string& address, int port) {
   return address.substr(0, address.find(':') + 1) + std::to_string(port);
@@ -27,25 +27,26 @@ Result<void> write_text(const std::string& path, const std::string& text) {
 
 }  // namespace
 
-Host::Host(const Config& config, std::unique_ptr<Game> game, const ServerOptions& options, Pulse& pulse)
-    : config_(config), game_(std::move(game)), server_(game_->schema(), options), desk_{server_, pulse} {
+GameRunner::GameRunner(const Config& config, std::unique_ptr<Game> game, const ServerOptions& options, Health& health)
+    : config_(config), game_(std::move(game)), server_(game_->schema(), options), context_{server_, health} {
   server_.on_connected([this](ClientId client) {
-    ++desk_.pulse.players;
+    ++context_.health.players;
     if (const UserId user = server_.admission().find(client)->user)
       log(LogLevel::info, "client " + std::to_string(client.value()) + " is user " + std::to_string(user.value()));
   });
-  server_.on_disconnected([this](ClientId, const Reason&) { --desk_.pulse.players; });
+  server_.on_disconnected([this](ClientId, const Reason&) { --context_.health.players; });
 }
 
 // The admin port comes first, to answer probes while a large world loads.
-Result<void> Host::open() {
-  for (const auto step : {&Host::open_admin_port, &Host::open_store, &Host::open_world, &Host::listen}) {
+Result<void> GameRunner::open() {
+  for (const auto step :
+       {&GameRunner::open_admin_port, &GameRunner::open_store, &GameRunner::open_world, &GameRunner::listen}) {
     if (Result<void> done = (this->*step)(); !done) return done;
   }
   return {};
 }
 
-Result<void> Host::open_admin_port() {
+Result<void> GameRunner::open_admin_port() {
   if (config_.admin.empty()) return {};
   const std::string& file = config_.admin_token_file;
   std::error_code absent;
@@ -56,9 +57,9 @@ Result<void> Host::open_admin_port() {
   if (!options) return options.error();
   if (config_.check_only) return {};
 
-  if (!config_.store.empty()) desk_.directory = std::make_unique<Directory>(config_.store);
-  desk_.signing_key = options->signing_key;
-  const Result<int> port = port_.emplace(desk_, *token).listen(config_.admin);
+  if (!config_.store.empty()) context_.directory = std::make_unique<Directory>(config_.store);
+  context_.signing_key = options->signing_key;
+  const Result<int> port = port_.emplace(context_, *token).listen(config_.admin);
   if (!port) return port.error();
   log(LogLevel::info, "the admin port is http://" + with_port(config_.admin, *port) + " and its token is in " + file);
   if (!is_loopback(config_.admin))
@@ -66,7 +67,7 @@ Result<void> Host::open_admin_port() {
   return {};
 }
 
-Result<void> Host::open_store() {
+Result<void> GameRunner::open_store() {
   if (config_.store.empty()) {
     log(LogLevel::warning, "nothing is being saved: the world ends with this process. --store FILE would keep it");
     return {};
@@ -82,18 +83,18 @@ Result<void> Host::open_store() {
   Result<std::unique_ptr<Store>> store = Store::open(server_, *options);
   if (!store) return store.error();
   store_ = *std::move(store);
-  game_->store_ = desk_.store = store_.get();
+  game_->store_ = context_.store = store_.get();
   return {};
 }
 
-Result<void> Host::open_world() {
+Result<void> GameRunner::open_world() {
   if (Result<void> started = game_->start(server_); !started) return started;
   if (!store_) return game_->populate(server_);
   if (Result<void> loaded = store_->load(); !loaded) return loaded;
   return store_->fresh() ? game_->populate(server_) : game_->resume(server_);
 }
 
-Result<void> Host::listen() {
+Result<void> GameRunner::listen() {
   if (store_ && config_.advertise.empty() && config_.listen.starts_with("0.0.0.0:") &&
       !config_.signing_key_file.empty())
     log(LogLevel::warning, "other zones cannot send clients to 0.0.0.0; give --advertise HOST:PORT");
@@ -110,32 +111,32 @@ Result<void> Host::listen() {
   }
   const std::string address = with_port(config_.listen, server_.port());
   if (store_) store_->announce(config_.advertise.empty() ? address : config_.advertise);
-  desk_.pulse.public_key = server_.public_key().text();
-  desk_.pulse.last_tick = Clock::now();
-  desk_.pulse.phase = Pulse::Phase::serving;
+  context_.health.public_key = server_.public_key().text();
+  context_.health.last_tick = Clock::now();
+  context_.health.phase = Health::Phase::serving;
   log(LogLevel::info, "listening on " + address + " with " + population + ", for " +
                           (config_.ticket_key_file.empty() ? "any client" : "clients with tickets"));
-  log(LogLevel::info, "the server's public key is " + desk_.pulse.public_key);
+  log(LogLevel::info, "the server's public key is " + context_.health.public_key);
   return {};
 }
 
-Result<void> Host::run(const std::function<bool()>& told_to_stop) {
-  Loop loop(desk_);
+Result<void> GameRunner::run(const std::function<bool()>& stop_requested) {
+  Loop loop(context_);
   const Tick first = server_.current_tick();
   const auto is_over = [&] { return game_->is_over() || server_.current_tick() - first == config_.ticks; };
-  while (may_serve() && !told_to_stop() && !is_over())
+  while (may_serve() && !stop_requested() && !is_over())
     loop.tick([this] { game_->update(server_, 1.0 / config_.tick_rate); });
 
   const Tick last_simulated = server_.current_tick();
   log(LogLevel::info, "closing after " + std::to_string(last_simulated - first) + " ticks");
-  desk_.pulse.phase = Pulse::Phase::closing;
-  desk_.errands.close();
+  context_.health.phase = Health::Phase::closing;
+  context_.tasks.close();
   if (store_) store_->announce("");
 
   // Only ticks resend what was lost, so they go on, with the world's actions stopped.
   const Clock::time_point start = Clock::now();
   while (may_serve() && !server_.settled()) {
-    if (Clock::now() > start + (told_to_stop() ? catch_up_limit_when_told_to_stop : catch_up_limit)) {
+    if (Clock::now() > start + (stop_requested() ? catch_up_limit_after_signal : catch_up_limit)) {
       log(LogLevel::warning, "closing although some clients have not caught up");
       break;
     }
@@ -144,10 +145,10 @@ Result<void> Host::run(const std::function<bool()>& told_to_stop) {
     });
   }
   if (!may_serve()) return close("the server can no longer save its world", last_simulated);
-  return close(told_to_stop() ? "the server is shutting down" : "the game is over", last_simulated);
+  return close(stop_requested() ? "the server is shutting down" : "the game is over", last_simulated);
 }
 
-Result<void> Host::close(const std::string& why, Tick last_simulated) {
+Result<void> GameRunner::close(const std::string& why, Tick last_simulated) {
   Status failure = may_serve();
   const auto note = [&failure](const Status& outcome) {
     if (failure)

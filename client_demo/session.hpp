@@ -15,17 +15,17 @@ namespace demo {
 
 using Clock = std::chrono::steady_clock;
 
-/// One client, and how its visit to the server went. If the world turns out to be the sample game, it plays.
-class Visitor {
+/// One client's session with the server, and how it ended. If the world turns out to be the sample game, it plays.
+class Session {
  public:
-  /// Starts connecting. Visitors are numbered from 0.
-  static tandem::Result<std::unique_ptr<Visitor>> connect(const Options& options, std::size_t number);
+  /// Starts connecting. Sessions are numbered from 0.
+  static tandem::Result<std::unique_ptr<Session>> connect(const Options& options, std::size_t number);
   /// With an empty name it only watches.
-  Visitor(const tandem::ClientOptions& options, std::string name, std::size_t number);
-  Visitor(const Visitor&) = delete;
-  Visitor& operator=(const Visitor&) = delete;
-  /// A simulated delay would hold the farewell back until the program has gone.
-  ~Visitor() { client_.simulate({}); }
+  Session(const tandem::ClientOptions& options, std::string name, std::size_t number);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  /// Ends any simulated delay, which would hold the disconnect packet back until after the program has exited.
+  ~Session() { client_.simulate({}); }
 
   void poll();
 
@@ -41,8 +41,8 @@ class Visitor {
   /// What went wrong, if anything did, in text that is safe to print.
   std::optional<std::string> failure() const;
 
-  /// What a person is doing. Without one, a bot plays.
-  std::optional<arena::Input> hands;
+  /// The input from the keyboard and mouse. Without it, a bot plays.
+  std::optional<arena::Input> human_input;
 
  private:
   arena::Input think(Clock::duration passed);
@@ -58,6 +58,6 @@ class Visitor {
   std::optional<tandem::Reason> end_;
 };
 
-using Visitors = std::vector<std::unique_ptr<Visitor>>;
+using Sessions = std::vector<std::unique_ptr<Session>>;
 
 }  // namespace demo

@@ -7,15 +7,16 @@
 
 namespace tandem::dedicated {
 
-/// One run of a game: its server, with the store, recorder and admin port that the operator asked for.
-class Host {
+/// Runs a game from start-up to shutdown: its server, with the store, recorder and admin port that were configured.
+class GameRunner {
  public:
-  Host(const Config& config, std::unique_ptr<Game> game, const ServerOptions& options, Pulse& pulse);
+  GameRunner(const Config& config, std::unique_ptr<Game> game, const ServerOptions& options, Health& health);
 
-  /// Loads or fills the world, and listens. With Config::check_only, it leaves the operator's files and ports alone.
+  /// Loads or fills the world, and listens. With Config::check_only, it writes none of the configured files and binds
+  /// no port.
   Result<void> open();
-  /// Plays until the game is over or `told_to_stop()`, lets the clients catch up, tells them why, and saves.
-  Result<void> run(const std::function<bool()>& told_to_stop);
+  /// Plays until the game is over or `stop_requested()`, lets the clients catch up, tells them why, and saves.
+  Result<void> run(const std::function<bool()>& stop_requested);
 
  private:
   Result<void> open_admin_port();
@@ -33,7 +34,7 @@ class Host {
   ScratchFolder scratch_;
   std::unique_ptr<Store> store_;
   std::optional<Recorder> recorder_;
-  admin::Desk desk_;
+  admin::Context context_;
   std::optional<admin::Port> port_;
 };
 

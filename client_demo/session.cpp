@@ -1,4 +1,4 @@
-#include "visitor.hpp"
+#include "session.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 namespace demo {
 
-tandem::Result<std::unique_ptr<Visitor>> Visitor::connect(const Options& options, std::size_t number) {
+tandem::Result<std::unique_ptr<Session>> Session::connect(const Options& options, std::size_t number) {
   tandem::ClientOptions client_options{.simulate = options.link};
   if (client_options.simulate) client_options.simulate->seed = number + 1;
   if (!options.server_key_file.empty()) {
@@ -17,35 +17,35 @@ tandem::Result<std::unique_ptr<Visitor>> Visitor::connect(const Options& options
   }
 
   const std::string name = options.headless || number > 0 ? fmt::format("Bot {}", number + 1) : options.name;
-  auto visitor = std::make_unique<Visitor>(client_options, options.watch ? "" : name, number);
+  auto session = std::make_unique<Session>(client_options, options.watch ? "" : name, number);
   if (!options.ticket_files.empty()) {
     const auto ticket = tandem::load_ticket(options.ticket_files[number]);
     if (!ticket) return ticket.error();
-    if (const auto accepted = visitor->client_.set_ticket(*ticket); !accepted) return accepted.error();
+    if (const auto accepted = session->client_.set_ticket(*ticket); !accepted) return accepted.error();
   }
-  if (const auto connecting = visitor->client_.connect(options.address); !connecting) return connecting.error();
-  return visitor;
+  if (const auto connecting = session->client_.connect(options.address); !connecting) return connecting.error();
+  return session;
 }
 
-Visitor::Visitor(const tandem::ClientOptions& options, std::string name, std::size_t number)
+Session::Session(const tandem::ClientOptions& options, std::string name, std::size_t number)
     : client_(options), name_(std::move(name)), brain_(static_cast<std::uint32_t>(number + 1)) {
   client_.on_synced([this] { sync_time_ = sync_time_.value_or(Clock::now() - started_at_); });
   client_.on_disconnected([this](tandem::Reason reason) { end_ = std::move(reason); });
 }
 
-void Visitor::poll() {
+void Session::poll() {
   constexpr std::chrono::milliseconds bots_frame{15};
   const Clock::time_point now = Clock::now();
-  if (player_ && !hands && now - polled_at_ < bots_frame) return;
+  if (player_ && !human_input && now - polled_at_ < bots_frame) return;
   client_.poll();
-  const bool has_use_for_game = hands || !name_.empty();
+  const bool has_use_for_game = human_input || !name_.empty();
   if (!player_ && has_use_for_game && client_.synced() && arena::is_arena(client_.schema()))
     player_.emplace(client_, game_.emplace(client_.schema()), name_);
-  if (player_) player_->update(hands ? *hands : think(now - polled_at_));
+  if (player_) player_->update(human_input ? *human_input : think(now - polled_at_));
   polled_at_ = now;
 }
 
-arena::Input Visitor::think(Clock::duration passed) {
+arena::Input Session::think(Clock::duration passed) {
   const arena::Fighter* self = player_->self();
   if (self == nullptr || client_.state() != tandem::ClientState::connected) return {};
   const arena::Brain::Plan plan = brain_.think(player_->scene(), *self, std::chrono::duration<double>(passed).count());
@@ -53,7 +53,7 @@ arena::Input Visitor::think(Clock::duration passed) {
   return plan.input;
 }
 
-std::optional<std::string> Visitor::failure() const {
+std::optional<std::string> Session::failure() const {
   using tandem::ReasonCode;
   if (end_ && end_->code != ReasonCode::server_closed && end_->code != ReasonCode::client_left)
     return fmt::format("disconnected with reason {}, {:?}", static_cast<int>(end_->code), end_->text);
