@@ -15,9 +15,9 @@ struct LinkConditions {
   std::uint64_t seed = 0;                ///< One seed gives one run, on every platform.
 };
 
-/// What a server on UDP lets strangers cost it. Each must be above zero. A MemoryNetwork applies none of them.
+/// What a server lets strangers cost it on each transport. Each must be above zero. None applies within the process.
 struct ConnectionLimits {
-  /// Open connections from one IP address. One more is refused with `limit_exceeded`.
+  /// Open connections from one IP address, or Transport::origin(). One more is refused with `limit_exceeded`.
   std::size_t connections_per_address = 2048;
   /// Connections that are still shaking hands. Past this, newcomers wait their turn or replace one that has stalled.
   std::size_t half_open_connections = 512;

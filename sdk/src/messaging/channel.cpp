@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t longest_header = 5;          // flags, sequence, tick
 constexpr std::size_t segment_header = 6 + 2;      // offset, size
 constexpr std::size_t least_useful_segment = 256;  // A smaller one is mostly header.
-static_assert(longest_header + wire::max_item_size <= max_packet_size);
+static_assert(longest_header + wire::max_item_size <= least_packet_size);
 
 // Headers are fixed-width and read by hand: an archive costs more to construct than a whole packet does to book.
 inline std::string_view take(std::string_view& bytes, std::size_t size) {
@@ -209,7 +209,7 @@ void Packer::add_probe() {
 
 std::size_t Packer::room() const {
   const std::size_t used = (end_ - packet_.data()) + (has(flag::items) ? 0 : longest_header);
-  return max_packet_size - std::min(used, max_packet_size);
+  return channel_.packet_size_ - std::min(used, channel_.packet_size_);
 }
 
 void Packer::add_heartbeat() {

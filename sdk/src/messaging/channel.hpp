@@ -12,7 +12,8 @@
 
 namespace tandem::messaging {
 
-constexpr std::size_t max_packet_size = 1152;
+/// The range of a channel's packet size, which follows its transport.
+constexpr std::size_t least_packet_size = 1145, max_packet_size = 1479;
 /// What IP, UDP, ENet and the cipher add to a packet. Budgets and windows count it.
 constexpr std::size_t packet_overhead = 58;
 
@@ -42,6 +43,7 @@ class Channel {
   void expire(Time now, wire::Fates& fates);
   /// Gives up on all packets in flight, and on what was learned about the link.
   void reconnect(wire::Fates& fates);
+  void set_packet_size(std::size_t size) { packet_size_ = size; }
 
   /// At least this much of the object's end is needed only for numbered packets, which a server seldom gets.
   static constexpr std::size_t receiving_bytes = 280;
@@ -76,6 +78,7 @@ class Channel {
   std::uint64_t first_open_ = 0;
   std::uint64_t after_newest_acked_ = 0;
   std::uint64_t items_sent_ = 0;
+  std::size_t packet_size_ = least_packet_size;
   bool owes_acks_ = false;
   Congestion congestion_;
   StreamWriter outgoing_;

@@ -1,9 +1,9 @@
-#include "transport/address.hpp"
+#include <tandem/address.hpp>
 
 #include <algorithm>
 #include <charconv>
 
-namespace tandem::transport {
+namespace tandem {
 namespace {
 
 constexpr std::size_t max_host_size = 253;
@@ -51,4 +51,4 @@ Result<Address> Address::parse(std::string_view text) {
   return address;
 }
 
-}  // namespace tandem::transport
+}  // namespace tandem

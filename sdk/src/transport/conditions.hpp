@@ -1,6 +1,6 @@
 #pragma once
 
-// Simulated link conditions, for the MemoryNetwork and for a client on UDP alike.
+// Simulated link conditions, for the MemoryNetwork and for ClientOptions::simulate alike.
 
 #include <algorithm>
 #include <cstdint>
@@ -10,19 +10,19 @@
 
 #include <tandem/link.hpp>
 
-#include "transport/transport.hpp"
+#include "transport/connections.hpp"
 
 namespace tandem::transport {
 
 /// One direction of one link. It decides the fate of each datagram.
-class Lane {
+class LinkSimulator {
  public:
-  /// Lanes with different numbers draw different fates from one seed.
-  explicit Lane(std::uint64_t number, const LinkConditions& conditions = {})
+  /// Simulators with different numbers draw different fates from one seed.
+  explicit LinkSimulator(std::uint64_t number, const LinkConditions& conditions = {})
       : conditions_(conditions), state_(mix(number)) {}
 
   void set(const LinkConditions& conditions) { conditions_ = conditions; }
-  bool cut() const { return conditions_.loss >= 1; }
+  bool is_cut() const { return conditions_.loss >= 1; }
   Time latency() const { return conditions_.latency; }
   Time longest_delay() const { return conditions_.latency + conditions_.jitter; }
 
@@ -65,7 +65,7 @@ class DelayLine {
 
   void hold(Time due, Label label, Bytes bytes) {
     if (spare_.empty()) {
-      held_.emplace(due, Parcel{std::move(label), {bytes.begin(), bytes.end()}});
+      held_.emplace(due, Entry{std::move(label), {bytes.begin(), bytes.end()}});
       return;
     }
     auto node = std::move(spare_.back());
@@ -87,14 +87,14 @@ class DelayLine {
   }
 
  private:
-  struct Parcel {
+  struct Entry {
     Label label;
     std::vector<std::uint8_t> bytes;
   };
-  using Parcels = std::multimap<Time, Parcel>;
+  using Entries = std::multimap<Time, Entry>;
 
-  Parcels held_;
-  std::vector<typename Parcels::node_type> spare_;
+  Entries held_;
+  std::vector<typename Entries::node_type> spare_;
 };
 
 }  // namespace tandem::transport

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <optional>
 
-#include "transport/transport.hpp"
+#include "transport/connections.hpp"
 
 namespace tandem::transport {
 

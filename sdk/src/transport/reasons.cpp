@@ -16,13 +16,18 @@ std::string in_milliseconds(Time time) { return std::to_string(time.count() / 10
 Reason timed_out(Time timeout) { return {ReasonCode::timed_out, "nothing was heard for " + in_milliseconds(timeout)}; }
 
 Reason unreachable(std::string_view address, Time connect_timeout) {
-  return {ReasonCode::unreachable, "no server answered at " + std::string(address) + " within " +
-                                       in_milliseconds(connect_timeout) +
+  const std::string within = " within " + in_milliseconds(connect_timeout);
+  if (address.empty()) return {ReasonCode::unreachable, "no server answered on the game's transport" + within};
+  return {ReasonCode::unreachable, "no server answered at " + std::string(address) + within +
                                        "; check the address, that the server runs, and that UDP can reach it"};
 }
 
 Reason server_full(std::size_t max_connections) {
   return {ReasonCode::server_full, "the server is full, at its limit of " + std::to_string(max_connections)};
+}
+
+Reason limit_exceeded(std::string_view what, std::size_t limit) {
+  return {ReasonCode::limit_exceeded, std::string(what) + " of " + std::to_string(limit)};
 }
 
 Reason wrong_server_key(const ServerPublicKey& found, const ServerPublicKey& expected) {

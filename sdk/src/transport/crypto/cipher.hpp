@@ -6,7 +6,7 @@
 
 #include <tandem/keys.hpp>
 
-#include "transport/transport.hpp"
+#include "transport/connections.hpp"
 
 namespace tandem::transport {
 

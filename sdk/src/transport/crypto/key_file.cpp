@@ -12,6 +12,8 @@
 #include <fstream>
 #include <system_error>
 
+#include <tandem/secret_file.hpp>
+
 #include "transport/crypto/sodium.hpp"
 
 namespace tandem::transport {
@@ -70,7 +72,8 @@ Result<std::string> read_key_file(const std::string& path, Secrecy secrecy) {
     return Error{ErrorCode::invalid_argument,
                  path + " holds a secret, but other users can read or write it; restrict it with chmod 600"};
   }
-  if (text.size() > max_file_size) return Error{ErrorCode::malformed, path + " is too long to be a key or a ticket"};
+  if (text.size() > max_file_size)
+    return Error{ErrorCode::malformed, path + " is too long to be a key, ticket or token"};
   if (text.find('\0') != std::string::npos) {
     return Error{ErrorCode::malformed, path + " is binary or UTF-16; save it as UTF-8 or ASCII text"};
   }
@@ -109,3 +112,15 @@ Result<void> replace_key_file(const std::string& path, std::string_view text, Se
 }
 
 }  // namespace tandem::transport
+
+namespace tandem {
+
+Result<std::string> read_secret_file(const std::string& path) {
+  return transport::read_key_file(path, transport::Secrecy::secret);
+}
+
+Result<void> create_secret_file(const std::string& path, std::string_view text) {
+  return transport::create_key_file(path, text, transport::Secrecy::secret);
+}
+
+}  // namespace tandem

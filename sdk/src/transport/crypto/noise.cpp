@@ -33,12 +33,12 @@ std::pair<Secret, Secret> hkdf(const Secret& chaining_key, Bytes material) {
 // The specification's SymmetricState. In NX each key seals one field, so every nonce is 0.
 class Transcript {
  public:
-  Transcript(Bytes prologue, Bytes hello) {
+  Transcript(Bytes prologue, Bytes initiation) {
     std::ranges::copy(protocol_name, hash_.begin());
     chaining_key_.bytes = hash_;
     mix_hash(prologue);
-    mix_hash(hello.first(key_size));
-    mix_hash(hello.subspan(key_size));
+    mix_hash(initiation.first(key_size));
+    mix_hash(initiation.subspan(key_size));
   }
 
   void mix_hash(Bytes bytes) {
@@ -81,34 +81,34 @@ class Transcript {
 
 }  // namespace
 
-std::optional<Answer> answer(Bytes prologue, Bytes hello, const KeyPair& identity, const KeyPair& ephemeral,
+std::optional<Answer> answer(Bytes prologue, Bytes initiation, const KeyPair& identity, const KeyPair& ephemeral,
                              Bytes payload) {
-  if (hello.size() < key_size) return std::nullopt;
-  Transcript transcript(prologue, hello);
-  const Bytes client_key = hello.first(key_size);
+  if (initiation.size() < key_size) return std::nullopt;
+  Transcript transcript(prologue, initiation);
+  const Bytes client_key = initiation.first(key_size);
 
-  Message welcome(ephemeral.public_key().bytes.begin(), ephemeral.public_key().bytes.end());
-  transcript.mix_hash(welcome);
+  Message response(ephemeral.public_key().bytes.begin(), ephemeral.public_key().bytes.end());
+  transcript.mix_hash(response);
   if (!transcript.mix_exchange(ephemeral, client_key)) return std::nullopt;
-  transcript.append_sealed(identity.public_key().bytes, welcome);
+  transcript.append_sealed(identity.public_key().bytes, response);
   if (!transcript.mix_exchange(identity, client_key)) return std::nullopt;
-  transcript.append_sealed(payload, welcome);
+  transcript.append_sealed(payload, response);
 
   const auto [from_client, from_server] = transcript.split();
-  return Answer{std::move(welcome), {from_server, from_client}};
+  return Answer{std::move(response), {from_server, from_client}};
 }
 
-std::optional<Outcome> finish(Bytes prologue, Bytes hello, const KeyPair& ephemeral, Bytes welcome) {
+std::optional<Outcome> finish(Bytes prologue, Bytes initiation, const KeyPair& ephemeral, Bytes response) {
   constexpr std::size_t payload_start = 2 * key_size + tag_size;
-  if (welcome.size() < payload_start + tag_size) return std::nullopt;
-  Transcript transcript(prologue, hello);
-  Outcome outcome{.payload = Message(welcome.size() - payload_start - tag_size)};
+  if (response.size() < payload_start + tag_size) return std::nullopt;
+  Transcript transcript(prologue, initiation);
+  Outcome outcome{.payload = Message(response.size() - payload_start - tag_size)};
 
-  transcript.mix_hash(welcome.first(key_size));
-  if (!transcript.mix_exchange(ephemeral, welcome.first(key_size)) ||
-      !transcript.read_sealed(welcome.subspan(key_size, key_size + tag_size), outcome.server_key.bytes.data()) ||
+  transcript.mix_hash(response.first(key_size));
+  if (!transcript.mix_exchange(ephemeral, response.first(key_size)) ||
+      !transcript.read_sealed(response.subspan(key_size, key_size + tag_size), outcome.server_key.bytes.data()) ||
       !transcript.mix_exchange(ephemeral, outcome.server_key.bytes) ||
-      !transcript.read_sealed(welcome.subspan(payload_start), outcome.payload.data())) {
+      !transcript.read_sealed(response.subspan(payload_start), outcome.payload.data())) {
     return std::nullopt;
   }
   std::tie(outcome.keys.sending, outcome.keys.receiving) = transcript.split();

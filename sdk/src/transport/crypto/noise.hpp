@@ -2,8 +2,8 @@
 
 // The handshake Noise_NX_25519_ChaChaPoly_SHA256:
 //
-//   hello    -> e               and a payload in clear
-//   welcome  <- e, ee, s, es    and a sealed payload
+//   initiation  -> e               and a payload in clear
+//   response    <- e, ee, s, es    and a sealed payload
 //
 // Both functions are pure, so a damaged message spoils nothing for the true one.
 
@@ -27,7 +27,7 @@ struct Keys {
 };
 
 struct Answer {
-  Message welcome;
+  Message response;
   Keys keys;
 };
 
@@ -37,10 +37,10 @@ struct Outcome {
   Keys keys;
 };
 
-/// The server's side. A hello is the client's ephemeral public key followed by its payload.
-std::optional<Answer> answer(Bytes prologue, Bytes hello, const KeyPair& identity, const KeyPair& ephemeral,
+/// The server's side. An initiation is the client's ephemeral public key followed by its payload.
+std::optional<Answer> answer(Bytes prologue, Bytes initiation, const KeyPair& identity, const KeyPair& ephemeral,
                              Bytes payload);
-/// The client's side. Empty unless the welcome is a true answer to this hello.
-std::optional<Outcome> finish(Bytes prologue, Bytes hello, const KeyPair& ephemeral, Bytes welcome);
+/// The client's side. Empty unless the response is a true answer to this initiation.
+std::optional<Outcome> finish(Bytes prologue, Bytes initiation, const KeyPair& ephemeral, Bytes response);
 
 }  // namespace tandem::transport::noise

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "transport/transport.hpp"
+#include "transport/connections.hpp"
 
 namespace tandem::transport {
 

@@ -19,20 +19,18 @@ std::chrono::microseconds MemoryNetwork::now() const { return hub_->now(); }
 void MemoryNetwork::set_conditions(const LinkConditions& conditions) { hub_->set_conditions(conditions); }
 
 void MemoryNetwork::set_conditions(std::size_t link, const LinkConditions& conditions) {
-  set_conditions(link, Direction::to_server, conditions);
-  set_conditions(link, Direction::to_client, conditions);
+  hub_->link(link).set(conditions);
 }
 
 void MemoryNetwork::set_conditions(std::size_t link, Direction direction, const LinkConditions& conditions) {
-  hub_->set_conditions(link, direction, conditions);
+  hub_->link(link)[direction].simulator.set(conditions);
 }
 
 void MemoryNetwork::set_tap(Tap tap) { hub_->set_tap(std::move(tap)); }
 
 bool MemoryNetwork::inject(std::size_t link, Direction direction, std::span<const std::uint8_t> bytes) {
-  hub_->route();
-  const auto call = hub_->link(link).newest.lock();
-  return call && call->station && Hub::deliver(*call, direction, Hub::News::datagram, bytes);
+  const auto route = hub_->link(link).newest.lock();
+  return route && !route->server.expired() && Hub::deliver(*route, direction, transport::DatagramType::data, bytes);
 }
 
 std::size_t MemoryNetwork::links() const { return hub_->links(); }
@@ -40,7 +38,6 @@ std::size_t MemoryNetwork::links() const { return hub_->links(); }
 MemoryNetwork::Traffic MemoryNetwork::traffic(Direction direction) const { return hub_->traffic(direction); }
 
 MemoryNetwork::Traffic MemoryNetwork::traffic(std::size_t link, Direction direction) const {
-  hub_->route();
   return hub_->link(link)[direction].traffic;
 }
 

@@ -1,4 +1,4 @@
-#include "transport/udp/datagram.hpp"
+#include "transport/udp/enet_datagram.hpp"
 
 #include <cstring>
 
@@ -10,7 +10,7 @@ constexpr int connect_step = ENET_PROTOCOL_COMMAND_CONNECT | reliable;
 constexpr int verify_step = ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | reliable;
 constexpr int packet_command = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | int{ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED};
 
-static_assert(max_message_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment) <= mtu,
+static_assert(max_enet_packet_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment) <= mtu,
               "ENet would split a longer packet, and send the pieces reliably");
 
 std::size_t size_of(int command) {
@@ -31,11 +31,11 @@ std::size_t size_of(int command) {
 // ENet lets the other side choose these. Another MTU would make fragments, and a bandwidth would start the throttle.
 template <class Step>
 bool has_our_parameters(const Step& step) {
-  return ENET_NET_TO_HOST_32(step.mtu) == mtu && ENET_NET_TO_HOST_32(step.channelCount) == channel_count &&
+  return ENET_NET_TO_HOST_32(step.mtu) == mtu && ENET_NET_TO_HOST_32(step.channelCount) == datagram_types &&
          step.incomingBandwidth == 0 && step.outgoingBandwidth == 0;
 }
 
-bool is_sound(const ENetProtocol& step, Peer slot) {
+bool is_sound(const ENetProtocol& step, Remote slot) {
   if (step.header.command == connect_step) {
     return slot == ENET_PROTOCOL_MAXIMUM_PEER_ID && step.connect.outgoingPeerID == 0 &&
            has_our_parameters(step.connect);
@@ -45,12 +45,12 @@ bool is_sound(const ENetProtocol& step, Peer slot) {
 
 }  // namespace
 
-std::optional<Datagram> Datagram::parse(Bytes bytes) {
+std::optional<EnetDatagram> EnetDatagram::parse(Bytes bytes) {
   if (bytes.size() < sizeof(ENetProtocolHeader) || bytes.size() > mtu) return std::nullopt;
   const int header = bytes[0] << 8 | bytes[1];
   if (header & ENET_PROTOCOL_HEADER_FLAG_COMPRESSED) return std::nullopt;
 
-  Datagram datagram;
+  EnetDatagram datagram;
   datagram.slot = header & ENET_PROTOCOL_MAXIMUM_PEER_ID;
   const std::size_t start = header & ENET_PROTOCOL_HEADER_FLAG_SENT_TIME ? sizeof(ENetProtocolHeader)
                                                                          : offsetof(ENetProtocolHeader, sentTime);
@@ -62,12 +62,12 @@ std::optional<Datagram> Datagram::parse(Bytes bytes) {
       ENetProtocolSendUnsequenced command;
       std::memcpy(&command, &bytes[at], sizeof command);
       const std::size_t length = ENET_NET_TO_HOST_16(command.dataLength);
-      if (command.header.channelID >= channel_count || length == 0 || length > bytes.size() - at - size ||
-          datagram.message_count == datagram.messages.size()) {
+      if (command.header.channelID >= datagram_types || length == 0 || length > bytes.size() - at - size ||
+          datagram.packet_count == datagram.packets.size()) {
         return std::nullopt;
       }
-      datagram.messages[datagram.message_count++] = {Channel{command.header.channelID},
-                                                     bytes.subspan(at + size, length)};
+      datagram.packets[datagram.packet_count++] = {DatagramType{command.header.channelID},
+                                                   bytes.subspan(at + size, length)};
       at += length;
     } else if (at == start) {
       std::memcpy(&datagram.step, &bytes[at], size);

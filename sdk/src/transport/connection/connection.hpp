@@ -2,20 +2,23 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
+#include "transport/connection/protocol.hpp"
 #include "transport/crypto/noise.hpp"
-#include "transport/udp/protocol.hpp"
 
 namespace tandem::transport {
 
 /// One end of a connection whose keys are agreed: it seals, keeps alive and closes. It has no socket and no clock.
 class Connection {
  public:
-  using Buffer = std::array<std::uint8_t, payload_size>;
+  using Buffer = std::array<std::uint8_t, Transport::largest_payload_size>;
+  using Send = std::function<void(Bytes datagram)>;
 
-  Connection(Outlet& outlet, Peer peer, noise::Keys keys, Time timeout, Time now);
+  /// With no keys nothing is sealed.
+  Connection(Send send, Peer peer, std::optional<noise::Keys> keys, Time timeout, Time now);
 
   /// The listener hears nothing of the connection before this.
   void open(Listener& listener, Time now);
@@ -24,11 +27,12 @@ class Connection {
   bool is_closing() const { return state_ == State::closing; }
   bool is_over() const { return state_ == State::over; }
 
-  /// The contents of a message, in `buffer`, if it is authentic and has not come before.
-  std::optional<Bytes> unwrap(Channel channel, Bytes message, Buffer& buffer, Time now);
-  void handle(Channel channel, Bytes contents, Listener& listener, Time now);
+  /// The contents of a datagram, perhaps in `buffer`, if it is authentic and has not come before.
+  std::optional<Bytes> unwrap(Bytes datagram, Buffer& buffer, Time now);
+  void handle(DatagramType type, Bytes contents, Listener& listener, Time now);
   /// Keeps alive, repeats a close and notices silence. Due at least every keep_alive_interval().
   void maintain(Listener& listener, Time now);
+  Time times_out_at() const { return last_heard_ + timeout_; }
 
   void send(Bytes bytes, Time now);
   void close(const Reason& reason, Time now);
@@ -40,19 +44,22 @@ class Connection {
  private:
   enum class State : std::uint8_t { keyed, open, closing, over };
 
-  void transmit(Channel channel, Bytes contents, Time now);
+  void transmit(DatagramType type, Bytes contents, Time now);
 
-  Outlet& outlet_;
+  Send send_;
   Peer peer_;
   State state_ = State::keyed;
   std::uint64_t next_nonce_ = 0;
   Time timeout_;
   Time last_sent_;
   Time last_heard_;
-  noise::Keys keys_;
+  std::optional<noise::Keys> keys_;
   ReplayWindow window_;
-  std::vector<std::uint8_t> farewell_;
+  std::vector<std::uint8_t> close_reason_;
   Time close_deadline_{0};
 };
+
+/// The longest packet that a connection on this transport carries, or why there can be none.
+Result<std::size_t> packet_size_of(const Transport* transport);
 
 }  // namespace tandem::transport
