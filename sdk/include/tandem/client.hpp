@@ -16,6 +16,7 @@
 #include <tandem/messages.hpp>
 #include <tandem/reason.hpp>
 #include <tandem/stats.hpp>
+#include <tandem/transport.hpp>
 
 namespace tandem {
 
@@ -77,6 +78,8 @@ class Client {
 
   /// Starts connecting to HOST:PORT, and never blocks. A failure on the way arrives as on_disconnected.
   Status connect(std::string_view address);
+  /// The same over a transport of the game's. The client keeps the dialer, to resume and to follow redirects.
+  Status connect(Dialer dialer);
   /// The ticket to show at the next fresh join: the next connect(), or a reconnection to a restarted server.
   Status set_ticket(std::string ticket);
   /// Receives, applies what arrived, runs the callbacks and answers the server. Call it every frame.

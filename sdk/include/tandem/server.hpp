@@ -19,6 +19,7 @@
 #include <tandem/pacing.hpp>
 #include <tandem/reason.hpp>
 #include <tandem/stats.hpp>
+#include <tandem/transport.hpp>
 
 namespace tandem {
 
@@ -65,6 +66,8 @@ class Server {
 
   /// `address` is HOST:PORT; port 0 picks a free one. Also reports an error that the schema latched.
   Result<void> listen(std::string_view address);
+  /// Also serves clients on this transport, until close(). A server has one address at most, and any number of these.
+  Result<void> listen(std::unique_ptr<Transport> transport);
   std::uint16_t port() const;
   /// What clients pin, and what tickets name.
   const ServerPublicKey& public_key() const;

@@ -33,10 +33,11 @@ class Client::Impl final : transport::Listener {
     for (Parting& parting : parting_) parting.close();
   }
 
-  Status connect(std::string_view address) {
+  Status connect(std::string_view address, Dialer dialer) {
     const Status ready = check_ready();
     if (!ready) return logger_.fail(ready.error().code, ready.error().message);
     address_ = address;
+    dialer_ = std::move(dialer);
     redirected_ticket_.reset();
     if (Status dialled = dial(); !dialled) return logger_.fail(dialled.error().code, dialled.error().message);
     uplink.reset();
@@ -137,7 +138,7 @@ class Client::Impl final : transport::Listener {
 
   /// A connection that the client has left, and that has yet to deliver its last commands or its reason.
   struct Parting final : transport::Listener {
-    Parting(std::unique_ptr<transport::Transport> old, std::optional<endpoint::Linger> last, std::string_view to)
+    Parting(std::unique_ptr<transport::Connections> old, std::optional<endpoint::Linger> last, std::string_view to)
         : transport(std::move(old)), linger(std::move(last)), address(to) {}
 
     void update() {
@@ -157,7 +158,7 @@ class Client::Impl final : transport::Listener {
     }
     void on_closed(transport::Peer /*peer*/, const Reason& /*reason*/) override { linger.reset(); }
 
-    std::unique_ptr<transport::Transport> transport;
+    std::unique_ptr<transport::Connections> transport;
     std::optional<endpoint::Linger> linger;
     std::string address;
   };
@@ -180,12 +181,12 @@ class Client::Impl final : transport::Listener {
 
   Status dial() {
     auto opened = transport::connect(
-        address_, {options_.network, logger_, options_.timeout, options_.connect_timeout,
-                   ticket().server_key ? ticket().server_key : options_.server_key, options_.simulate, link_});
+        address_, {options_.network, options_.timeout, options_.connect_timeout,
+                   ticket().server_key ? ticket().server_key : options_.server_key, options_.simulate, link_, dialer_});
     if (!opened) return opened.error();
     let_go({ReasonCode::timed_out, "the client is reconnecting"});
     transport_ = *std::move(opened);
-    link_ = transport_->link();
+    if (transport_->link()) link_ = transport_->link();
     dialled_at_ = transport_->now();
     connected_to_ = address_;
     polled_.advance(dialled_at_);
@@ -325,11 +326,12 @@ class Client::Impl final : transport::Listener {
   bool adopts_schema_;
   bool polling_ = false;
   Line line_ = Line::dead;
-  std::unique_ptr<transport::Transport> transport_;
+  std::unique_ptr<transport::Connections> transport_;
   std::list<Parting> parting_;
   std::vector<EntityUpdate> updates_;
   std::vector<Reason> endings_;
   std::string address_, connected_to_;
+  Dialer dialer_;  // Empty for UDP or the MemoryNetwork.
   HeldTicket own_ticket_;
   std::optional<HeldTicket> redirected_ticket_;  // From a redirect to the next connect().
   transport::PollClock polled_{options_.connect_timeout};
@@ -356,7 +358,11 @@ Handle<Client> Client::handle() { return Handle<Client>(impl_->owner); }
 Handle<const Client> Client::handle() const { return Handle<const Client>(impl_->owner); }
 Client::~Client() = default;
 
-Status Client::connect(std::string_view address) { return impl_->connect(address); }
+Status Client::connect(std::string_view address) { return impl_->connect(address, {}); }
+Status Client::connect(Dialer dialer) {
+  if (!dialer) dialer = [](std::string_view) { return Error{ErrorCode::invalid_argument, "the dialer is empty"}; };
+  return impl_->connect({}, std::move(dialer));
+}
 Status Client::set_ticket(std::string ticket) { return impl_->set_ticket(std::move(ticket)); }
 void Client::poll() { impl_->poll(); }
 void Client::disconnect() { impl_->disconnect(); }

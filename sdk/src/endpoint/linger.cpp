@@ -16,7 +16,7 @@ void Linger::receive(std::string_view datagram, Time now) {
   }
 }
 
-bool Linger::update(transport::Transport& transport, transport::Peer peer) {
+bool Linger::update(transport::Connections& transport, transport::Peer peer) {
   const Time now = transport.now();
   age_.advance(now);
   if (channel_->outgoing().has_delivered(mark_) || age_.now() >= longest) {

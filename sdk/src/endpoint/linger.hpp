@@ -16,8 +16,8 @@ class Linger final : wire::Fates {
 
   void receive(std::string_view datagram, Time now);
   /// Sends what is due, or closes the connection once all has arrived or it has taken too long. True once it is closed.
-  bool update(transport::Transport& transport, transport::Peer peer);
-  void close(transport::Transport& transport, transport::Peer peer) const { transport.close(peer, reason_); }
+  bool update(transport::Connections& transport, transport::Peer peer);
+  void close(transport::Connections& transport, transport::Peer peer) const { transport.close(peer, reason_); }
   Time round_trip() const { return channel_->congestion().round_trip(); }
 
  private:

@@ -68,13 +68,13 @@ Lobby::Lobby(Replicator& replicator, const ServerOptions& options, const Logger&
   if (options.ticket_key) tickets_.emplace(*options.ticket_key, public_key(), transport::TicketChecker::Clocks{});
 }
 
-Result<void> Lobby::listen(std::string_view address) {
-  if (transport_) return Error{ErrorCode::invalid_state, "the server is already listening; close() it first"};
-  auto opened = transport::listen(address, {.network = options_.network,
-                                            .logger = logger_,
-                                            .timeout = options_.timeout,
-                                            .key = key_,
-                                            .limits = options_.limits});
+Result<void> Lobby::listen(transport::Binding binding) {
+  if (transport_) return transport_->listen(std::move(binding));
+  auto opened = transport::listen(std::move(binding), {.network = options_.network,
+                                                       .logger = logger_,
+                                                       .timeout = options_.timeout,
+                                                       .key = key_,
+                                                       .limits = options_.limits});
   if (!opened) return opened.error();
   transport_ = *std::move(opened);
   return {};
@@ -262,7 +262,7 @@ bool Lobby::make_room() {
 }
 
 void Lobby::apply(transport::Peer peer, const Hello& hello) {
-  const std::size_t usual_most = options_.network != nullptr ? members_.max_size() : transport::max_udp_connections;
+  const std::size_t usual_most = options_.network != nullptr ? members_.max_size() : Transport::default_max_connections;
   const std::size_t most = options_.max_clients != 0 ? options_.max_clients : usual_most;
   const bool is_full = members_.size() >= most && !make_room();
   if (is_full || last_client_ == std::numeric_limits<std::uint32_t>::max()) {

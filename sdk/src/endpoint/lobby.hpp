@@ -13,7 +13,7 @@ class Lobby final : public Admission, transport::Listener {
  public:
   Lobby(Replicator& replicator, const ServerOptions& options, const Logger& logger);
 
-  Result<void> listen(std::string_view address);
+  Result<void> listen(transport::Binding binding);
   std::uint16_t port() const { return transport_ ? transport_->port() : 0; }
   const ServerPublicKey& public_key() const { return key_.public_key(); }
 
@@ -122,7 +122,7 @@ class Lobby final : public Admission, transport::Listener {
   const Logger& logger_;
   ServerSecretKey key_;
   std::optional<transport::TicketChecker> tickets_;
-  std::unique_ptr<transport::Transport> transport_;
+  std::unique_ptr<transport::Connections> transport_;
   std::function<void(const Applicant&)> hook_;
   std::vector<Connection> connections_;  // By peer.
   std::vector<Packet> inbox_;

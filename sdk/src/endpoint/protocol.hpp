@@ -13,8 +13,8 @@
 
 #include "messaging/channel.hpp"
 #include "messaging/topic.hpp"
+#include "transport/connections.hpp"
 #include "transport/poll_clock.hpp"
-#include "transport/transport.hpp"
 #include "wire/malformed.hpp"
 
 namespace tandem::endpoint {
@@ -23,7 +23,8 @@ using messaging::compose;
 using messaging::read_topic;
 using messaging::Topic;
 using transport::Time;
-static_assert(messaging::max_packet_size == transport::payload_size);
+static_assert(messaging::max_packet_size == Transport::largest_payload_size - transport::datagram_overhead);
+static_assert(messaging::least_packet_size == Transport::least_payload_size - transport::datagram_overhead);
 
 constexpr std::uint32_t protocol_version = 2;
 constexpr int max_tick_rate = 1000;
@@ -76,13 +77,13 @@ inline transport::Bytes as_bytes(std::string_view text) {
 /// Listens to a transport that is being closed: it turns away whatever opens, and ignores the rest.
 class Doorman final : public transport::Listener {
  public:
-  Doorman(transport::Transport& transport, Reason reason) : transport_(transport), reason_(std::move(reason)) {}
+  Doorman(transport::Connections& transport, Reason reason) : transport_(transport), reason_(std::move(reason)) {}
   void on_opened(transport::Peer peer) override { transport_.close(peer, reason_); }
   void on_datagram(transport::Peer /*peer*/, transport::Bytes /*bytes*/) override {}
   void on_closed(transport::Peer /*peer*/, const Reason& /*reason*/) override {}
 
  private:
-  transport::Transport& transport_;
+  transport::Connections& transport_;
   Reason reason_;
 };
 

@@ -98,6 +98,12 @@ Result<void> Server::listen(std::string_view address) {
   return impl_->lobby.listen(address);
 }
 
+Result<void> Server::listen(std::unique_ptr<Transport> transport) {
+  if (Status valid = entities().schema().status(); !valid) return valid;
+  if (Status valid = impl_->check_options(); !valid) return valid;
+  return impl_->lobby.listen(std::move(transport));
+}
+
 std::uint16_t Server::port() const { return impl_->lobby.port(); }
 const ServerPublicKey& Server::public_key() const { return impl_->lobby.public_key(); }
 

@@ -17,9 +17,10 @@ Session::Session(ClientId id, Replicator& replicator, const ServerOptions& optio
 
 void Session::set_budget(std::uint32_t bytes_per_second) { bytes_per_tick_ = bytes_per_second / options_.tick_rate; }
 
-void Session::attach(transport::Transport& transport, transport::Peer peer) {
+void Session::attach(transport::Connections& transport, transport::Peer peer) {
   if (next_heartbeat_ != 0) ++counts_.resumes;
   channel_->reconnect(courier_);
+  channel_->set_packet_size(transport.packet_size(peer));
   transport_ = &transport;
   peer_ = peer;
   welcomed_at_ = replicator_.journal.now();

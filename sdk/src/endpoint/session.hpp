@@ -19,7 +19,7 @@ class Session {
   ~Session() { replicator_.views.remove_client(id_); }
 
   /// Starts sending over a new connection, whose client has just been told the tick.
-  void attach(transport::Transport& transport, transport::Peer peer);
+  void attach(transport::Connections& transport, transport::Peer peer);
   void detach();
   /// It gets no more ticks.
   void end() {
@@ -76,7 +76,7 @@ class Session {
   replication::Views::Client view_;
   Replicator& replicator_;
   const ServerOptions& options_;
-  transport::Transport* transport_ = nullptr;
+  transport::Connections* transport_ = nullptr;
   transport::Peer peer_ = 0;
   ClientId id_;
   Time tick_length_;

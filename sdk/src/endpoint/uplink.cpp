@@ -102,7 +102,7 @@ void Uplink::report_mismatch() {
       compose(Topic::desync, [&](auto& out) { out.write(mismatch.data(), mismatch.size()); }));
 }
 
-void Uplink::send(transport::Transport& transport) {
+void Uplink::send(transport::Connections& transport) {
   constexpr Time usual_frame{16'000};
   constexpr std::ptrdiff_t most_per_poll = 32 << 10;
   const messaging::Packer::Send transmit = [&](std::string_view packet) {
@@ -112,6 +112,7 @@ void Uplink::send(transport::Transport& transport) {
   };
   const Time now = transport.now();
   channel_->expire(now, *this);
+  channel_->set_packet_size(transport.packet_size(0));
   messaging::Packer packer(*channel_, {now, usual_frame, most_per_poll}, transmit);
   packer.add_stream(to_send_once_.empty() ? 0 : packer.allowance() / 2);
   for (const auto& [envelope, letter] : to_send_once_) {
@@ -126,7 +127,7 @@ void Uplink::send(transport::Transport& transport) {
   packer.finish();
 }
 
-std::optional<Linger> Uplink::part(transport::Transport& transport, const Reason& reason) {
+std::optional<Linger> Uplink::part(transport::Connections& transport, const Reason& reason) {
   messaging::StreamWriter& stream = channel_->outgoing();
   // The goodbye follows the letters, so that the server hears of it even if this client never polls again.
   const bool has_arrived = stream.has_delivered(mailbox_.last_mark());

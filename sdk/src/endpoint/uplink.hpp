@@ -27,10 +27,10 @@ class Uplink final : wire::Fates {
   void post(messaging::Mail mail, Delivery delivery);
   std::uint64_t queued_bytes() const { return channel_->outgoing().backlog(); }
   /// Sends acknowledgements and letters, if there are any.
-  void send(transport::Transport& transport);
+  void send(transport::Connections& transport);
 
   /// The last send(). Gives what sees the letters arrive, if any have yet to.
-  std::optional<Linger> part(transport::Transport& transport, const Reason& reason);
+  std::optional<Linger> part(transport::Connections& transport, const Reason& reason);
 
   Tick server_tick() const { return mirror_.newest(); }
   Tick tick_of(EntityId entity) const { return mirror_.tick_of(entity); }
