@@ -39,7 +39,7 @@ tandem_configure(tandem-model-bench)
 target_include_directories(tandem-model-bench PRIVATE ${PROJECT_SOURCE_DIR}/sdk/src)
 target_link_libraries(tandem-model-bench PRIVATE tandem::tandem)
 
-tandem_test_folder(transport)
+tandem_test_folder(transport test_stage)
 
 tandem_test_folder(wire)
 

@@ -23,6 +23,7 @@ tandem_example(visibility)
 tandem_example(messages)
 tandem_example(motion)
 tandem_example(recording)
+tandem_example(own_transport)
 
 # Holds the code on a page of the manual to the example that it quotes.
 function(tandem_quotes page example)
@@ -38,3 +39,4 @@ tandem_quotes(docs/replication.md visibility)
 tandem_quotes(docs/visibility.md visibility)
 tandem_quotes(docs/motion.md motion)
 tandem_quotes(docs/recording.md recording)
+tandem_quotes(docs/transports.md own_transport)

@@ -94,7 +94,7 @@ class Trial final : transport::Listener {
 
   Game game_;
   MemoryNetwork network_;
-  std::unique_ptr<transport::Transport> server_ =
+  std::unique_ptr<transport::Connections> server_ =
       *transport::listen(address, {.network = &network_, .logger = Logger(discard), .key = server_key()});
   transport::Peer peer_ = 0;
   ClientOptions options_{.network = &network_,

@@ -3,8 +3,8 @@
 // What the formats target and its seeds agree on.
 
 #include "fuzz/scene.hpp"
+#include "transport/connection/protocol.hpp"
 #include "transport/crypto/noise.hpp"
-#include "transport/udp/protocol.hpp"
 
 namespace tandem::fuzz {
 
@@ -32,7 +32,7 @@ struct Handshake {
   transport::Bytes prologue = transport::bytes_of(transport::prologue);
   transport::noise::KeyPair client{KeyBytes{0, 3}};
   transport::noise::KeyPair ephemeral{KeyBytes{0, 4}};
-  transport::Hello hello = transport::make_hello(client.public_key().bytes, 7);
+  transport::Initiation hello = transport::make_initiation(client.public_key().bytes, 7);
   transport::noise::Answer answer = *transport::noise::answer(prologue, hello, server_key(), ephemeral, {});
 };
 

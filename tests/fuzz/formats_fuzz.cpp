@@ -11,11 +11,11 @@
 #include "messaging/letter.hpp"
 #include "motion/input_sequence.hpp"
 #include "motion/input_translator.hpp"
-#include "transport/address.hpp"
+#include "transport/connection/connection.hpp"
+#include "transport/open.hpp"
 #include "transport/reasons.hpp"
 #include "transport/ticket_checker.hpp"
-#include "transport/udp/connection.hpp"
-#include "transport/udp/datagram.hpp"
+#include "transport/udp/enet_datagram.hpp"
 
 namespace tandem::fuzz {
 namespace {
@@ -30,12 +30,12 @@ const Handshake& handshake() {
 
 void read_datagram(std::string_view input) {
   const transport::Bytes bytes = as_bytes(input);
-  const auto datagram = Datagram::parse(bytes);
+  const auto datagram = EnetDatagram::parse(bytes);
   if (!datagram) return;
   expect(datagram->step_end <= bytes.size(), "ENet is shown no more than arrived");
   const std::uint8_t* next = bytes.data() + datagram->step_end;
-  for (const auto& [channel, message] : std::span(datagram->messages).first(datagram->message_count)) {
-    expect(static_cast<std::size_t>(channel) < channel_count && !message.empty(), "a message is of a known kind");
+  for (const auto& [channel, message] : std::span(datagram->packets).first(datagram->packet_count)) {
+    expect(static_cast<std::size_t>(channel) < datagram_types && !message.empty(), "a message is of a known kind");
     expect(message.data() > next, "messages do not overlap");
     next = message.data() + message.size();
   }
@@ -45,40 +45,39 @@ void read_datagram(std::string_view input) {
 void read_noise_hello(std::string_view input) {
   const Handshake& genuine = handshake();
   const auto answer = noise::answer(genuine.prologue, as_bytes(input), server_key(), genuine.ephemeral, {});
-  expect(!answer || (answer->welcome == genuine.answer.welcome) == std::ranges::equal(as_bytes(input), genuine.hello),
+  expect(!answer || (answer->response == genuine.answer.response) == std::ranges::equal(as_bytes(input), genuine.hello),
          "a welcome depends on all of its hello");
 }
 
 void read_noise_welcome(std::string_view input) {
   const Handshake& genuine = handshake();
   const auto outcome = noise::finish(genuine.prologue, genuine.hello, genuine.client, as_bytes(input));
-  expect(outcome.has_value() == std::ranges::equal(as_bytes(input), genuine.answer.welcome),
+  expect(outcome.has_value() == std::ranges::equal(as_bytes(input), genuine.answer.response),
          "only the genuine welcome is taken");
 }
 
-/// The input is a channel and a message. It arrives as it is, and then sealed with the right key, twice.
+/// The input is a datagram's type and contents. It arrives as it is, and then sealed with the right key, twice.
 void read_sealed(std::string_view input) {
-  struct Ends final : Outlet, Listener {
-    void transmit(Peer /*peer*/, Channel /*channel*/, transport::Bytes /*message*/) override {}
+  struct : Listener {
     void on_opened(Peer /*peer*/) override {}
     void on_datagram(Peer /*peer*/, transport::Bytes bytes) override { expect(!bytes.empty(), "data is not empty"); }
     void on_closed(Peer /*peer*/, const Reason& /*reason*/) override {}
-  } ends;
+  } listener;
   if (input.empty()) return;
-  const auto channel = static_cast<Channel>(as_bytes(input)[0] % channel_count);
   const transport::Bytes plain = as_bytes(input).subspan(1);
   const noise::Keys& keys = handshake().answer.keys;
-  Connection connection(ends, 0, keys, Time(1), {});
-  connection.open(ends, {});
+  Connection connection([](transport::Bytes) {}, 0, keys, Time(1), {});
+  connection.open(listener, {});
   Connection::Buffer buffer;
-  expect(!connection.unwrap(channel, plain, buffer, {}), "a message that is not sealed is ignored");
+  expect(!connection.unwrap(as_bytes(input), buffer, {}), "a datagram that is not sealed is ignored");
 
-  std::vector<std::uint8_t> sealed(nonce_size + plain.size() + tag_size);
-  seal(keys.receiving, 0, std::array{static_cast<std::uint8_t>(channel)}, plain, &sealed[nonce_size]);
-  const auto contents = connection.unwrap(channel, sealed, buffer, {});
-  expect(contents.has_value() == (plain.size() <= payload_size), "a sealed message that fits is opened");
-  if (contents) connection.handle(channel, *contents, ends, {});
-  expect(!connection.unwrap(channel, sealed, buffer, {}), "a replayed message is ignored");
+  std::vector<std::uint8_t> sealed(datagram_overhead + plain.size());
+  sealed[0] = as_bytes(input)[0];
+  seal(keys.receiving, 0, as_bytes(input).first(1), plain, &sealed[1 + nonce_size]);
+  const auto contents = connection.unwrap(sealed, buffer, {});
+  expect(contents.has_value() == (sealed.size() <= buffer.size()), "a sealed datagram that fits is opened");
+  if (contents) connection.handle(type_of(sealed), *contents, listener, {});
+  expect(!connection.unwrap(sealed, buffer, {}), "a replayed datagram is ignored");
 }
 
 void read_reason(std::string_view input) {

@@ -37,11 +37,11 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
     case 6:
       step->bytes = step->bytes.substr(0, random() % (step->bytes.size() + 1));
       step->bytes += any_step()->bytes;
-      step->bytes.resize(std::min(step->bytes.size(), tandem::transport::payload_size));
+      step->bytes.resize(std::min(step->bytes.size(), tandem::transport::default_packet_size));
       break;
     default:
       const std::size_t used = step->bytes.size();
-      step->bytes.resize(tandem::transport::payload_size);
+      step->bytes.resize(tandem::transport::default_packet_size);
       step->bytes.resize(
           LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(step->bytes.data()), used, step->bytes.size()));
   }

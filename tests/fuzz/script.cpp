@@ -15,7 +15,7 @@ Script Script::read(std::string_view input) {
   while (!input.empty()) {
     const auto move = static_cast<Move>(take_byte() % static_cast<unsigned>(Move::count));
     const std::size_t low = take_byte();
-    const std::size_t size = std::min(low + 256 * take_byte(), transport::payload_size);
+    const std::size_t size = std::min(low + 256 * take_byte(), transport::default_packet_size);
     script.steps.push_back({move, std::string(take(size))});
   }
   return script;
@@ -31,7 +31,7 @@ std::string Script::write() const {
   return bytes;
 }
 
-void send(transport::Transport& transport, transport::Peer peer, const Step& step) {
+void send(transport::Connections& transport, transport::Peer peer, const Step& step) {
   if (!step.bytes.empty()) transport.send(peer, endpoint::as_bytes(step.bytes));
   transport.flush();
 }

@@ -39,7 +39,7 @@ struct Script {
 };
 
 /// Sends the step's bytes, unless there are none.
-void send(transport::Transport& transport, transport::Peer peer, const Step& step);
+void send(transport::Connections& transport, transport::Peer peer, const Step& step);
 /// How long the step's tick takes.
 transport::Time duration_of(const Step& step);
 

@@ -12,7 +12,7 @@
 #include "messaging/letter.hpp"
 #include "motion/input_sequence.hpp"
 #include "transport/reasons.hpp"
-#include "transport/udp/datagram.hpp"
+#include "transport/udp/enet_datagram.hpp"
 
 namespace tandem::fuzz {
 namespace {
@@ -103,7 +103,7 @@ void add_datagrams(Corpus& corpus) {
   constexpr enet_uint8 reliable = ENET_PROTOCOL_COMMAND_FLAG_ACKNOWLEDGE;
   constexpr enet_uint8 unsequenced = ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED;
   const enet_uint32 mtu = ENET_HOST_TO_NET_32(transport::mtu);
-  const enet_uint32 channels = ENET_HOST_TO_NET_32(transport::channel_count);
+  const enet_uint32 channels = ENET_HOST_TO_NET_32(transport::datagram_types);
   const std::string message = bytes_of(ENetProtocolSendUnsequenced{
                                   {ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | unsequenced}, 1, ENET_HOST_TO_NET_16(5)}) +
                               "hello";
@@ -116,7 +116,7 @@ void add_datagrams(Corpus& corpus) {
            message + message,
        }) {
     const std::string datagram = "\x8f\xff\1\1" + commands;
-    expect(transport::Datagram::parse(endpoint::as_bytes(datagram)).has_value(), "the seed is a datagram");
+    expect(transport::EnetDatagram::parse(endpoint::as_bytes(datagram)).has_value(), "the seed is a datagram");
     corpus.add(Format::datagram, datagram);
   }
 }
@@ -125,10 +125,10 @@ void add_formats(Corpus& corpus) {
   add_datagrams(corpus);
   const Handshake handshake;
   corpus.add(Format::noise_hello, as_text(handshake.hello));
-  corpus.add(Format::noise_welcome, as_text(handshake.answer.welcome));
+  corpus.add(Format::noise_welcome, as_text(handshake.answer.response));
   const auto reason = transport::encode_reason({ReasonCode::kicked, "gone fishing \xf0\x9f\x90\x9f"});
   corpus.add(Format::reason, as_text(reason));
-  corpus.add(Format::sealed, static_cast<char>(transport::Channel::close) + std::string(as_text(reason)));
+  corpus.add(Format::sealed, static_cast<char>(transport::DatagramType::close) + std::string(as_text(reason)));
   for (const std::string& key : {server_key().text(), server_key().public_key().text(), ticket_key().text()})
     corpus.add(Format::key, key);
   corpus.add(Format::ticket, *mint_ticket(ticket_key(), genuine_ticket()));

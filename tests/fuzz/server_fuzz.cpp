@@ -53,7 +53,7 @@ class Trial final : transport::Listener {
   }
 
  private:
-  void dial() { rogue_ = *transport::connect(address, {.network = &scene_.network, .logger = Logger(discard)}); }
+  void dial() { rogue_ = *transport::connect(address, {.network = &scene_.network}); }
 
   void redial(const Reason& reason) {
     rogue_->close(0, reason);
@@ -77,7 +77,7 @@ class Trial final : transport::Listener {
   std::set<ClientId> present_;
   Scene scene_;
   Client honest_{scene_.schema, {.network = &scene_.network, .log = discard}};
-  std::unique_ptr<transport::Transport> rogue_;
+  std::unique_ptr<transport::Connections> rogue_;
   endpoint::Welcome welcome_;
 };
 

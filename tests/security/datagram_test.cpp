@@ -4,7 +4,8 @@
 #include <random>
 
 #include "support/udp_pair.hpp"
-#include "transport/udp/lobby.hpp"
+#include "transport/connection/handshake_queue.hpp"
+#include "transport/udp/cookies.hpp"
 
 namespace tandem::test {
 namespace {
@@ -177,15 +178,15 @@ TEST_CASE("a cookie works for one address and attempt, for a while") {
   CHECK_FALSE(cookies.accepts(cookie, {1, 10}, 8, 100s));
 }
 
-TEST_CASE("an address that fills the lobby gives way to any other at once") {
-  transport::Lobby lobby;
-  lobby.add(0, 1, 0s);
-  for (transport::Peer peer = 1; peer < 4; ++peer) lobby.add(peer, 2, 0s);
-  CHECK(lobby.displaced_by(3, 0s) == 1U);
-  CHECK_FALSE(lobby.displaced_by(2, 0s));
-  CHECK(lobby.displaced_by(2, 3s) == 0U);
-  CHECK_FALSE(lobby.overdue(9s));
-  CHECK(lobby.overdue(10s) == 0U);
+TEST_CASE("an address that fills the handshake queue gives way to any other at once") {
+  transport::HandshakeQueue queue;
+  queue.add(0, 1, 0s);
+  for (transport::Peer peer = 1; peer < 4; ++peer) queue.add(peer, 2, 0s);
+  CHECK(queue.displaced_by(3, 0s) == 1U);
+  CHECK_FALSE(queue.displaced_by(2, 0s));
+  CHECK(queue.displaced_by(2, 3s) == 0U);
+  CHECK_FALSE(queue.overdue(9s));
+  CHECK(queue.overdue(10s) == 0U);
 }
 
 TEST_CASE("100,000 junk datagrams and 1,000 half-open connections cost under 10 MB and keep nobody out") {

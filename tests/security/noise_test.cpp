@@ -24,7 +24,7 @@ noise::KeyPair key_pair(const nlohmann::json& field) {
   return noise::KeyPair(bytes);
 }
 
-noise::Message hello_from(const noise::KeyPair& ephemeral, noise::Message payload = {}) {
+noise::Message initiation_from(const noise::KeyPair& ephemeral, noise::Message payload = {}) {
   payload.insert(payload.begin(), ephemeral.public_key().bytes.begin(), ephemeral.public_key().bytes.end());
   return payload;
 }
@@ -49,15 +49,15 @@ TEST_CASE("the handshake and the cipher give the same bytes as an independent im
 
   const auto ephemeral = key_pair(session.at("init_ephemeral"));
   const auto identity = key_pair(session.at("resp_static"));
-  const auto hello = hello_from(ephemeral, payload(0));
-  CHECK(hello == ciphertext(0));
+  const auto initiation = initiation_from(ephemeral, payload(0));
+  CHECK(initiation == ciphertext(0));
 
-  const auto answer = noise::answer(from_hex(session.at("prologue")), hello, identity,
+  const auto answer = noise::answer(from_hex(session.at("prologue")), initiation, identity,
                                     key_pair(session.at("resp_ephemeral")), payload(1));
   REQUIRE(answer);
-  CHECK(answer->welcome == ciphertext(1));
+  CHECK(answer->response == ciphertext(1));
 
-  const auto outcome = noise::finish(from_hex(session.at("prologue")), hello, ephemeral, ciphertext(1));
+  const auto outcome = noise::finish(from_hex(session.at("prologue")), initiation, ephemeral, ciphertext(1));
   REQUIRE(outcome);
   CHECK(outcome->server_key == identity.public_key());
   CHECK(outcome->payload == payload(1));
@@ -74,19 +74,19 @@ TEST_CASE("the handshake and the cipher give the same bytes as an independent im
   }
 }
 
-TEST_CASE("a welcome is refused after any change or cut, and a weak key gets none") {
+TEST_CASE("a response is refused after any change or cut, and a weak key gets none") {
   const auto ephemeral = noise::KeyPair::generate();
   const auto identity = noise::KeyPair::generate();
-  const auto hello = hello_from(ephemeral);
-  const auto answer = noise::answer({}, hello, identity, noise::KeyPair::generate(), {});
+  const auto initiation = initiation_from(ephemeral);
+  const auto answer = noise::answer({}, initiation, identity, noise::KeyPair::generate(), {});
   REQUIRE(answer);
-  CHECK(noise::finish({}, hello, ephemeral, answer->welcome));
-  CHECK_FALSE(noise::finish(noise::Message{1}, hello, ephemeral, answer->welcome));
-  for (std::size_t i = 0; i < answer->welcome.size(); ++i) {
-    noise::Message changed = answer->welcome;
+  CHECK(noise::finish({}, initiation, ephemeral, answer->response));
+  CHECK_FALSE(noise::finish(noise::Message{1}, initiation, ephemeral, answer->response));
+  for (std::size_t i = 0; i < answer->response.size(); ++i) {
+    noise::Message changed = answer->response;
     changed[i] ^= 0x80;
-    CHECK_FALSE(noise::finish({}, hello, ephemeral, changed));
-    CHECK_FALSE(noise::finish({}, hello, ephemeral, Bytes(answer->welcome).first(i)));
+    CHECK_FALSE(noise::finish({}, initiation, ephemeral, changed));
+    CHECK_FALSE(noise::finish({}, initiation, ephemeral, Bytes(answer->response).first(i)));
   }
   CHECK_FALSE(noise::answer({}, KeyBytes{}, identity, ephemeral, {}));
 }

@@ -13,11 +13,11 @@
 
 namespace tandem::test {
 
-/// A bare transport, and all that it has heard.
+/// One side's connections with no session above them, and all that it has heard.
 struct Endpoint : transport::Listener {
   using Peer = transport::Peer;
 
-  explicit Endpoint(Result<std::unique_ptr<transport::Transport>> made) {
+  explicit Endpoint(Result<std::unique_ptr<transport::Connections>> made) {
     REQUIRE_MESSAGE(static_cast<bool>(made), made.error().message);
     wire = *std::move(made);
   }
@@ -42,7 +42,7 @@ struct Endpoint : transport::Listener {
   /// Whether exactly one connection has ended, and for this reason.
   bool closed_as(ReasonCode code) const { return closed.size() == 1 && closed[0].code == code; }
 
-  std::unique_ptr<transport::Transport> wire;
+  std::unique_ptr<transport::Connections> wire;
   std::vector<Peer> opened;
   std::map<Peer, std::vector<std::string>> received;
   std::vector<Reason> closed;

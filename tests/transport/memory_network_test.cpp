@@ -10,10 +10,8 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Pair {
-  explicit Pair(const LinkConditions& conditions = {}, std::size_t max_connections = 0)
-      : network(conditions),
-        server(transport::listen("127.0.0.1:0", {.network = &network, .max_connections = max_connections})),
-        client(dial()) {}
+  explicit Pair(const LinkConditions& conditions = {})
+      : network(conditions), server(transport::listen("127.0.0.1:0", {.network = &network})), client(dial()) {}
 
   Endpoint dial(transport::ConnectSettings settings = {}) {
     settings.network = &network;
@@ -46,21 +44,20 @@ Texts numbers_through(const LinkConditions& conditions, int count) {
   return pair.client.received[0];
 }
 
-TEST_CASE("with no latency a flushed datagram is there at the next poll") {
+TEST_CASE("with no latency a datagram is there at the next poll") {
   Pair pair;
   pair.poll();
   REQUIRE(pair.server.opened.size() == 1);
   REQUIRE(pair.client.opened.size() == 1);
 
-  const std::string largest(transport::payload_size, 'x');
+  const std::string largest(transport::default_packet_size, 'x');
   pair.server.send(0, largest);
-  pair.server.queue(0, "not flushed");
   pair.client.send(0, "up");
   pair.poll();
   CHECK(pair.client.received[0] == Texts{largest});
   CHECK(pair.server.received[0] == Texts{"up"});
   CHECK(pair.network.now() == 0s);
-  CHECK(pair.network.traffic(Direction::to_client).bytes == transport::payload_size);
+  CHECK(pair.network.traffic(Direction::to_client).bytes == transport::default_packet_size);
   CHECK(pair.network.traffic(0, Direction::to_server).datagrams == 1);
 }
 
@@ -130,6 +127,9 @@ TEST_CASE("silence ends a connection on both sides") {
       pair.network.advance(1s);
       awake->poll();
     }
+    // Silence counts from the poll that read the last keep-alive, which may be the first of those.
+    pair.network.advance(1s);
+    awake->poll();
   }
   pair.run(10'010ms);
   CHECK(pair.client.closed_as(ReasonCode::timed_out));
@@ -194,10 +194,12 @@ TEST_CASE("a tap drops, delays and alters, and bytes can be injected") {
 TEST_CASE("a reused peer number gets nothing of its former connection") {
   Pair pair({.latency = 10ms});
   pair.run(20ms);
-  pair.network.set_conditions(0, Direction::to_server, {.latency = 100ms});
+  pair.network.set_conditions(0, Direction::to_server, {.latency = 300ms});
   pair.client.send(0, "late");
+  pair.network.set_conditions({.latency = 10ms});
   pair.server.queue(0, "last words");
   pair.server.wire->close(0, {});
+  pair.run(200ms);
 
   Endpoint next = pair.dial();
   pair.run(200ms);
@@ -209,14 +211,14 @@ TEST_CASE("a reused peer number gets nothing of its former connection") {
   CHECK(pair.client.received[0] == Texts{"last words"});
 }
 
-TEST_CASE("a full server and a wrong key are named") {
-  Pair pair({}, 1);
-  Endpoint late = pair.dial({.server_key = pair.server.wire->server_key()});
+TEST_CASE("a wrong key is named") {
+  Pair pair;
+  Endpoint pinned = pair.dial({.server_key = pair.server.wire->server_key()});
   Endpoint misled = pair.dial({.server_key = ServerSecretKey::generate().public_key()});
-  for (Endpoint* each : {&pair.server, &late, &misled}) each->poll();
-  CHECK(late.closed_as(ReasonCode::server_full));
+  for (Endpoint* each : {&pair.server, &pinned, &misled}) each->poll();
+  CHECK(pinned.opened.size() == 1);
   CHECK(misled.closed_as(ReasonCode::wrong_server_key));
-  CHECK(pair.server.opened.size() == 1);
+  CHECK(misled.opened.empty());
 }
 
 TEST_CASE("a client may connect before the server listens, and a port has one server") {

@@ -18,7 +18,7 @@ TEST_CASE("the largest datagram crosses in one piece within the MTU, both ways")
     longest = std::max(longest, bytes.size());
     return true;
   };
-  const std::string largest(transport::payload_size, 'x');
+  const std::string largest(transport::default_packet_size, 'x');
   pair.server.send(peer, largest);
   pair.client.send(0, largest);
   REQUIRE(pair.poll_until([&] { return !pair.client.received.empty() && !pair.server.received.empty(); }));
@@ -96,26 +96,16 @@ TEST_CASE("a client connects by name") {
   CHECK(pair.poll_until([&] { return !named.opened.empty(); }));
 }
 
-TEST_CASE("listening fails clearly on a port in use and past ENet's slots") {
+TEST_CASE("listening fails clearly on a port in use") {
   const LoopbackSocket taken;
   const auto busy = transport::listen(taken.address(), {});
   REQUIRE_FALSE(busy);
   CHECK(busy.error().message.find("in use") != std::string::npos);
-
-  const auto huge = transport::listen("127.0.0.1:0", {.max_connections = 4001});
-  REQUIRE_FALSE(huge);
-  CHECK(huge.error().code == ErrorCode::limit_exceeded);
 }
 
 TEST_CASE("a refusal is said aloud, and the place is free again after a close") {
-  transport::ListenSettings settings;
-  ReasonCode expected = ReasonCode::server_full;
-  SUBCASE("a full server") { settings.max_connections = 1; }
-  SUBCASE("a crowded address") {
-    settings.limits.connections_per_address = 1;
-    expected = ReasonCode::limit_exceeded;
-  }
-  UdpPair pair(settings);
+  constexpr ReasonCode expected = ReasonCode::limit_exceeded;
+  UdpPair pair({.limits = {.connections_per_address = 1}});
   pair.open();
   const Endpoint& refused = pair.add();
   REQUIRE(pair.poll_until([&] { return !refused.closed.empty(); }));

@@ -36,9 +36,10 @@ int main() {
   const tandem::Command<glm::vec3> jump{"jump"};
 
   tandem::Server server(schema);
-  if (!server.listen("127.0.0.1:0")) return 1;  // Others can join too, on "0.0.0.0:7777".
+  tandem::LocalTransport local;
+  if (!server.listen(std::move(local.server))) return 1;  // Others can join too, after listen("0.0.0.0:7777").
   tandem::Client local_player(schema);
-  local_player.connect("127.0.0.1:" + std::to_string(server.port()));
+  local_player.connect(local.dialer);
 
   server.on_connected([&](tandem::ClientId client) {
     tandem::Entity& hero = server.entities().create("hero");
