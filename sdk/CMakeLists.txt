@@ -16,15 +16,10 @@ target_compile_options(tandem PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:
 set_target_properties(tandem PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
   get_filename_component(folder ${source} DIRECTORY)
-  get_filename_component(folder ${folder} NAME)
+  file(RELATIVE_PATH folder ${CMAKE_CURRENT_SOURCE_DIR}/src ${folder})
+  string(MAKE_C_IDENTIFIER ${folder} folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-# These run for each client on each tick, in many short calls.
-set_source_files_properties(
-  src/endpoint/session.cpp src/messaging/channel.cpp src/messaging/congestion.cpp src/replication/courier.cpp
-  src/replication/in_flight.cpp src/replication/ledger.cpp
-  src/replication/own_seats.cpp src/replication/viewer.cpp
-  PROPERTIES UNITY_GROUP each_client)
 
 # The same objects as one shared library that exports only the C API, for languages that load it by name.
 add_library(tandem_c SHARED $<TARGET_OBJECTS:tandem>)

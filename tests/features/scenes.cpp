@@ -60,8 +60,7 @@ void mass_leave(Trial& trial) {
 void resume(Trial& trial) {
   trial.open();
   trial.network.set_conditions({.loss = 1});
-  trial.network.advance(11s);
-  trial.measure(30);
+  trial.measure(12 * 30);  // Past the timeout.
   trial.measured = {};
   trial.network.set_conditions({});
   trial.measure(40);

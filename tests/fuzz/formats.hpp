@@ -21,7 +21,7 @@ enum class Format : std::uint8_t {
   property,
   entity,
   structure,
-  letter,
+  message,
   inputs,
   input_layout,
   count,

@@ -8,7 +8,7 @@
 #include "endpoint/protocol.hpp"
 #include "fuzz/formats.hpp"
 #include "fuzz/script.hpp"
-#include "messaging/letter.hpp"
+#include "messaging/message.hpp"
 #include "motion/input_sequence.hpp"
 #include "motion/input_translator.hpp"
 #include "transport/connection/connection.hpp"
@@ -152,19 +152,21 @@ void read_structure(std::string_view input) {
   expect(bytes.size() <= 8 * (input.size() + 1), "nothing is made up but defaults");
 }
 
-/// The input is the size of a letter's form in one byte, the form, and the values.
-void read_letter(std::string_view input) {
+/// The input is the size of a message's names in one byte, the names, and the values.
+void read_message(std::string_view input) {
   if (input.empty()) return;
-  const std::string_view form = input.substr(1, as_bytes(input)[0]);
-  const messaging::Letter letter{std::string(form), std::string(input.substr(1 + form.size()))};
+  const std::string_view names = input.substr(1, as_bytes(input)[0]);
+  using messaging::Message;
+  const Message message{
+      std::make_shared<Message::Body>(Message::Body{std::string(names), std::string(input.substr(1 + names.size()))})};
   Row values;
   try {
-    values = letter.read();
+    values = message.decode();
   } catch (const cereal::Exception&) {
     return;
   }
-  const auto again = messaging::Letter::write(letter.name(), values, Delivery::reliable, SIZE_MAX, "");
-  expect(again && again->read() == values, "a message is read as it was written");
+  const auto again = Message::encode(message.name(), values, Delivery::reliable, SIZE_MAX, "");
+  expect(again && again->decode() == values, "a message is read as it was written");
   expect(static_cast<bool>(detail::unpack<Tree>(values)) == (values.size() == 1 && values[0].value.as<Tree>()),
          "a handler gets what a property would take");
 }
@@ -186,7 +188,7 @@ void read_input_layout(std::string_view input) {
 
 constexpr std::array readers{read_datagram,  read_noise_hello, read_noise_welcome, read_sealed,      read_reason,
                              read_key,       read_ticket_text, read_address,       read_property,    read_entity,
-                             read_structure, read_letter,      read_inputs,        read_input_layout};
+                             read_structure, read_message,     read_inputs,        read_input_layout};
 static_assert(readers.size() == static_cast<std::size_t>(Format::count));
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "fuzz/formats.hpp"
 #include "fuzz/scene.hpp"
 #include "fuzz/script.hpp"
-#include "messaging/letter.hpp"
+#include "messaging/message.hpp"
 #include "motion/input_sequence.hpp"
 #include "transport/reasons.hpp"
 #include "transport/udp/enet_datagram.hpp"
@@ -145,8 +145,8 @@ void add_formats(Corpus& corpus) {
   OutputArchive{unsized}(grown_tree(1));
   corpus.add(Format::structure, unsized);
   for (const Row& body : {Row{{"", grown_tree(1)}}, Row{{"path", List<float>{1, 2}}, {"to", EntityId(2)}}}) {
-    const auto letter = messaging::Letter::write("plant", body, Delivery::reliable, SIZE_MAX, "");
-    corpus.add(Format::letter, static_cast<char>(letter->form.size()) + letter->form + letter->values);
+    const auto encoded = messaging::Message::encode("plant", body, Delivery::reliable, SIZE_MAX, "")->body;
+    corpus.add(Format::message, static_cast<char>(encoded->names.size()) + encoded->names + encoded->values);
   }
   const std::string jump = detail::pack_input(Pad{{1, 0}, true});
   motion::InputSequence run{1, {{jump, 1.5}, {jump, 2.5}, {detail::pack_input(Pad{}), 3}}};

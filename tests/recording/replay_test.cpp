@@ -1,5 +1,5 @@
-#include "recording/shadow.hpp"
 #include "recording/studio.hpp"
+#include "recording/world_copy.hpp"
 
 namespace tandem::test {
 
@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(Studio, "a seek also keeps the entities that are younger than 
 
 TEST_CASE_FIXTURE(Studio, "local entities do not pile up in a recorder that waits for its client to connect") {
   Client client(schema);
-  recording::Shadow shadow(client.entities());
+  recording::WorldCopy shadow(client.entities());
   shadow.commit();
   client.entities().create_local();
   CHECK(!shadow.has_news());

@@ -91,10 +91,10 @@ TEST_CASE_FIXTURE(Victim, "a record in pieces is of the entity that they name, i
   bool is_sound = false;
   SUBCASE("a sound one") { is_sound = true; }
   SUBCASE("another entity's would be kept, and read again for each piece") { header.life.id = EntityId(8); }
-  SUBCASE("a seat would need rows for every tick of its age") { header.seat = 0; }
+  SUBCASE("an index would need tuples for every tick of its age") { header.net_index = 0; }
   SUBCASE("bytes are left over") { tail = "?"; }
   const std::string record = written(header) + tail;
-  show(start, written(wire::Piece{{id}, start - 1, record.size(), 0, record}));
+  show(start, written(wire::Fragment{{id}, start - 1, record.size(), 0, record}));
   CHECK(player.ended_as(ReasonCode::malformed) == !is_sound);
   CHECK(player.entities().size() == (is_sound ? 1 : 0));
 }
@@ -150,9 +150,9 @@ TEST_CASE_FIXTURE(Stage, "a client that keeps reporting desyncs is synced afresh
   step();
   rogue.poll();
   rogue.send(0, endpoint::Hello().write());
-  struct : wire::Fates {
-    void delivered(const wire::Receipt& /*receipt*/) override {}
-    void lost(const wire::Receipt& /*receipt*/) override {}
+  struct : wire::DeliveryListener {
+    void delivered(const wire::SentItems& /*receipt*/) override {}
+    void lost(const wire::SentItems& /*receipt*/) override {}
     void forget_before(std::uint64_t /*item*/) override {}
   } fates;
   messaging::Channel channel;

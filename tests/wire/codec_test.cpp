@@ -18,29 +18,37 @@ std::string hex(std::string_view bytes) {
   return text;
 }
 
-struct Rows {
-  std::array<Word, 3 + row_slack> now, newer, older;
+struct Tuples {
+  std::array<Word, 3 + tuple_slack> now, newer, older;
 };
 
-void check_reads_back(std::string_view bytes, const Codebook& book, Seats seats, std::vector<Delta> deltas) {
+void offer(Learner& learner, std::span<const Delta> deltas) {
+  Sampler sampler;
+  sampler.begin_tick(learner.book(), 1);
+  sampler.offer(deltas);
+  learner.add(sampler);
+}
+
+void check_reads_back(std::string_view bytes, const Codebook& book, IndexMask indexes, std::vector<Delta> deltas) {
   const std::string followed = std::string(bytes) + "\xff\xff";
   ChunkReader reader(followed);
-  REQUIRE(reader.seats() == seats);
-  std::vector<Rows> sent(deltas.size());
-  std::vector<Rows> read(deltas.size());
+  REQUIRE(reader.indexes() == indexes);
+  std::vector<Tuples> sent(deltas.size());
+  std::vector<Tuples> read(deltas.size());
   for (std::size_t i = 0; i < deltas.size(); ++i) {
     REQUIRE(reader.baseline(i) == deltas[i].baseline);
     std::copy_n(std::exchange(deltas[i].now, read[i].now.data()), 3, sent[i].now.begin());
   }
-  REQUIRE(reader.read_rows(deltas, book) == bytes.size());
+  REQUIRE(reader.read_tuples(deltas, book) == bytes.size());
   for (std::size_t i = 0; i < deltas.size(); ++i) REQUIRE(read[i].now == sent[i].now);
 }
 
 }  // namespace
 
-TEST_CASE("any rows, under any baselines and whatever codes were learned, read back exactly") {
+TEST_CASE("any tuples, under any baselines and whatever codes were learned, read back exactly") {
   std::mt19937_64 random(1);
-  const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 360, reach::everyone}, {2, 1 << 30, reach::everyone}};
+  const std::vector<WordInfo> columns{
+      {0, 0, audience::everyone}, {1, 360, audience::everyone}, {2, 1 << 30, audience::everyone}};
   Learner learner;
   ChunkWriter writer;
   Codebook clients_book;
@@ -49,21 +57,23 @@ TEST_CASE("any rows, under any baselines and whatever codes were learned, read b
     const auto any_word = [&] {
       return static_cast<Word>(static_cast<std::int64_t>(random()) >> (32 + random() % (1 + round / 19)));
     };
-    const Seats half = random();
-    const Seats seats = (round % 3 == 0 ? ~Seats{0} >> random() % 64 : half & random()) | Seats{1} << random() % 64;
-    std::vector<Rows> rows(std::popcount(seats));
+    const IndexMask half = random();
+    const IndexMask indexes =
+        (round % 3 == 0 ? ~IndexMask{0} >> random() % 64 : half & random()) | IndexMask{1} << random() % 64;
+    std::vector<Tuples> tuples(std::popcount(indexes));
     std::vector<Delta> deltas;
     Baseline baseline{};
-    for (Rows& row : rows) {
+    for (Tuples& tuple : tuples) {
       const auto age = static_cast<std::uint8_t>(random() % 20);
       if (deltas.empty() || round % 2 == 0) baseline = {age, static_cast<std::uint8_t>(age == 0 ? 0 : random() % 12)};
-      for (auto* words : {&row.now, &row.newer, &row.older}) *words = {any_word(), any_word(), any_word()};
-      if (baseline.gap == 0) row.older = row.newer;
-      deltas.push_back({&columns, row.now.data(), row.newer.data(), row.older.data(), reach::onlooker, baseline});
+      for (auto* words : {&tuple.now, &tuple.newer, &tuple.older}) *words = {any_word(), any_word(), any_word()};
+      if (baseline.gap == 0) tuple.older = tuple.newer;
+      deltas.push_back(
+          {&columns, tuple.now.data(), tuple.newer.data(), tuple.older.data(), audience::non_owner, baseline});
     }
-    check_reads_back(writer.write(round, seats, deltas, *sent), clients_book, seats, deltas);
+    check_reads_back(writer.write(round, indexes, deltas, *sent), clients_book, indexes, deltas);
 
-    learner.offer(deltas);
+    offer(learner, deltas);
     learner.end_tick();
     std::string changes;
     OutputArchive out(changes);
@@ -75,25 +85,26 @@ TEST_CASE("any rows, under any baselines and whatever codes were learned, read b
 }
 
 TEST_CASE("steady motion is learned, and restricted columns are not") {
-  const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 0, reach::owner}};
-  Rows row{{300, 300}, {200, 200}, {0, 0}};
-  const std::vector deltas(64, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), ~Reach{0}, {1, 2}});
+  const std::vector<WordInfo> columns{{0, 0, audience::everyone}, {1, 0, audience::owner}};
+  Tuples tuple{{300, 300}, {200, 200}, {0, 0}};
+  const std::vector deltas(
+      64, Delta{&columns, tuple.now.data(), tuple.newer.data(), tuple.older.data(), ~AudienceMask{0}, {1, 2}});
   Learner learner;
-  learner.offer(deltas);
+  offer(learner, deltas);
   learner.end_tick();
   CHECK(learner.book()->first_code(0) != 0);
   CHECK(learner.book()->first_code(1) == 0);
 
   std::vector onlookers = deltas;
-  for (Delta& delta : onlookers) delta.reach = reach::onlooker;
-  CHECK(ChunkWriter().write(0, ~Seats{0}, onlookers, *learner.book()).size() <= 7);
+  for (Delta& delta : onlookers) delta.audience_mask = audience::non_owner;
+  CHECK(ChunkWriter().write(0, ~IndexMask{0}, onlookers, *learner.book()).size() <= 7);
 }
 
 TEST_CASE("the bytes of a chunk and of a record are pinned") {
-  const std::vector<Column> columns{{0, 0, reach::everyone}, {1, 360, reach::everyone}};
-  Rows row{{1000, 3}, {900, 358}, {704, 350}};
+  const std::vector<WordInfo> columns{{0, 0, audience::everyone}, {1, 360, audience::everyone}};
+  Tuples tuple{{1000, 3}, {900, 358}, {704, 350}};
   const std::vector deltas(
-      2, Delta{&columns, row.now.data(), row.newer.data(), row.older.data(), reach::onlooker, {1, 2}});
+      2, Delta{&columns, tuple.now.data(), tuple.newer.data(), tuple.older.data(), audience::non_owner, {1, 2}});
   CHECK(hex(ChunkWriter().write(2, 0b1010, deltas, Codebook())) == "4d2ff6ddfedc01ce");
 
   std::string bytes;
@@ -121,10 +132,10 @@ TEST_CASE("a stream gives each message once and in order, however its segments a
     while (in_flight.size() > random() % 40) {
       std::swap(in_flight[random() % in_flight.size()], in_flight.back());
       const auto& [segment, bytes] = in_flight.back();
-      const std::uint64_t fate = random() % 8;
-      if (fate > 1) reader.store(segment.offset, bytes);
-      if (fate < 4) writer.lost(segment);
-      if (fate > 2) writer.delivered(segment);
+      const std::uint64_t status = random() % 8;
+      if (status > 1) reader.store(segment.offset, bytes);
+      if (status < 4) writer.lost(segment);
+      if (status > 2) writer.delivered(segment);
       in_flight.pop_back();
       while (const auto next = reader.read(1 << 20)) REQUIRE((*next == message(read++)));
     }

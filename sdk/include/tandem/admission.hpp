@@ -6,6 +6,7 @@
 #include <tandem/ids.hpp>
 #include <tandem/reason.hpp>
 #include <tandem/result.hpp>
+#include <tandem/subscription.hpp>
 
 namespace tandem {
 
@@ -23,7 +24,7 @@ class Admission {
 
   /// `hook` runs in Server::poll(), and must accept() or reject() the applicant, there or within
   /// ServerOptions::admission_timeout. With no hook, every applicant is accepted.
-  virtual void set_hook(std::function<void(const Applicant&)> hook) = 0;
+  virtual Subscription set_hook(std::function<void(const Applicant&)> hook) = 0;
   /// Both fail if the applicant has gone or was already answered. on_connected follows in poll().
   virtual Status accept(ClientId client) = 0;
   virtual Status reject(ClientId client, const Reason& reason = {ReasonCode::rejected, "not admitted"}) = 0;

@@ -31,7 +31,7 @@ class Callback {
   }
 
  private:
-  struct Entry final : detail::Listener {
+  struct Entry final : detail::Cancellable {
     void cancel() override { function.reset(); }
     std::shared_ptr<std::function<Signature>> function;
   };

@@ -21,9 +21,6 @@
 namespace tandem {
 
 class MemoryNetwork;
-namespace endpoint {
-struct Inside;
-}
 
 /// connect() checks these, and names the one that is wrong.
 struct ClientOptions {
@@ -126,7 +123,6 @@ class Client {
   Subscription on_disconnected(std::function<void(Reason)> callback);
 
  private:
-  friend struct endpoint::Inside;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

@@ -6,6 +6,7 @@
 #include <tandem/entity.hpp>
 #include <tandem/ids.hpp>
 #include <tandem/result.hpp>
+#include <tandem/subscription.hpp>
 
 namespace tandem {
 
@@ -70,7 +71,7 @@ class Interest {
   /// other times. Within a watch it is also asked when either has moved by a fortieth of the radius or less; outside
   /// one, moves ask nothing.
   using Predicate = std::function<bool(ClientId, const Entity&)>;
-  virtual void set_predicate(Predicate predicate) = 0;
+  virtual Subscription set_predicate(Predicate predicate) = 0;
   virtual Status recheck(ClientId client) = 0;
   virtual Status recheck(EntityId entity) = 0;
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <tandem/link.hpp>
+#include <tandem/subscription.hpp>
 
 namespace tandem {
 
@@ -63,7 +64,7 @@ class MemoryNetwork {
   void set_conditions(std::size_t link, Direction direction, const LinkConditions& conditions);
 
   /// Shows `tap` every datagram from now on, within the call that sends it. An empty one removes it.
-  void set_tap(Tap tap);
+  Subscription set_tap(Tap tap);
   /// Delivers bytes on the link's newest connection at once, past the tap and the conditions. False if it has none,
   /// or unless there are 1 to 1,152 bytes, as in any datagram.
   bool inject(std::size_t link, Direction direction, std::span<const std::uint8_t> bytes);

@@ -42,13 +42,13 @@ std::optional<T> value_in(const Row& row, std::string_view name) {
 namespace detail {
 
 /// Any body travels as a Row. A single value is the one with an empty name.
-struct Parcel {
+struct MessageBody {
   Row values;
-  std::vector<EntityId> hidden_references;  ///< Those inside a struct.
+  std::vector<EntityId> references;  ///< The IDs inside a struct.
 };
 
 template <class Body>
-Parcel pack(const Body& body) {
+MessageBody pack(const Body& body) {
   if constexpr (std::same_as<Body, Row>) {
     return {body, {}};
   } else if constexpr (requires { ValueTraits<Body>::references(body); }) {

@@ -42,7 +42,7 @@ class ServerMessages {
   template <class Body, class Reply, class Handler>
   Subscription on(const Command<Body, Reply>& command, Handler handler) {
     return handle(command.name, command.open,
-                  [handler](const Request& request, const Row& values) mutable -> Result<detail::Parcel> {
+                  [handler](const Request& request, const Row& values) mutable -> Result<detail::MessageBody> {
                     const Result<Body> body = detail::unpack<Body>(values);
                     if (!body) return body.error();
                     using Answer = decltype(handler(request, *body));
@@ -55,9 +55,9 @@ class ServerMessages {
                       if (const Status done = handler(request, *body); !done) return done.error();
                     } else {
                       const Result<Reply> reply = handler(request, *body);
-                      return reply ? Result<detail::Parcel>(detail::pack(*reply)) : reply.error();
+                      return reply ? Result<detail::MessageBody>(detail::pack(*reply)) : reply.error();
                     }
-                    return detail::Parcel{};
+                    return detail::MessageBody{};
                   });
   }
 
@@ -81,9 +81,9 @@ class ServerMessages {
   }
 
  protected:
-  using RawHandler = std::function<Result<detail::Parcel>(const Request&, const Row&)>;
+  using RawHandler = std::function<Result<detail::MessageBody>(const Request&, const Row&)>;
   virtual Subscription handle(const std::string& name, bool open, RawHandler handler) = 0;
-  virtual Status post(To to, const std::string& name, Delivery delivery, detail::Parcel parcel) = 0;
+  virtual Status post(To to, const std::string& name, Delivery delivery, detail::MessageBody body) = 0;
   virtual Subscription guard(PropertyId id, std::function<bool(const Entity&, const Property&)> accepts) = 0;
 };
 

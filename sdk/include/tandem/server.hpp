@@ -24,9 +24,8 @@
 namespace tandem {
 
 class MemoryNetwork;
-namespace endpoint {
-struct Inside;
-}
+
+inline constexpr int max_tick_rate = 1000;
 
 /// listen() checks these, and names the one that is wrong.
 struct ServerOptions {
@@ -112,7 +111,6 @@ class Server {
   void close(const Reason& reason = {ReasonCode::server_closed, "the server closed"});
 
  private:
-  friend struct endpoint::Inside;
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

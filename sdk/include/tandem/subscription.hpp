@@ -7,20 +7,20 @@
 namespace tandem {
 
 namespace detail {
-struct Listener;
+struct Cancellable;
 }
 
 /// A handle to a callback. The callback lasts until it is cancelled, whether or not the handle is kept.
 class Subscription {
  public:
   Subscription() = default;
-  explicit Subscription(std::weak_ptr<detail::Listener> listener) : listener_(std::move(listener)) {}
+  explicit Subscription(std::weak_ptr<detail::Cancellable> listener) : listener_(std::move(listener)) {}
 
   /// The callback never runs again. Safe at any time: twice, from the callback, or after its source is gone.
   void cancel();
 
  private:
-  std::weak_ptr<detail::Listener> listener_;
+  std::weak_ptr<detail::Cancellable> listener_;
 };
 
 /// Cancels its subscription when it goes out of scope.
@@ -47,8 +47,8 @@ class ScopedSubscription {
 namespace detail {
 
 /// What a Subscription points to. Any source of callbacks can own these.
-struct Listener {
-  virtual ~Listener() = default;
+struct Cancellable {
+  virtual ~Cancellable() = default;
   virtual void cancel() = 0;
 };
 

@@ -12,15 +12,6 @@
 #define TANDEM_WIDE
 #endif
 
-// A function that is built as one piece with all it calls, except for those that are seldom needed.
-#ifdef __GNUC__
-#define TANDEM_WHOLE __attribute__((flatten))
-#define TANDEM_SELDOM __attribute__((noinline))
-#else
-#define TANDEM_WHOLE
-#define TANDEM_SELDOM
-#endif
-
 // Says that a short loop's turns are independent, and keeps it from being unrolled before it can be vectorised.
 #if defined(__GNUC__) && !defined(__clang__)
 #define TANDEM_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
@@ -44,14 +35,6 @@ inline void prefetch(const void* start, std::size_t bytes) {
   const auto* first = static_cast<const char*>(start);
   for (std::size_t at = 0; at < bytes; at += cache_line) prefetch(first + at);
   if (bytes != 0) prefetch(first + bytes - 1);
-}
-
-/// The same for a size that is known, with no loop.
-template <std::size_t bytes>
-void prefetch_all(const void* start) {
-  [start]<std::size_t... line>(std::index_sequence<line...>) {
-    (prefetch(static_cast<const char*>(start) + line * cache_line), ...);
-  }(std::make_index_sequence<bytes / cache_line + 1>());
 }
 
 }  // namespace tandem

@@ -63,32 +63,4 @@ class Pool {
   std::vector<std::vector<std::byte>> chunks_;
 };
 
-/// For small tables of which there are many, so that going through them all touches few pages of memory.
-template <class T>
-struct Pooled {
-  static_assert(sizeof(T) % 8 == 0 && alignof(T) <= 8);
-  // NOLINTBEGIN(readability-identifier-naming): the standard names these.
-  using value_type = T;
-  using propagate_on_container_move_assignment = std::true_type;
-  // NOLINTEND(readability-identifier-naming)
-
-  explicit Pooled(Pool& from) : pool(&from) {}
-  template <class U>
-  Pooled(const Pooled<U>& other) : pool(other.pool) {}
-
-  T* allocate(std::size_t count) { return reinterpret_cast<T*>(pool->allocate(count * sizeof(T))); }
-  void deallocate(T* block, std::size_t count) {
-    pool->release(reinterpret_cast<std::byte*>(block), count * sizeof(T));
-  }
-  bool operator==(const Pooled&) const = default;
-
-  Pool* pool;
-};
-
-template <class T>
-class PooledVector : public std::vector<T, Pooled<T>> {
- public:
-  explicit PooledVector(Pool& pool) : std::vector<T, Pooled<T>>(Pooled<T>(pool)) {}
-};
-
 }  // namespace tandem

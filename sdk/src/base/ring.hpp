@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <memory>
 
-#include "base/hints.hpp"
-
 namespace tandem {
 
 /// A queue of plain values that keep their numbers: the nth value ever pushed is ring[n] until it is dropped.
@@ -33,23 +31,10 @@ class Ring {
     return (*this)[next_++];
   }
 
-  /// Adds values that are not to be read before they are written.
-  void skip(std::size_t count) {
-    while (size() + count > mask_ + 1) [[unlikely]]
-      reallocate(2 * (mask_ + 1));
-    next_ += count;
-  }
-
   void drop_before(std::uint64_t number) {
     if (heap_ && peak_is_long_past()) reallocate((mask_ + 1) / 2);
     first_ = number;
     if (empty()) origin_ = number;  // The same few cache lines serve again.
-  }
-
-  /// Prefetches up to `most` of the oldest values.
-  void warm(std::size_t most) const {
-    constexpr std::size_t stride = std::max<std::size_t>(cache_line / sizeof(T), 1);
-    for (std::uint64_t n = first_; heap_ && n < std::min(next_, first_ + most); n += stride) prefetch(&(*this)[n]);
   }
 
  private:
@@ -59,7 +44,7 @@ class Ring {
     return next_ - busy_at_ > mask_ + 64;
   }
 
-  TANDEM_SELDOM void reallocate(std::size_t capacity) {
+  void reallocate(std::size_t capacity) {
     std::unique_ptr<T[]> heap = capacity > near_.size() ? std::make_unique<T[]>(capacity) : nullptr;
     T* values = heap ? heap.get() : near_.data();
     for (std::uint64_t n = first_; n < next_; ++n) values[(n - origin_) & (capacity - 1)] = (*this)[n];

@@ -23,12 +23,14 @@ bool Linger::update(transport::Connections& transport, transport::Peer peer) {
     close(transport, peer);
     return true;
   }
-  const messaging::Packer::Send transmit = [&](std::string_view packet) { transport.send(peer, as_bytes(packet)); };
+  const messaging::PacketWriter::Send transmit = [&](std::string_view packet) {
+    transport.send(peer, as_bytes(packet));
+  };
   if (std::exchange(owes_welcome_, false)) transmit(welcome_);
   channel_->expire(now, *this);
-  messaging::Packer packer(*channel_, {now, std::chrono::milliseconds(16), 64 << 10}, transmit);
-  packer.add_stream(0);
-  packer.finish();
+  messaging::PacketWriter writer(*channel_, {now, interval, budget}, transmit);
+  writer.add_stream(0);
+  writer.finish();
   return false;
 }
 

@@ -8,8 +8,12 @@ namespace tandem::endpoint {
 
 /// Keeps the connection of a session that has ended open until its last reliable messages have arrived, as a socket
 /// lingers. Whatever else comes is ignored.
-class Linger final : wire::Fates {
+class Linger final : wire::DeliveryListener {
  public:
+  /// For the packets that it writes.
+  static constexpr Time interval = std::chrono::milliseconds(16);
+  static constexpr std::ptrdiff_t budget = 64 << 10;
+
   /// `mark` is in the channel's outgoing stream. `welcome` is repeated to a client that still asks for it.
   Linger(std::shared_ptr<messaging::Channel> channel, std::uint64_t mark, Reason reason, std::string welcome = {})
       : channel_(std::move(channel)), mark_(mark), reason_(std::move(reason)), welcome_(std::move(welcome)) {}
@@ -22,10 +26,6 @@ class Linger final : wire::Fates {
 
  private:
   static constexpr Time longest = std::chrono::seconds(5);
-
-  void delivered(const wire::Receipt& /*receipt*/) override {}
-  void lost(const wire::Receipt& /*receipt*/) override {}
-  void forget_before(std::uint64_t /*item*/) override {}
 
   std::shared_ptr<messaging::Channel> channel_;
   std::uint64_t mark_;

@@ -5,6 +5,8 @@
 #include <cereal/types/array.hpp>
 #include <cereal/types/string.hpp>
 
+#include <tandem/server.hpp>
+
 namespace tandem::endpoint {
 
 Token random_token() {
@@ -72,14 +74,6 @@ Reason reason_for(const wire::Malformed& error) {
   const auto* refusal = dynamic_cast<const wire::Refusal*>(&error);
   if (refusal != nullptr) return {refusal->code, error.what()};
   return {ReasonCode::malformed, std::string("unreadable bytes: ") + error.what()};
-}
-
-std::string printable(std::string_view text) {
-  constexpr std::size_t longest = 512;
-  std::string line(text.substr(0, longest));
-  std::ranges::replace_if(
-      line, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
-  return line;
 }
 
 OptionsCheck& OptionsCheck::range(const char* field, std::int64_t value, std::int64_t least, std::int64_t most) {

@@ -11,6 +11,7 @@
 #include <tandem/keys.hpp>
 #include <tandem/stats.hpp>
 
+#include "base/printable.hpp"
 #include "messaging/channel.hpp"
 #include "messaging/topic.hpp"
 #include "transport/connections.hpp"
@@ -27,7 +28,6 @@ static_assert(messaging::max_packet_size == Transport::largest_payload_size - tr
 static_assert(messaging::least_packet_size == Transport::least_payload_size - transport::datagram_overhead);
 
 constexpr std::uint32_t protocol_version = 2;
-constexpr int max_tick_rate = 1000;
 constexpr std::uint64_t least_message_bytes = 1024;
 
 /// A session's secret, or what is derived from it.
@@ -64,8 +64,7 @@ struct Welcome {
 
 /// What to tell a peer whose bytes could not be used.
 Reason reason_for(const wire::Malformed& error);
-/// A peer's text, made safe for one line of a log.
-std::string printable(std::string_view text);
+inline std::string name_of(ClientId client) { return "client " + std::to_string(client.value()); }
 
 inline std::string_view as_text(transport::Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -73,19 +72,6 @@ inline std::string_view as_text(transport::Bytes bytes) {
 inline transport::Bytes as_bytes(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
-
-/// Listens to a transport that is being closed: it turns away whatever opens, and ignores the rest.
-class Doorman final : public transport::Listener {
- public:
-  Doorman(transport::Connections& transport, Reason reason) : transport_(transport), reason_(std::move(reason)) {}
-  void on_opened(transport::Peer peer) override { transport_.close(peer, reason_); }
-  void on_datagram(transport::Peer /*peer*/, transport::Bytes /*bytes*/) override {}
-  void on_closed(transport::Peer /*peer*/, const Reason& /*reason*/) override {}
-
- private:
-  transport::Connections& transport_;
-  Reason reason_;
-};
 
 /// Gives the error for the first of an options struct's fields that is out of range.
 class OptionsCheck {

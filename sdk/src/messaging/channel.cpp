@@ -14,7 +14,7 @@ constexpr std::size_t segment_header = 6 + 2;      // offset, size
 constexpr std::size_t least_useful_segment = 256;  // A smaller one is mostly header.
 static_assert(longest_header + wire::max_item_size <= least_packet_size);
 
-// Headers are fixed-width and read by hand: an archive costs more to construct than a whole packet does to book.
+// Headers are fixed-width and read by hand: an archive costs more to construct than a whole packet does to handle.
 inline std::string_view take(std::string_view& bytes, std::size_t size) {
   wire::require(size <= bytes.size(), "a packet ends in its header");
   const std::string_view taken = bytes.substr(0, size);
@@ -37,12 +37,14 @@ char* put_number(char* out, std::uint64_t number) {
 
 }  // namespace
 
-std::optional<Channel::Arrival> Channel::receive(std::string_view packet, Time now, wire::Fates& fates) {
+std::optional<Channel::Arrival> Channel::receive(std::string_view packet, Time now, wire::DeliveryListener& listener) {
+  ++counts_.packets_received;
+  counts_.bytes_received += packet.size();
   const std::uint64_t flags = take_number<1>(packet);
   if ((flags & flag::acks) != 0) {
     const auto newest = static_cast<std::uint16_t>(take_number<2>(packet));
     const std::size_t size = take_number<1>(packet);
-    book_acks(newest, take(packet, size), now, fates);
+    read_acks(newest, take(packet, size), now, listener);
   }
   if ((flags & (flag::segment | flag::items)) == 0) {
     wire::require(packet.empty(), "a packet goes on past its end");
@@ -80,15 +82,19 @@ void Channel::accept(std::uint64_t sequence) {
   owes_acks_ = true;
 }
 
-double Channel::loss_in() const {
+LinkStats Channel::stats() const {
   const std::uint64_t recent = std::min<std::uint64_t>(after_newest_received_, 64);
   std::size_t missing = 0;
   for (std::uint64_t back = 1; back <= recent; ++back)
     missing += received_[(after_newest_received_ - back) % ack_window] ? 0 : 1;
-  return missing == 0 ? 0 : static_cast<double>(missing) / static_cast<double>(recent);
+  LinkStats stats = counts_;
+  stats.round_trip = congestion_.round_trip();
+  stats.loss = congestion_.loss();
+  stats.loss_in = missing == 0 ? 0 : static_cast<double>(missing) / static_cast<double>(recent);
+  return stats;
 }
 
-TANDEM_SELDOM char* Channel::write_acks(char* out) {
+char* Channel::write_acks(char* out) {
   const std::uint64_t newest = after_newest_received_ - 1;
   const std::uint64_t count = std::min<std::uint64_t>(newest - std::ranges::min(repeat_from_), ack_window - 1);
   const std::size_t size = (count + 7) / 8;
@@ -102,7 +108,8 @@ TANDEM_SELDOM char* Channel::write_acks(char* out) {
   return out + size;
 }
 
-void Channel::book_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::Fates& fates) {
+void Channel::read_acks(std::uint16_t newest_bits, std::string_view earlier, Time now,
+                        wire::DeliveryListener& listener) {
   const std::uint64_t newest = expand(newest_bits, sent_.next());
   if (newest < sent_.first() || newest >= sent_.next()) return;
   const std::uint64_t first_unheard = std::exchange(after_newest_acked_, std::max(after_newest_acked_, newest + 1));
@@ -112,9 +119,9 @@ void Channel::book_acks(std::uint16_t newest_bits, std::string_view earlier, Tim
   for (std::uint64_t sequence = oldest; sequence <= newest; ++sequence) {
     const std::uint64_t bit = newest - 1 - sequence;
     if (sequence != newest && (earlier[bit / 8] >> bit % 8 & 1) == 0) continue;
-    Sent& packet = sent_[sequence];
-    if (packet.fate == Sent::Fate::delivered) continue;
-    congestion_.delivered(packet.size, packet.fate == Sent::Fate::lost);
+    SentPacket& packet = sent_[sequence];
+    if (packet.status == SentPacket::Status::delivered) continue;
+    congestion_.delivered(packet.size, packet.status == SentPacket::Status::lost);
     // Acknowledgements are repeated, so this may not be a packet's first, and would time it too long. It is the first
     // for those that left with the newest, and for one that earlier acknowledgements showed to be missing.
     if (packet.at == newest_at || sequence < first_unheard) {
@@ -122,124 +129,126 @@ void Channel::book_acks(std::uint16_t newest_bits, std::string_view earlier, Tim
     } else {
       span = std::max(span, newest_at - packet.at);
     }
-    packet.fate = Sent::Fate::delivered;
+    packet.status = SentPacket::Status::delivered;
     if (packet.segment_size != 0) outgoing_.delivered({packet.segment_offset, packet.segment_size});
-    fates.delivered(packet.receipt);
+    listener.delivered(packet.sent_items);
   }
   congestion_.acknowledged_together(span);
 }
 
-TANDEM_SELDOM void Channel::write_off(Sent& packet, wire::Fates& fates) {
+void Channel::declare_lost(SentPacket& packet, wire::DeliveryListener& listener) {
   congestion_.lost(packet.size);
-  packet.fate = Sent::Fate::lost;
+  packet.status = SentPacket::Status::lost;
   if (packet.segment_size != 0) outgoing_.lost({packet.segment_offset, packet.segment_size});
-  fates.lost(packet.receipt);
+  listener.lost(packet.sent_items);
 }
 
-void Channel::expire(Time now, wire::Fates& fates) {
+void Channel::expire(Time now, wire::DeliveryListener& listener) {
   bool timed_out = false;
   for (; first_open_ < sent_.next(); ++first_open_) {
-    Sent& packet = sent_[first_open_];
-    if (packet.fate != Sent::Fate::open) continue;
+    SentPacket& packet = sent_[first_open_];
+    if (packet.status != SentPacket::Status::open) continue;
     const bool overtaken = first_open_ < after_newest_acked_;
-    if (now - packet.at <= congestion_.patience(overtaken)) break;
+    if (now - packet.at <= congestion_.loss_timeout(overtaken)) break;
     timed_out |= !overtaken;
-    write_off(packet, fates);
+    declare_lost(packet, listener);
   }
   if (timed_out) congestion_.timed_out();
 
-  // A packet that was written off may only be late, which is how a longer round trip is discovered.
+  // A packet that was declared lost may only be late, which is how a longer round trip is discovered.
   std::uint64_t kept = sent_.first();
   for (; kept < first_open_; ++kept) {
-    const Sent& packet = sent_[kept];
-    const bool may_be_late = kept >= after_newest_acked_ || now - packet.at <= 2 * congestion_.patience(true);
-    if (packet.fate == Sent::Fate::lost && may_be_late && sent_.next() - kept < ack_window / 2) break;
+    const SentPacket& packet = sent_[kept];
+    const bool may_be_late = kept >= after_newest_acked_ || now - packet.at <= 2 * congestion_.loss_timeout(true);
+    if (packet.status == SentPacket::Status::lost && may_be_late && sent_.next() - kept < ack_window / 2) break;
   }
   if (kept == sent_.first()) return;
-  fates.forget_before(sent_[kept - 1].receipt.end);
+  listener.forget_before(sent_[kept - 1].sent_items.end);
   sent_.drop_before(kept);
 }
 
-void Channel::reconnect(wire::Fates& fates) {
+void Channel::reconnect(wire::DeliveryListener& listener) {
   for (; first_open_ < sent_.next(); ++first_open_) {
-    if (sent_[first_open_].fate == Sent::Fate::open) write_off(sent_[first_open_], fates);
+    if (sent_[first_open_].status == SentPacket::Status::open) declare_lost(sent_[first_open_], listener);
   }
-  fates.forget_before(items_sent_);
+  listener.forget_before(items_sent_);
   sent_.drop_before(sent_.next());
   congestion_ = {};
 }
 
 // NOLINTNEXTLINE(*-member-init): clearing the packet would cost more than filling it
-Packer::Packer(Channel& channel, const Terms& terms, const Send& send)
-    : channel_(channel), terms_(terms), send_(send), first_item_(channel.items_sent_) {
+PacketWriter::PacketWriter(Channel& channel, const Params& params, const Send& send)
+    : channel_(channel), params_(params), send_(send), first_item_(channel.items_sent_) {
   end_ = packet_.data();
   const bool acks_would_lag = channel.sent_.size() >= Channel::ack_window;
-  allowed_ = acks_would_lag ? 0 : std::min(terms.budget, channel.congestion_.allowance(terms.interval));
+  allowed_ = acks_would_lag ? 0 : std::min(params.budget, channel.congestion_.allowance(params.interval));
   spent_ = packet_overhead;
   if (channel.owes_acks_) end_ = channel.write_acks(put_number<1>(end_, flag::acks));
 }
 
-void Packer::open_numbered() {
+void PacketWriter::open_numbered() {
   if (has(flag::segment | flag::items)) return;
   if (end_ == packet_.data()) end_ = put_number<1>(end_, 0);
   end_ = put_number<2>(end_, channel_.sent_.next());
 }
 
-TANDEM_SELDOM void Packer::add_stream(std::ptrdiff_t reserve) {
+void PacketWriter::add_stream(std::ptrdiff_t reserve) {
   while (channel_.outgoing_.due() && allowance() > reserve) {
-    if (has(flag::segment | flag::items)) ship();
+    if (has(flag::segment | flag::items)) send_packet();
     open_numbered();
     const std::size_t wanted = std::max(static_cast<std::ptrdiff_t>(least_useful_segment), allowance() - reserve);
     add_segment(channel_.outgoing_.take(std::min(wanted, room() - segment_header)));
   }
 }
 
-void Packer::add_segment(wire::Segment segment) {
+void PacketWriter::add_segment(wire::Segment segment) {
   segment_ = segment;
   end_ = put_number<2>(put_number<6>(end_, segment.offset), segment.size);
   if (segment.size != 0) end_ += channel_.outgoing_.bytes(segment).copy(end_, segment.size);
   packet_[0] |= flag::segment;
 }
 
-void Packer::add_probe() {
+void PacketWriter::add_probe() {
   if (has(flag::segment | flag::items)) return;
   open_numbered();
   add_segment({});
 }
 
-std::size_t Packer::room() const {
+std::size_t PacketWriter::room() const {
   const std::size_t used = (end_ - packet_.data()) + (has(flag::items) ? 0 : longest_header);
   return channel_.packet_size_ - std::min(used, channel_.packet_size_);
 }
 
-void Packer::add_heartbeat() {
+void PacketWriter::add_heartbeat() {
   if (has(flag::items)) return;
-  if (room() == 0) ship();
+  if (room() == 0) send_packet();
   open_numbered();
-  end_ = put_number<2>(end_, terms_.tick);
+  end_ = put_number<2>(end_, params_.tick);
   packet_[0] =
-      static_cast<char>(packet_[0] | flag::items | terms_.epoch % wire::epochs_told_apart << flag::epoch_shift);
+      static_cast<char>(packet_[0] | flag::items | params_.epoch % wire::epochs_told_apart << flag::epoch_shift);
 }
 
-void Packer::add(std::string_view bytes, std::size_t count) {
-  if (bytes.size() > room()) ship();
+void PacketWriter::add(std::string_view bytes, std::size_t count) {
+  if (bytes.size() > room()) send_packet();
   add_heartbeat();
   end_ += bytes.copy(end_, bytes.size());
   channel_.items_sent_ += count;
 }
 
-void Packer::ship() {
+void PacketWriter::send_packet() {
   const std::size_t size = end_ - packet_.data();
   if (has(flag::segment | flag::items)) {
-    Channel::Sent& sent = channel_.sent_.push();
-    sent.at = terms_.now;
-    sent.receipt = {terms_.tick, first_item_, channel_.items_sent_};
+    Channel::SentPacket& sent = channel_.sent_.push();
+    sent.at = params_.now;
+    sent.sent_items = {params_.tick, first_item_, channel_.items_sent_};
     sent.segment_offset = segment_.offset;
     sent.segment_size = static_cast<std::uint16_t>(segment_.size);
     sent.size = static_cast<std::uint16_t>(size + packet_overhead);
-    sent.fate = Channel::Sent::Fate::open;
-    channel_.congestion_.sent(size + packet_overhead, terms_.now);
+    sent.status = Channel::SentPacket::Status::open;
+    channel_.congestion_.sent(size + packet_overhead, params_.now);
   }
+  ++channel_.counts_.packets_sent;
+  channel_.counts_.bytes_sent += size;
   send_({packet_.data(), size});
   spent_ += static_cast<std::ptrdiff_t>(size + packet_overhead);
   first_item_ = channel_.items_sent_;
@@ -247,11 +256,11 @@ void Packer::ship() {
   end_ = packet_.data();
 }
 
-std::ptrdiff_t Packer::finish() {
-  if (terms_.budget > 0 && channel_.congestion_.wants_probe(terms_.now)) add_probe();
-  if (end_ != packet_.data()) ship();
+std::ptrdiff_t PacketWriter::finish() {
+  if (params_.budget > 0 && channel_.congestion_.wants_probe(params_.now)) add_probe();
+  if (end_ != packet_.data()) send_packet();
   const std::ptrdiff_t spent = spent_ - static_cast<std::ptrdiff_t>(packet_overhead);
-  if (allowed_ < terms_.budget && 2 * spent >= allowed_) channel_.congestion_.held_back();
+  if (allowed_ < params_.budget && 2 * spent >= allowed_) channel_.congestion_.held_back();
   return spent;
 }
 

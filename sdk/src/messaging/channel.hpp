@@ -5,10 +5,12 @@
 #include <functional>
 #include <optional>
 
+#include <tandem/stats.hpp>
+
 #include "base/ring.hpp"
 #include "messaging/congestion.hpp"
 #include "messaging/stream.hpp"
-#include "wire/outbox.hpp"
+#include "wire/item_writer.hpp"
 
 namespace tandem::messaging {
 
@@ -34,52 +36,49 @@ class Channel {
     std::string_view items;
   };
 
-  /// Books the packet's acknowledgements and reliable data. The caller accept()s the rest if it can use all of it.
+  /// Handles the packet's acknowledgements and reliable data. The caller accept()s the rest if it can use all of it.
   /// Throws Malformed.
-  std::optional<Arrival> receive(std::string_view packet, Time now, wire::Fates& fates);
+  std::optional<Arrival> receive(std::string_view packet, Time now, wire::DeliveryListener& listener);
   void accept(std::uint64_t sequence);
 
   /// Gives up on packets that should have been acknowledged by now.
-  void expire(Time now, wire::Fates& fates);
+  void expire(Time now, wire::DeliveryListener& listener);
   /// Gives up on all packets in flight, and on what was learned about the link.
-  void reconnect(wire::Fates& fates);
+  void reconnect(wire::DeliveryListener& listener);
   void set_packet_size(std::size_t size) { packet_size_ = size; }
-
-  /// At least this much of the object's end is needed only for numbered packets, which a server seldom gets.
-  static constexpr std::size_t receiving_bytes = 280;
-  void warm() const { sent_.warm(32); }
 
   StreamWriter& outgoing() { return outgoing_; }
   const StreamWriter& outgoing() const { return outgoing_; }
   StreamReader& incoming() { return incoming_; }
   const Congestion& congestion() const { return congestion_; }
-  /// The share of the peer's recent packets that did not arrive.
-  double loss_in() const;
+  /// All but the counts that are the session's: desyncs, resumes and updates.
+  LinkStats stats() const;
 
  private:
-  friend class Packer;
+  friend class PacketWriter;
   static constexpr std::size_t ack_window = 1024;
 
-  struct Sent {
-    enum class Fate : std::uint8_t { open, lost, delivered };
+  struct SentPacket {
+    enum class Status : std::uint8_t { open, lost, delivered };
     Time at;
-    wire::Receipt receipt;
+    wire::SentItems sent_items;
     std::uint64_t segment_offset;
     std::uint16_t segment_size;
     std::uint16_t size;
-    Fate fate;
+    Status status;
   };
 
-  void book_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::Fates& fates);
-  void write_off(Sent& packet, wire::Fates& fates);
+  void read_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::DeliveryListener& listener);
+  void declare_lost(SentPacket& packet, wire::DeliveryListener& listener);
   char* write_acks(char* out);
 
-  Ring<Sent, 2> sent_;
+  Ring<SentPacket, 2> sent_;
   std::uint64_t first_open_ = 0;
   std::uint64_t after_newest_acked_ = 0;
   std::uint64_t items_sent_ = 0;
   std::size_t packet_size_ = least_packet_size;
   bool owes_acks_ = false;
+  LinkStats counts_;
   Congestion congestion_;
   StreamWriter outgoing_;
   StreamReader incoming_;
@@ -91,18 +90,18 @@ class Channel {
 };
 
 /// Fills one channel's packets for one tick.
-class Packer final : public wire::Outbox {
+class PacketWriter final : public wire::ItemWriter {
  public:
-  struct Terms {
+  struct Params {
     Time now;
-    Time interval;          ///< Until the next Packer.
+    Time interval;          ///< Until the next PacketWriter.
     std::ptrdiff_t budget;  ///< In bytes. The link may allow less.
     Tick tick = 0;
     unsigned epoch = 0;
   };
   using Send = std::function<void(std::string_view packet)>;
 
-  Packer(Channel& channel, const Terms& terms, const Send& send);
+  PacketWriter(Channel& channel, const Params& params, const Send& send);
 
   /// Sends reliable data until the allowance is down to `reserve`.
   void add_stream(std::ptrdiff_t reserve);
@@ -121,10 +120,10 @@ class Packer final : public wire::Outbox {
   bool has(unsigned part) const { return end_ != packet_.data() && (packet_[0] & part) != 0; }
   void open_numbered();
   void add_segment(wire::Segment segment);
-  void ship();
+  void send_packet();
 
   Channel& channel_;
-  Terms terms_;
+  Params params_;
   const Send& send_;
   std::ptrdiff_t allowed_;
   std::ptrdiff_t spent_ = 0;

@@ -53,9 +53,9 @@ void Congestion::sent(std::size_t bytes, Time now) {
   last_sent_ = now;
 }
 
-void Congestion::delivered(std::size_t bytes, bool written_off) {
+void Congestion::delivered(std::size_t bytes, bool declared_lost) {
   const auto size = static_cast<double>(bytes);
-  if (written_off) {
+  if (declared_lost) {
     loss_ = std::max(0.0, loss_ - 1.0 / 64);
     round_.lost -= std::min(round_.lost, 1U);
   } else {
@@ -144,7 +144,7 @@ bool Congestion::wants_probe(Time now) const {
   return (is_blocked || round_trip_.in_doubt()) && now - last_sent_ >= probe_interval;
 }
 
-Time Congestion::patience(bool overtaken) const {
+Time Congestion::loss_timeout(bool overtaken) const {
   if (overtaken) return round_trip_.upper_bound(2);
   return round_trip_.upper_bound(4) + ack_delay_ + timeout_margin * (1 + timeouts_);
 }

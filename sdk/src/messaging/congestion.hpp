@@ -39,8 +39,8 @@ class RoundTrip {
 class Congestion {
  public:
   void sent(std::size_t bytes, Time now);
-  /// `written_off` if lost() was called for the packet.
-  void delivered(std::size_t bytes, bool written_off);
+  /// `declared_lost` if lost() was called for the packet.
+  void delivered(std::size_t bytes, bool declared_lost);
   /// Takes a sample of the round trip. Not for a packet whose first acknowledgement may have been lost.
   void measure(Time sent_at, Time now);
   /// One acknowledgement covered packets that were sent this far apart, as when the peer polls seldom.
@@ -56,7 +56,7 @@ class Congestion {
   /// Whether to send an empty packet whatever the allowance, to learn at once when the link works again.
   bool wants_probe(Time now) const;
   /// How long to wait for an acknowledgement; less when a later packet has been acknowledged.
-  Time patience(bool overtaken) const;
+  Time loss_timeout(bool overtaken) const;
 
   Time round_trip() const { return round_trip_.smoothed(); }
   /// The share of recent packets that never arrived.

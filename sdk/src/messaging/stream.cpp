@@ -6,10 +6,10 @@
 
 namespace tandem::messaging {
 
-std::uint64_t StreamWriter::write(std::string_view message) {
+std::uint64_t StreamWriter::write(std::string_view entry) {
   const std::size_t before = buffer_.size();
-  OutputArchive(buffer_).write_varint(message.size());
-  buffer_.append(message);
+  OutputArchive(buffer_).write_varint(entry.size());
+  buffer_.append(entry);
   flow_.extend(buffer_.size() - before);
   return flow_.end();
 }
@@ -32,9 +32,9 @@ std::optional<std::string_view> StreamReader::read(std::size_t max_size) {
   const std::uint64_t size = in.read_varint();
   wire::require_within(size, max_size, "a message's size", "max_message_bytes");
   if (size > in.rest().size()) return {};
-  const std::string_view message = in.take(size);
+  const std::string_view entry = in.take(size);
   flow_.consume(ready.size() - in.rest().size());
-  return message;
+  return entry;
 }
 
 }  // namespace tandem::messaging

@@ -1,6 +1,6 @@
 #pragma once
 
-// A reliable, ordered stream of messages. Each byte has a number that lasts for the session, so a resumed
+// A reliable, ordered stream of entries. Each byte has a number that lasts for the session, so a resumed
 // connection loses and repeats nothing.
 
 #include <optional>
@@ -12,7 +12,7 @@ namespace tandem::messaging {
 class StreamWriter {
  public:
   /// Gives a mark for has_delivered() and has_sent().
-  std::uint64_t write(std::string_view message);
+  std::uint64_t write(std::string_view entry);
   bool has_delivered(std::uint64_t mark) const { return flow_.arrived() >= mark; }
   bool has_sent(std::uint64_t mark) const { return flow_.unsent() >= mark; }
   /// Bytes written and not yet known to have arrived.
@@ -32,7 +32,7 @@ class StreamWriter {
 class StreamReader {
  public:
   void store(std::uint64_t offset, std::string_view bytes) { flow_.store(offset, bytes); }
-  /// The next whole message, which lasts until the next store(). Throws Refusal as soon as its size is known.
+  /// The next whole entry, which lasts until the next store(). Throws Refusal as soon as its size is known.
   std::optional<std::string_view> read(std::size_t max_size);
 
  private:

@@ -6,10 +6,10 @@
 
 namespace tandem::messaging {
 
-/// The first byte of a message in the reliable stream.
-enum class Topic : std::uint8_t { catalog, codes, synced, desync, resync, form, letter, release, goodbye };
+/// The first byte of an entry in the reliable stream.
+enum class Topic : std::uint8_t { catalog, codes, synced, desync, resync, names, message, release, goodbye };
 
-/// Gives a message: the topic, and then what `write(OutputArchive&)` adds.
+/// Gives an entry: the topic, and then what `write(OutputArchive&)` adds.
 template <class Write>
 std::string compose(Topic topic, Write write) {
   std::string bytes(1, static_cast<char>(topic));

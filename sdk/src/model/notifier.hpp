@@ -16,7 +16,7 @@ class Notifier {
  public:
   explicit Notifier(Layouts& layouts) : layouts_(layouts), subscribers_(layouts) {}
 
-  std::shared_ptr<Listener> listen(NoticeFilter filter, NoticeCallback callback) {
+  std::shared_ptr<Cancellable> listen(NoticeFilter filter, NoticeCallback callback) {
     return subscribers_.add(std::move(filter), std::move(callback), notices_made_);
   }
   void cancel_all() { subscribers_.cancel_all(); }

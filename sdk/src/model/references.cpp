@@ -12,7 +12,7 @@ namespace {
 
 /// Counts the references from each holder to each target, and reports a pair only once every notice has been delivered.
 /// So both entities have had their on_created, and a reference that merely moves within a list causes no callback.
-class ReferenceWatcher final : public Listener, public std::enable_shared_from_this<ReferenceWatcher> {
+class ReferenceWatcher final : public Cancellable, public std::enable_shared_from_this<ReferenceWatcher> {
  public:
   ReferenceWatcher(World& world, const PropertyInfo& property, std::function<void(Entity&, Entity&)> arrived,
                    std::function<void(Entity&, EntityId)> left)

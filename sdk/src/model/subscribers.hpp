@@ -14,7 +14,7 @@ namespace tandem::detail {
 /// One manager's subscriptions, by what they listen to.
 class Subscribers {
  public:
-  struct Entry final : Listener {
+  struct Entry final : Cancellable {
     void cancel() override;
 
     Subscribers* owner = nullptr;  ///< Null once cancelled.

@@ -1,73 +1,79 @@
+#include <tandem/client.hpp>
 #include <tandem/recording.hpp>
+#include <tandem/server.hpp>
 
-#include "endpoint/inside.hpp"
-#include "endpoint/uplink.hpp"
-#include "recording/camera.hpp"
-#include "recording/shadow.hpp"
+#include "base/logger.hpp"
+#include "recording/frame_writer.hpp"
+#include "recording/world_copy.hpp"
 
 namespace tandem {
 
 class Recorder::Impl {
  public:
-  Impl(recording::TapeWriter tape, RecorderOptions options) : tape_(std::move(tape)), options_(std::move(options)) {}
+  Impl(recording::FileWriter file, RecorderOptions options) : file_(std::move(file)), options_(std::move(options)) {}
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() { close(); }
 
   template <class Source>
   static Result<Recorder> start(Source& source, const std::string& path, RecorderOptions options) {
-    Result<recording::TapeWriter> tape = recording::TapeWriter::create(path, options.secrets);
-    if (!tape) return tape.error();
-    auto impl = std::make_unique<Impl>(*std::move(tape), std::move(options));
+    Result<recording::FileWriter> file = recording::FileWriter::create(path, options.secrets);
+    if (!file) return file.error();
+    auto impl = std::make_unique<Impl>(*std::move(file), std::move(options));
     impl->follow(source);
     return Recorder(std::move(impl));
   }
 
   void close() {
     hook_.cancel();
-    camera_.reset();
-    shadow_.reset();
-    if (!std::exchange(is_closed_, true) && status) check(tape_.finish(tick_));
+    frame_writer_.reset();
+    world_copy_.reset();
+    history_.reset();
+    if (!std::exchange(is_closed_, true) && status) check(file_.finish(tick_));
   }
 
-  std::uint64_t bytes_written() const { return tape_.size(); }
+  std::uint64_t bytes_written() const { return file_.size(); }
 
   Status status;
 
  private:
   void follow(Server& server) {
-    replication::Journal& journal = endpoint::Inside::replicator(server).journal;
-    camera_.emplace(options_.secrets ? shadow_.emplace(server.entities()).journal() : journal, options_.seek_interval);
-    label_.tick_rate = std::clamp(server.tick_rate(), 1, endpoint::max_tick_rate);
-    hook_ = endpoint::Inside::replicator(server).ticked.add([this, &journal] { record(journal.now()); });
+    frame_writer_.emplace(options_.secrets ? world_copy_.emplace(server.entities()).history()
+                                           : history_.emplace(server.entities(), server.changes().tick() + 1),
+                          options_.seek_interval);
+    header_.tick_rate = std::clamp(server.tick_rate(), 1, max_tick_rate);
+    hook_ = server.on_ticked([this](const ChangeSet& changes) {
+      if (history_ && changes.tick() > history_->now()) history_->commit(changes);
+      if (!history_ || history_->has_begun()) record(changes.tick());
+    });
   }
 
   void follow(Client& client) {
-    camera_.emplace(shadow_.emplace(client.entities()).journal(), options_.seek_interval);
-    hook_ = endpoint::Inside::on_polled(client, [this](const endpoint::Uplink& uplink) { record(uplink); });
+    frame_writer_.emplace(world_copy_.emplace(client.entities()).history(), options_.seek_interval);
+    hook_ = client.on_polled([this, handle = client.handle()](auto /*updates*/) { record(*handle); });
   }
 
-  void record(const endpoint::Uplink& uplink) {
-    if (!has_begun_ && !uplink.synced()) return;
-    const endpoint::Welcome& welcome = uplink.welcome();
-    if (!has_begun_) label_ = {welcome.tick_rate, welcome.client};
+  void record(const Client& client) {
+    if (client.tick_rate() == 0 || (!has_begun_ && !client.synced())) return;
+    if (!has_begun_) header_ = {client.tick_rate(), client.id()};
     // Another session may be with another server, whose ticks are behind or far ahead.
-    if (std::exchange(session_, welcome.token) != welcome.token && has_begun_)
-      tick_offset_ = tick_ + 1 - uplink.server_tick();
-    const Tick tick = uplink.server_tick() + tick_offset_;
-    if (!has_begun_ || tick != tick_ || shadow_->has_news()) record(tick);
+    if (std::exchange(session_, client.session()) != client.session() && has_begun_)
+      tick_offset_ = tick_ + 1 - client.server_tick();
+    const Tick tick = client.server_tick() + tick_offset_;
+    if (!has_begun_ || tick != tick_ || world_copy_->has_news()) record(tick);
   }
 
   void record(Tick tick) {
     tick_ = tick;
-    if (!std::exchange(has_begun_, true)) check(tape_.write(label_));
+    if (!std::exchange(has_begun_, true)) check(file_.write(header_));
     do {
-      const bool says_something = camera_->shoot(tick, shadow_ ? shadow_->commit() : std::vector<EntityId>());
+      const bool says_something =
+          frame_writer_->write_frame(tick, world_copy_ ? world_copy_->commit() : std::vector<EntityId>());
       // An empty frame each second shows how long a recording went on before it was cut off.
-      if (!status || (!says_something && tick < written_tick_ + label_.tick_rate)) continue;
+      if (!status || (!says_something && tick < written_tick_ + header_.tick_rate)) continue;
       written_tick_ = tick;
-      check(tape_.write(camera_->frame()));
-    } while (shadow_ && shadow_->has_news());
+      check(file_.write(frame_writer_->frame()));
+    } while (world_copy_ && world_copy_->has_news());
     if (!status) close();
   }
 
@@ -75,13 +81,14 @@ class Recorder::Impl {
     if (!outcome) status = logger_.fail(outcome.error().code, "the recording stops: " + outcome.error().message);
   }
 
-  recording::TapeWriter tape_;
+  recording::FileWriter file_;
   RecorderOptions options_;
   Logger logger_{options_.log};
-  std::optional<recording::Shadow> shadow_;
-  std::optional<recording::Camera> camera_;
-  recording::Label label_;
-  endpoint::Token session_{};
+  std::optional<replication::SnapshotHistory> history_;  // Of a server, unless it is copied for its secrets.
+  std::optional<recording::WorldCopy> world_copy_;
+  std::optional<recording::FrameWriter> frame_writer_;
+  recording::Header header_;
+  std::uint64_t session_ = 0;
   Tick tick_offset_ = 0;
   Tick tick_ = 0;
   Tick written_tick_ = 0;

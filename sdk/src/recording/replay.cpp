@@ -2,11 +2,11 @@
 
 #include <tandem/recording.hpp>
 
+#include "base/printable.hpp"
 #include "base/scope_exit.hpp"
-#include "endpoint/protocol.hpp"
 #include "model/access.hpp"
-#include "recording/tape.hpp"
-#include "replication/mirror/mirror.hpp"
+#include "recording/recording_file.hpp"
+#include "replication/client/mirror.hpp"
 
 namespace tandem {
 
@@ -28,44 +28,44 @@ class Replay::Impl {
 
   Status open(const std::string& path) {
     if (Status valid = entities.schema().status(); !valid) return valid;
-    Result<recording::TapeReader> opened = recording::TapeReader::open(path);
+    Result<recording::FileReader> opened = recording::FileReader::open(path);
     if (!opened) return opened.error();
-    tape = *std::move(opened);
+    file = *std::move(opened);
     mirror_.reset();
     Status shown = seek(0);
-    if (!shown) tape.reset();
+    if (!shown) file.reset();
     return shown;
   }
 
   Status advance(double seconds) {
-    if (!tape) return not_open();
+    if (!file) return not_open();
     if (!(seconds >= 0))
       return Error{ErrorCode::invalid_argument, "a replay advances by 0 or more; use seek() to go back"};
     if (!mirror_) return failure_;
     // A tick's length is seldom exact as a double, and advancing by it must not fall just short.
     constexpr double slack = 1e-6;
-    const Tick ahead = tape->index().last_tick - tick;
-    const double ticks = fraction_ + seconds * tape->label().tick_rate;
+    const Tick ahead = file->index().last_tick - tick;
+    const double ticks = fraction_ + seconds * file->header().tick_rate;
     const double whole = std::floor(ticks + slack);
     const bool passes_end = whole > static_cast<double>(ahead);
     fraction_ = passes_end ? 0 : ticks - whole;
     const Status played = play(tick + (passes_end ? ahead : static_cast<Tick>(whole)));
-    return played && passes_end ? tape->end_status() : played;
+    return played && passes_end ? file->end_status() : played;
   }
 
   Status seek(Tick wanted) {
-    if (!tape) return not_open();
-    const recording::Index& index = tape->index();
+    if (!file) return not_open();
+    const recording::Index& index = file->index();
     const Tick target = std::clamp(wanted, index.points.front().whole_at, index.last_tick);
     const recording::SeekPoint point =
         *--std::ranges::upper_bound(index.points, target, {}, &recording::SeekPoint::whole_at);
     const Batch batch(entities);
     fraction_ = 0;
-    const bool restarts = !mirror_ || target < tick || point.offset > tape->offset();
+    const bool restarts = !mirror_ || target < tick || point.offset > file->offset();
     if (restarts) {
       mirror_.emplace(entities, adopts_schema_,
                       replication::Mirror::Limits{options_.max_entities, options_.max_entity_bytes}, true);
-      tape->go_to(point.offset);
+      file->go_to(point.offset);
       is_fresh_ = in_first_key_ = true;
       epoch_ = 0;
       tick = 0;
@@ -75,11 +75,11 @@ class Replay::Impl {
     if (!played && in_first_key_) abandon(played);
     // What is left from before the seek goes only now, since an entity may be younger than the key.
     if (restarts && mirror_) mirror_->remove_older_than(1);
-    return played && wanted > target ? tape->end_status() : played;
+    return played && wanted > target ? file->end_status() : played;
   }
 
   EntityManager entities;
-  std::optional<recording::TapeReader> tape;
+  std::optional<recording::FileReader> file;
   Tick tick = 0;
 
  private:
@@ -87,8 +87,8 @@ class Replay::Impl {
 
   Status play(Tick target) {
     while (true) {
-      const std::uint64_t offset = tape->offset();
-      const Result<bool> read = tape->read(frame_, target);
+      const std::uint64_t offset = file->offset();
+      const Result<bool> read = file->read(frame_, target);
       if (!read) return read.error();
       if (!*read) break;
       const Batch batch(entities);
@@ -97,9 +97,9 @@ class Replay::Impl {
       } catch (const wire::Refusal& refusal) {
         const bool is_limit = refusal.code == ReasonCode::limit_exceeded;
         return abandon(Error{is_limit ? ErrorCode::limit_exceeded : ErrorCode::wrong_type,
-                             "cannot play the recording: " + endpoint::printable(refusal.what())});
+                             "cannot play the recording: " + printable(refusal.what())});
       } catch (const wire::Malformed& error) {
-        return abandon(tape->damaged(offset, error.what()));
+        return abandon(file->damaged(offset, error.what()));
       }
       tick = frame_.tick;
     }
@@ -124,9 +124,9 @@ class Replay::Impl {
   void read_news(InputArchive& in, bool is_needed) {
     InputArchive catalog(in.take(in.read_varint()));
     InputArchive codes(in.take(in.read_varint()));
-    if (is_needed && !catalog.rest().empty()) mirror_->dictionary().load_catalog(catalog, options_.max_properties);
+    if (is_needed && !catalog.rest().empty()) mirror_->remote_schema().load_catalog(catalog, options_.max_properties);
     if (!is_needed || codes.rest().empty()) return;
-    mirror_->dictionary().load_codes(codes);
+    mirror_->remote_schema().load_codes(codes);
     ++epoch_;
   }
 
@@ -169,11 +169,11 @@ Result<void> Replay::seek(Tick tick) {
 }
 
 Tick Replay::tick() const { return impl_->tick; }
-Tick Replay::first_tick() const { return impl_->tape ? impl_->tape->index().points.front().whole_at : 0; }
-Tick Replay::last_tick() const { return impl_->tape ? impl_->tape->index().last_tick : 0; }
-int Replay::tick_rate() const { return impl_->tape ? impl_->tape->label().tick_rate : 0; }
-bool Replay::is_cut_off() const { return impl_->tape && impl_->tape->is_cut_off(); }
-ClientId Replay::recorded_by() const { return impl_->tape ? impl_->tape->label().client : ClientId(); }
+Tick Replay::first_tick() const { return impl_->file ? impl_->file->index().points.front().whole_at : 0; }
+Tick Replay::last_tick() const { return impl_->file ? impl_->file->index().last_tick : 0; }
+int Replay::tick_rate() const { return impl_->file ? impl_->file->header().tick_rate : 0; }
+bool Replay::is_cut_off() const { return impl_->file && impl_->file->is_cut_off(); }
+ClientId Replay::recorded_by() const { return impl_->file ? impl_->file->header().client : ClientId(); }
 
 EntityManager& Replay::entities() { return impl_->entities; }
 const EntityManager& Replay::entities() const { return impl_->entities; }

@@ -7,18 +7,18 @@
 namespace tandem::wire {
 namespace {
 
-Reach audience_of(const PropertyInfo& info) {
+AudienceMask audience_of(const PropertyInfo& info) {
   switch (info.options.audience) {
     case Audience::everyone:
-      return reach::everyone;
+      return audience::everyone;
     case Audience::owner:
-      return reach::owner;
+      return audience::owner;
     case Audience::others:
-      return reach::others;
+      return audience::others;
     case Audience::nearby:
-      return reach::nearby;
+      return audience::nearby;
     case Audience::room:
-      return reach::room(info.room_index);
+      return audience::room(info.room_index);
     default:
       return 0;
   }
@@ -61,7 +61,7 @@ Format& Catalog::add(std::string name, const ValueType& type, const PropertyOpti
   const double steps = is_real(type.kind) ? options.wrap / options.precision : options.wrap;
   Format& format = formats_.emplace_back();
   format = {.type = type,
-            .audience = type.kind == Kind::none ? 0 : reach::everyone,
+            .audience = type.kind == Kind::none ? 0 : audience::everyone,
             .first_word = words_,
             .period = steps >= 2 && steps <= 1 << 30 ? static_cast<std::int32_t>(std::lround(steps)) : 0,
             .quantizer = detail::Quantizer(options.precision),
@@ -92,7 +92,7 @@ void Catalog::save_additions(OutputArchive& out, Size since) const {
     if (format.type.kind == Kind::none) continue;
     // A default is a value too, so only a public one is told.
     const Property& usual =
-        format.audience == reach::everyone ? format.options.default_value : Property::zero(format.type.kind);
+        format.audience == audience::everyone ? format.options.default_value : Property::zero(format.type.kind);
     write_value(out, Format{format.type}, usual.data());
   }
   out.write_varint(types_.size() - since.types);

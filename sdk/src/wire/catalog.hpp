@@ -20,7 +20,7 @@ class Catalog {
   const std::string& type_name(std::size_t type) const { return types_[type]; }
   std::uint32_t words() const { return words_; }
   /// Every audience that some property has.
-  Reach audiences() const { return audiences_; }
+  AudienceMask audiences() const { return audiences_; }
 
   /// Takes in what the schema has gained.
   void follow(const Schema& schema);
@@ -36,7 +36,7 @@ class Catalog {
   std::vector<const Format*> by_index_;
   std::vector<std::string> types_{""};
   std::uint32_t words_ = 0;
-  Reach audiences_ = reach::everyone;
+  AudienceMask audiences_ = audience::everyone;
 };
 
 }  // namespace tandem::wire

@@ -1,12 +1,12 @@
 #include "wire/chunk.hpp"
 
-#include "wire/forecast.hpp"
+#include "wire/predictor.hpp"
 
 namespace tandem::wire {
 namespace {
 
 constexpr unsigned gap_bits = 5;
-constexpr unsigned seat_bits = 6;
+constexpr unsigned net_index_bits = 6;
 
 void put_baseline(BitWriter& out, Baseline baseline) {
   if (baseline.age != 0) {
@@ -17,12 +17,12 @@ void put_baseline(BitWriter& out, Baseline baseline) {
   out.put_gamma(baseline.age == 0 ? history_ticks : baseline.age);
 }
 
-// Seats go as alternating runs of absent and present ones, or as a plain bitmap when that is shorter.
-void put_seats(BitWriter& out, Seats seats) {
-  std::array<std::uint32_t, page_seats + 1> runs;  // NOLINT(*-member-init): filled up to `count`
+// Indexes go as alternating runs of absent and present ones, or as a plain bitmap when that is shorter.
+void put_indexes(BitWriter& out, IndexMask indexes) {
+  std::array<std::uint32_t, page_size + 1> runs;  // NOLINT(*-member-init): filled up to `count`
   unsigned count = 0;
   unsigned width = 0;
-  for (Seats rest = seats; rest != 0; count += 2) {
+  for (IndexMask rest = indexes; rest != 0; count += 2) {
     const auto absent = static_cast<unsigned>(std::countr_zero(rest));
     const auto present = static_cast<unsigned>(std::countr_one(rest >> absent));
     rest = rest >> absent >> (present - 1) >> 1;
@@ -30,13 +30,13 @@ void put_seats(BitWriter& out, Seats seats) {
     runs[count + 1] = present;
     width += gamma_width(runs[count]) + gamma_width(present) + 1;
   }
-  const unsigned last = width_of(seats) - 1;
-  const bool as_bitmap = seat_bits + last < width;
+  const unsigned last = width_of(indexes) - 1;
+  const bool as_bitmap = net_index_bits + last < width;
   if (as_bitmap) {
-    const Seats below = seats & low_bits(last);
+    const IndexMask below = indexes & low_bits(last);
     out.put(below >> last / 2, last - last / 2);
     out.put(below & low_bits(last / 2), last / 2);
-    out.put(last, seat_bits);
+    out.put(last, net_index_bits);
   } else {
     for (unsigned i = count; i > 0; i -= 2) {
       out.put(i == count ? 0 : 1, 1);
@@ -47,22 +47,22 @@ void put_seats(BitWriter& out, Seats seats) {
   out.put(as_bitmap ? 1 : 0, 1);
 }
 
-Seats get_seats(BitReader& in) {
+IndexMask get_indexes(BitReader& in) {
   if (in.get(1) != 0) {
-    const auto last = static_cast<unsigned>(in.get(seat_bits));
-    const Seats low = in.get(last / 2);
-    return low | in.get(last - last / 2) << last / 2 | Seats{1} << last;
+    const auto last = static_cast<unsigned>(in.get(net_index_bits));
+    const IndexMask low = in.get(last / 2);
+    return low | in.get(last - last / 2) << last / 2 | IndexMask{1} << last;
   }
-  Seats seats = 0;
+  IndexMask indexes = 0;
   std::uint32_t next = -1U;
   for (bool more = true; more; more = in.get(1) != 0) {
     next += in.get_gamma();
     const std::uint32_t present = in.get_gamma();
-    require(next + present <= page_seats, "a delta names a seat beyond its page");
-    seats |= ~Seats{0} >> (page_seats - present) << next;
+    require(next + present <= page_size, "a delta names an index beyond its page");
+    indexes |= ~IndexMask{0} >> (page_size - present) << next;
     next += present;
   }
-  return seats;
+  return indexes;
 }
 
 Baseline get_baseline(BitReader& in) {
@@ -73,7 +73,7 @@ Baseline get_baseline(BitReader& in) {
   return {static_cast<std::uint8_t>(age), static_cast<std::uint8_t>(gap)};
 }
 
-// Either one baseline for all, or for each later row a bit that says whether a new one follows.
+// Either one baseline for all, or for each later tuple a bit that says whether a new one follows.
 void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
   const bool mixed = std::ranges::any_of(deltas, [&](const Delta& d) { return d.baseline != deltas[0].baseline; });
   for (std::size_t i = deltas.size() - 1; mixed && i > 0; --i) {
@@ -84,9 +84,6 @@ void put_baselines(BitWriter& out, std::span<const Delta> deltas) {
   if (deltas.size() > 1) out.put(mixed ? 1 : 0, 1);
   put_baseline(out, deltas[0].baseline);
 }
-
-// Between two ticks the tables leave the cache, and waiting for them one by one takes longer than the coding.
-bool is_early(std::uint32_t page) { return page < 4; }
 
 // Two ANS states take turns, so that one symbol need not wait for the last. A short chunk is not worth the extra byte.
 bool has_two_states(std::span<const Delta> deltas) { return deltas.size() >= 16; }
@@ -105,36 +102,35 @@ void in_turns(std::size_t count, bool takes_turns, unsigned& state, unsigned& ot
   }
 }
 
-// NOLINTBEGIN(*-member-init): the arrays are filled up to forecast.size
-TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book, bool warms_up) {
+// NOLINTBEGIN(*-member-init): the arrays are filled up to predictor.size
+TANDEM_WIDE void put_tuples(BitWriter& writer, std::span<const Delta> deltas, const Codebook& book) {
   BitWriter out = writer;  // A copy, which can stay in registers.
   const bool takes_turns = has_two_states(deltas);
   const auto* const codes = book.codes();
   unsigned state = Code::states;
   unsigned other = Code::states;
-  Forecast forecast(book);
-  std::array<std::uint32_t, Forecast::capacity> symbols;
-  std::array<std::uint32_t, Forecast::capacity> magnitudes;
+  Predictor predictor(book);
+  std::array<std::uint32_t, Predictor::capacity> symbols;
+  std::array<std::uint32_t, Predictor::capacity> magnitudes;
   while (!deltas.empty()) {
     std::size_t count = 0;
-    for (std::size_t words = 0; count < deltas.size() && Forecast::has_room(words); ++count) {
+    for (std::size_t words = 0; count < deltas.size() && Predictor::has_room(words); ++count) {
       words += deltas[deltas.size() - 1 - count].columns->size();
     }
-    forecast.size = 0;
+    predictor.size = 0;
     for (std::span rest = deltas.last(count); !rest.empty();)
-      rest = rest.subspan(forecast.add<Forecast::writing>(rest));
+      rest = rest.subspan(predictor.add<Predictor::writing>(rest));
     deltas = deltas.first(deltas.size() - count);
 
-    const std::size_t size = forecast.size;
-    for (std::size_t i = 0; warms_up && i < size; ++i) codes[forecast.codes[i]]->prefetch_for_writing(i / 8);
+    const std::size_t size = predictor.size;
     for (std::size_t i = 0; i < size; ++i) {
-      const Token token = Token::of(forecast.changes[i], forecast.expected[i]);
+      const Token token = Token::of(predictor.changes[i], predictor.expected[i]);
       symbols[i] = token.symbol;
       magnitudes[i] = token.magnitude;
     }
     in_turns(size, takes_turns, state, other, [&](std::size_t n, unsigned& turn) {
       const std::size_t i = size - 1 - n;
-      codes[forecast.codes[i]]->write(out, turn, {symbols[i], magnitudes[i]});
+      codes[predictor.codes[i]]->write(out, turn, {symbols[i], magnitudes[i]});
     });
   }
   out.put(state - Code::states, Code::state_bits);
@@ -142,43 +138,42 @@ TANDEM_WIDE void put_rows(BitWriter& writer, std::span<const Delta> deltas, cons
   writer = out;
 }
 
-TANDEM_WIDE bool get_rows(BitReader& reader, std::span<const Delta> deltas, const Codebook& book, bool warms_up) {
+TANDEM_WIDE bool get_tuples(BitReader& reader, std::span<const Delta> deltas, const Codebook& book) {
   BitReader in = reader;
   const bool takes_turns = has_two_states(deltas);
   const auto* const codes = book.codes();
   auto state = static_cast<unsigned>(in.get(Code::state_bits));
   auto other = static_cast<unsigned>(takes_turns ? in.get(Code::state_bits) : 0);
-  Forecast forecast(book);
-  std::array<std::uint32_t, Forecast::capacity> symbols;
-  std::array<std::uint32_t, Forecast::capacity> magnitudes;
+  Predictor predictor(book);
+  std::array<std::uint32_t, Predictor::capacity> symbols;
+  std::array<std::uint32_t, Predictor::capacity> magnitudes;
   struct Run {
     const Delta* first;
-    std::size_t end;  // In the forecast.
+    std::size_t end;  // In the predictor.
   };
-  std::array<Run, page_seats> runs;
+  std::array<Run, page_size> runs;
   while (!deltas.empty()) {
     std::size_t count = 0;
-    for (forecast.size = 0; !deltas.empty() && Forecast::has_room(forecast.size); ++count) {
+    for (predictor.size = 0; !deltas.empty() && Predictor::has_room(predictor.size); ++count) {
       runs[count].first = deltas.data();
-      deltas = deltas.subspan(forecast.add<Forecast::reading>(deltas));
-      runs[count].end = forecast.size;
+      deltas = deltas.subspan(predictor.add<Predictor::reading>(deltas));
+      runs[count].end = predictor.size;
     }
-    const std::size_t size = forecast.size;
-    for (std::size_t i = 0; warms_up && i < size; ++i) codes[forecast.codes[i]]->prefetch_for_reading(i / 8);
+    const std::size_t size = predictor.size;
     in_turns(size, takes_turns, state, other, [&](std::size_t i, unsigned& turn) {
-      const Token token = codes[forecast.codes[i]]->read(in, turn);
+      const Token token = codes[predictor.codes[i]]->read(in, turn);
       symbols[i] = token.symbol;
       magnitudes[i] = token.magnitude;
     });
     for (std::size_t i = 0; i < size; ++i) {
-      forecast.changes[i] = mirror(Token{symbols[i], magnitudes[i]}.change(forecast.expected[i]), forecast.signs[i]);
+      predictor.changes[i] = mirror(Token{symbols[i], magnitudes[i]}.change(predictor.expected[i]), predictor.signs[i]);
     }
 
     for (std::size_t start = 0; const Run& run : std::span(runs).first(count)) {
       const Word* const newer = run.first->newer;
-      Word* const now = run.first->now;
+      Word* const now = const_cast<Word*>(run.first->now);  // A reader is given tuples to fill.
       TANDEM_VECTOR_LOOP
-      for (std::size_t i = 0; i < run.end - start; ++i) now[i] = newer[i] + forecast.changes[start + i];
+      for (std::size_t i = 0; i < run.end - start; ++i) now[i] = newer[i] + predictor.changes[start + i];
       start = run.end;
     }
   }
@@ -189,16 +184,15 @@ TANDEM_WIDE bool get_rows(BitReader& reader, std::span<const Delta> deltas, cons
 
 }  // namespace
 
-ChunkWriter::ChunkWriter() : buffer_(page_seats * (max_row_words * 6 + 4) + 64, '\0') {}
+ChunkWriter::ChunkWriter() : buffer_(page_size * (max_tuple_words * 6 + 4) + 64, '\0') {}
 
-std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<const Delta> deltas,
+std::string_view ChunkWriter::write(std::uint32_t page, IndexMask indexes, std::span<const Delta> deltas,
                                     const Codebook& book) {
   char* const end = buffer_.data() + buffer_.size() - BitWriter::spare_bytes;
   BitWriter out(end);
-  put_rows(out, deltas, book,
-           is_early(page) && page % 2 == 0);  // Odd pages are a client's own, and come by the thousand.
+  put_tuples(out, deltas, book);
   put_baselines(out, deltas);
-  put_seats(out, seats);
+  put_indexes(out, indexes);
   out.put_gamma(page + 1);
   out.put(1, 1);
   return out.finish(end);
@@ -208,16 +202,15 @@ std::string_view ChunkWriter::write(std::uint32_t page, Seats seats, std::span<c
 ChunkReader::ChunkReader(std::string_view bytes) : in_(bytes) {
   in_.skip(1);
   page_ = in_.get_gamma() - 1;
-  seats_ = get_seats(in_);
+  indexes_ = get_indexes(in_);
   baselines_.fill(get_baseline(in_));
-  if (std::has_single_bit(seats_) || in_.get(1) == 0) return;
-  for (int i = 1, count = std::popcount(seats_); i < count; ++i)
+  if (std::has_single_bit(indexes_) || in_.get(1) == 0) return;
+  for (int i = 1, count = std::popcount(indexes_); i < count; ++i)
     baselines_[i] = in_.get(1) != 0 ? get_baseline(in_) : baselines_[i - 1];
 }
 
-std::size_t ChunkReader::read_rows(std::span<const Delta> deltas, const Codebook& book) {
-  require(get_rows(in_, deltas, book, is_early(page_)) && !in_.overran(),
-          "a run of deltas does not end where it should");
+std::size_t ChunkReader::read_tuples(std::span<const Delta> deltas, const Codebook& book) {
+  require(get_tuples(in_, deltas, book) && !in_.overran(), "a run of deltas does not end where it should");
   return in_.bytes_read();
 }
 

@@ -52,7 +52,7 @@ struct Token {
 };
 
 /// How one kind of number is predicted and coded: a tabled ANS code. Unlike Huffman's it spends a small fraction
-/// of a bit on a near-certain symbol, so a row needs no mask of changed properties and its loop has no branches.
+/// of a bit on a near-certain symbol, so a tuple needs no mask of changed properties and its loop has no branches.
 class Code {
  public:
   static constexpr unsigned state_bits = 8;
@@ -69,16 +69,6 @@ class Code {
   const Weights& weights() const { return weights_; }
   /// Whether the number is expected to keep moving, rather than to hold still.
   bool extrapolates() const { return extrapolates_; }
-
-  /// Loads one line of the table, picked by `turn`. A code that is used often is soon loaded whole.
-  void prefetch_for_reading(std::size_t turn) const {
-    prefetch(&decodings_[turn * cache_line / sizeof(Decoding) % states]);
-  }
-
-  void prefetch_for_writing(std::size_t turn) const {
-    prefetch(&next_states_[turn * cache_line / sizeof(std::uint16_t) % states]);
-    prefetch(encodings_.data());
-  }
 
   /// A writer's state runs from `states` up, a reader's from 0.
   void write(BitWriter& out, unsigned& state, Token token) const {

@@ -6,10 +6,10 @@
 
 #include <tandem/schema.hpp>
 
+#include "model/audience_mask.hpp"
 #include "model/precision.hpp"
-#include "model/reach.hpp"
 #include "wire/malformed.hpp"
-#include "wire/row.hpp"
+#include "wire/tuple.hpp"
 
 namespace tandem::wire {
 
@@ -69,14 +69,14 @@ struct Format {
     }
   }
 
-  void append_columns(std::vector<Column>& columns) const {
+  void append_columns(std::vector<WordInfo>& columns) const {
     for (unsigned i = 0; i < words_in(type.kind); ++i) {
       columns.push_back({first_word + i, i == 1 && has_high_word(type.kind) ? 0 : period, audience});
     }
   }
 
   ValueType type;  ///< Of no kind for a property that no client gets.
-  Reach audience = 0;
+  AudienceMask audience = 0;
   std::uint32_t first_word = 0;
   std::int32_t period = 0;
   detail::Quantizer quantizer;

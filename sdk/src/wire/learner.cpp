@@ -3,14 +3,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "wire/forecast.hpp"
+#include "wire/predictor.hpp"
 
 namespace tandem::wire {
 namespace {
 
 // Sampling is eager for a while after a code was found to be far off, and then only keeps watch.
-constexpr float eager_rows_per_tick = 256;
-constexpr float watchful_rows_per_tick = 16;
+constexpr float eager_tuples_per_tick = 256;
+constexpr float watchful_tuples_per_tick = 16;
 constexpr unsigned eager_ticks = 16;
 constexpr unsigned longest_review_interval = 2048;  // samples
 constexpr unsigned longest_book_interval = 64;      // ticks
@@ -56,18 +56,30 @@ Code::Weights fit(const Counts& counts) {
 
 }  // namespace
 
-TANDEM_WHOLE void Learner::sample(std::span<const Delta> deltas) {
+void Sampler::offer(std::span<const Delta> deltas) {
+  offered_ += deltas.size();
+  credit_ += share_;
+  if (credit_ < 1) return;
   credit_ -= 1;
-  Forecast forecast(*book_);
+  Predictor predictor(*book_);
   for (const Delta& delta : deltas) {
-    forecast.for_each_word(delta, [&](const Column& column, std::size_t i) {
-      if (column.audience != reach::everyone) return;
-      Tally* seen = tally(column.word, forecast.codes[i] - book_->first_code(column.word));
-      if (seen == nullptr) return;
-      seen->holding[Token::of(forecast.changes[i], 0).symbol] += 1;
-      seen->moving[Token::of(forecast.changes[i], forecast.travels[i]).symbol] += 1;
-      if (++seen->fresh == seen->due) due_.push_back(seen);
+    predictor.for_each_word(delta, [&](const WordInfo& column, std::size_t i) {
+      if (column.audience != audience::everyone) return;
+      samples_.push_back({column.word, static_cast<std::uint8_t>(predictor.codes[i] - book_->first_code(column.word)),
+                          static_cast<std::uint8_t>(Token::of(predictor.changes[i], 0).symbol),
+                          static_cast<std::uint8_t>(Token::of(predictor.changes[i], predictor.travels[i]).symbol)});
     });
+  }
+}
+
+void Learner::add(const Sampler& sampler) {
+  offered_ += sampler.offered_;
+  for (const auto [word, context, holding, moving] : sampler.samples_) {
+    Tally* seen = tally(word, context);
+    if (seen == nullptr) continue;
+    seen->holding[holding] += 1;
+    seen->moving[moving] += 1;
+    if (++seen->fresh == seen->due) due_.push_back(seen);
   }
 }
 
@@ -111,8 +123,8 @@ std::shared_ptr<const Code> Learner::review(Tally& tally) {
 
 void Learner::end_tick() {
   if (offered_ == 0) return;
-  const float rows = ++ticks_since_surprise_ <= eager_ticks ? eager_rows_per_tick : watchful_rows_per_tick;
-  share_ = std::min(1.0F, rows / static_cast<float>(offered_));
+  const float tuples = ++ticks_since_surprise_ <= eager_ticks ? eager_tuples_per_tick : watchful_tuples_per_tick;
+  share_ = std::min(1.0F, tuples / static_cast<float>(offered_));
   offered_ = 0;
   // Clients on different books cannot share bytes, so books grow rarer.
   if (++ticks_since_book_ < std::min(1 + books_ * books_ / 2, longest_book_interval)) return;

@@ -5,24 +5,47 @@
 #include <vector>
 
 #include "wire/codebook.hpp"
-#include "wire/row.hpp"
+#include "wire/tuple.hpp"
 
 namespace tandem::wire {
+
+/// What one worker has seen of the deltas that it encoded in a tick.
+class Sampler {
+ public:
+  /// `share` is of the chunks, as the learner asks.
+  void begin_tick(std::shared_ptr<const Codebook> book, float share) {
+    book_ = std::move(book);
+    share_ = share;
+    offered_ = 0;
+    samples_.clear();
+  }
+  /// Columns with a restricted audience are never looked at, because every client gets the codes.
+  void offer(std::span<const Delta> deltas);
+
+ private:
+  friend class Learner;
+  /// A word's symbol under both predictions.
+  struct Sample {
+    std::uint32_t word;
+    std::uint8_t context, holding, moving;
+  };
+
+  std::shared_ptr<const Codebook> book_;
+  std::vector<Sample> samples_;
+  std::size_t offered_ = 0;  // Tuples.
+  float share_ = 1;
+  float credit_ = 0;
+};
 
 /// Learns codes from a sample of the deltas that the server sends.
 class Learner {
  public:
   /// The newest book. Books never change once they are handed out.
   const std::shared_ptr<const Codebook>& book() const { return book_; }
+  /// The share of the next tick's chunks to sample.
+  float share() const { return share_; }
 
-  /// Offers rows that were just encoded. Columns with a restricted audience are never looked at, because every
-  /// client gets the codes.
-  void offer(std::span<const Delta> deltas) {
-    offered_ += deltas.size();
-    credit_ += share_;
-    if (credit_ >= 1) sample(deltas);
-  }
-
+  void add(const Sampler& sampler);
   /// Ends a tick, and now and then makes a new book, if its better codes will save more than they cost to send.
   void end_tick();
 
@@ -38,7 +61,6 @@ class Learner {
     Counts moving{};
   };
 
-  void sample(std::span<const Delta> deltas);
   Tally* tally(std::uint32_t word, unsigned context);
   std::shared_ptr<const Code> review(Tally& tally);
 
@@ -47,9 +69,8 @@ class Learner {
   std::size_t word_count_ = 0;
   std::size_t tally_count_ = 0;
   std::vector<Tally*> due_;
-  std::size_t offered_ = 0;  // Rows, this tick.
-  float share_ = 1;          // Of the chunks, to sample.
-  float credit_ = 0;
+  std::size_t offered_ = 0;  // Tuples, this tick.
+  float share_ = 1;
   std::uint64_t ticks_since_surprise_ = 0;
   std::uint64_t ticks_since_book_ = 0;
   unsigned books_ = 0;

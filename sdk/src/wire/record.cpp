@@ -8,7 +8,7 @@ namespace tandem::wire {
 namespace {
 
 // The high half of an item's first byte.
-constexpr unsigned has_seat = 16, has_owner = 32, has_values = 64, is_complete = 128;
+constexpr unsigned has_net_index = 16, has_owner = 32, has_values = 64, is_complete = 128;
 constexpr unsigned is_acknowledged = 16;
 
 template <class T>
@@ -57,21 +57,21 @@ void read_set(InputArchive& in, PropertySet& set) {
 void RecordHeader::clear() {
   type = 0;
   owner.reset();
-  seat.reset();
+  net_index.reset();
   complete = false;
-  for (PropertySet* set : {&row, &valued, &bare}) set->clear();
+  for (PropertySet* set : {&tuple, &valued, &bare}) set->clear();
 }
 
 void RecordHeader::write(OutputArchive& out) const {
   write_first_byte(out, kind,
-                   (seat ? has_seat : 0) | (owner ? has_owner : 0) | (valued.empty() ? 0 : has_values) |
+                   (net_index ? has_net_index : 0) | (owner ? has_owner : 0) | (valued.empty() ? 0 : has_values) |
                        (complete ? is_complete : 0));
   life.write(out);
   if (kind == ItemKind::spawn) out(type);
   if (owner) out(owner->value());
-  if (seat) {
-    out(*seat);
-    write_set(out, row);
+  if (net_index) {
+    out(*net_index);
+    write_set(out, tuple);
   }
   if (!valued.empty()) write_set(out, valued);
   if (complete) write_set(out, bare);
@@ -84,35 +84,35 @@ void RecordHeader::read(InputArchive& in) {
   life = Life::read(in);
   if (kind == ItemKind::spawn) in(type);
   if ((flags & has_owner) != 0) owner = ClientId(get<std::uint32_t>(in));
-  if ((flags & has_seat) != 0) {
-    seat = get<std::uint32_t>(in);
-    read_set(in, row);
+  if ((flags & has_net_index) != 0) {
+    net_index = get<std::uint32_t>(in);
+    read_set(in, tuple);
   }
   if ((flags & has_values) != 0) read_set(in, valued);
   complete = (flags & is_complete) != 0;
   if (complete) read_set(in, bare);
-  require(kind <= ItemKind::left && (!seat || kind <= ItemKind::spawn), "a record is of no known kind");
+  require(kind <= ItemKind::left && (!net_index || kind <= ItemKind::spawn), "a record is of no known kind");
 }
 
-void Piece::write(OutputArchive& out) const {
-  write_first_byte(out, ItemKind::piece, 0);
+void Fragment::write(OutputArchive& out) const {
+  write_first_byte(out, ItemKind::fragment, 0);
   life.write(out);
   out(age, total, offset, bytes.size());
   out.write(bytes.data(), bytes.size());
 }
 
-Piece Piece::read(InputArchive& in) {
+Fragment Fragment::read(InputArchive& in) {
   in.take(1);
-  Piece piece{Life::read(in)};
-  in(piece.age, piece.total, piece.offset);
-  piece.bytes = in.take(in.read_varint());
-  require(piece.offset <= piece.total && piece.bytes.size() <= piece.total - piece.offset,
-          "a piece lies outside its record");
-  return piece;
+  Fragment fragment{Life::read(in)};
+  in(fragment.age, fragment.total, fragment.offset);
+  fragment.bytes = in.take(in.read_varint());
+  require(fragment.offset <= fragment.total && fragment.bytes.size() <= fragment.total - fragment.offset,
+          "a fragment lies outside its record");
+  return fragment;
 }
 
-std::string_view read_letter(InputArchive& in) {
-  require(get<std::uint8_t>(in) == first_byte_of(ItemKind::letter), "a client sent state");
+std::string_view read_message_item(InputArchive& in) {
+  require(get<std::uint8_t>(in) == first_byte_of(ItemKind::message), "a client sent state");
   return in.take(in.read_varint());
 }
 

@@ -13,7 +13,7 @@
 
 namespace tandem::wire {
 
-enum class ItemKind : std::uint8_t { update, spawn, destroyed, left, piece, check, letter, deferred };
+enum class ItemKind : std::uint8_t { update, spawn, destroyed, left, fragment, check, message, deferred };
 
 constexpr ItemKind kind_of_item(char first_byte) { return static_cast<ItemKind>(first_byte >> 1 & 7); }
 constexpr std::uint8_t first_byte_of(ItemKind kind) {
@@ -27,15 +27,15 @@ void write_set(OutputArchive& out, const PropertySet& set);
 void read_set(InputArchive& in, PropertySet& set);
 
 /// What precedes the values in a record: the absolute state of one entity, or what changed since a tick that the
-/// client has. The values of `row` follow, and then those of `valued`.
+/// client has. The values of `tuple` follow, and then those of `valued`.
 struct RecordHeader {
   ItemKind kind = ItemKind::update;
   Life life;
   std::uint32_t type = 0;  ///< In a spawn.
   std::optional<ClientId> owner;
-  std::optional<std::uint32_t> seat;  ///< Binds the seat to this entity, with `row` as what its deltas carry.
-  bool complete = false;              ///< The entity has only the properties in these sets.
-  PropertySet row;
+  std::optional<std::uint32_t> net_index;  ///< Binds the index to this entity, with `tuple` as what its deltas carry.
+  bool complete = false;                   ///< The entity has only the properties in these sets.
+  PropertySet tuple;
   PropertySet valued;
   PropertySet bare;  ///< Zero in a spawn, and otherwise unchanged.
 
@@ -45,7 +45,7 @@ struct RecordHeader {
 };
 
 /// Part of a record that is too large for a packet, or of the records of linked entities, the first of which is `life`.
-struct Piece {
+struct Fragment {
   static constexpr std::size_t most_overhead = 48;
 
   Life life;
@@ -55,11 +55,11 @@ struct Piece {
   std::string_view bytes;
 
   void write(OutputArchive& out) const;
-  static Piece read(InputArchive& in);
+  static Fragment read(InputArchive& in);
 };
 
 /// Reads an item that holds an unreliable message, and gives that.
-std::string_view read_letter(InputArchive& in);
+std::string_view read_message_item(InputArchive& in);
 
 /// What the mirror should hold at the tick of its packet: one entity, or with no ID, a number of entities.
 struct Check {

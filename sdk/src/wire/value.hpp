@@ -11,7 +11,7 @@ namespace tandem::wire {
 /// `stored` points to what Property::data() would.
 void write_value(OutputArchive& out, const Format& format, const void* stored);
 Property read_value(InputArchive& in, const Format& format);
-/// A fixed-size value as it travels, for a row.
+/// A fixed-size value as it travels, for a tuple.
 void read_words(InputArchive& in, const Format& format, Kind kind, Word* words);
 Property value_of(const Format& format, Kind kind, const Word* words);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <tandem/address.hpp>
+#include <tandem/callbacks.hpp>
 #include <tandem/memory_network.hpp>
 
 #include "transport/conditions.hpp"
@@ -63,7 +64,7 @@ class Hub {
   Link& link(std::size_t number);
   std::size_t links() const { return links_in_use_; }
   void set_conditions(const LinkConditions& conditions);
-  void set_tap(MemoryNetwork::Tap tap) { tap_ = std::move(tap); }
+  Subscription set_tap(MemoryNetwork::Tap tap) { return tap_.set(std::move(tap)); }
   MemoryNetwork::Traffic traffic(Direction direction) const { return traffic_[static_cast<std::size_t>(direction)]; }
 
   /// Replaces port 0 with a free one. Null if the port is taken.
@@ -95,7 +96,7 @@ class Hub {
   Remote last_remote_ = 0;
   DelayLine<Label> in_flight_;
   std::vector<std::pair<Label, std::vector<std::uint8_t>>> waiting_;
-  MemoryNetwork::Tap tap_;
+  Callback<void(MemoryNetwork::Datagram&)> tap_;
   MemoryNetwork::Datagram tapped_;
   std::array<MemoryNetwork::Traffic, 2> traffic_;
 };

@@ -26,7 +26,7 @@ void MemoryNetwork::set_conditions(std::size_t link, Direction direction, const 
   hub_->link(link)[direction].simulator.set(conditions);
 }
 
-void MemoryNetwork::set_tap(Tap tap) { hub_->set_tap(std::move(tap)); }
+Subscription MemoryNetwork::set_tap(Tap tap) { return hub_->set_tap(std::move(tap)); }
 
 bool MemoryNetwork::inject(std::size_t link, Direction direction, std::span<const std::uint8_t> bytes) {
   const auto route = hub_->link(link).newest.lock();

@@ -1,0 +1,71 @@
+#include "endpoint/server/admission_control.hpp"
+
+namespace tandem::endpoint {
+
+AdmissionControl::AdmissionControl(SessionManager& sessions, const ServerOptions& options, const Logger& logger)
+    : sessions_(sessions), options_(options), logger_(logger) {
+  if (options.ticket_key)
+    tickets_.emplace(*options.ticket_key, sessions.public_key(), transport::TicketChecker::Clocks{});
+  sessions.screen = std::bind_front(&AdmissionControl::screen, this);
+  sessions.on_applicant = [this](const Applicant& who) { hook_ ? hook_(who) : void(accept(who.client)); };
+}
+
+SessionManager::Screening AdmissionControl::screen(const Hello& hello, Time time_left) {
+  const std::size_t usual_most = options_.network != nullptr ? SIZE_MAX : Transport::default_max_connections;
+  const std::size_t most = options_.max_clients != 0 ? options_.max_clients : usual_most;
+  if (sessions_.size() >= most && !make_room())
+    return Reason{ReasonCode::server_full, "the server is full: max_clients is " + std::to_string(most)};
+  if (!tickets_) return Applicant{};
+  auto outcome = tickets_->admit(hello.ticket, {}, time_left);
+  if (Ticket* ticket = std::get_if<Ticket>(&outcome)) return Applicant{{}, ticket->user, std::move(ticket->data)};
+  const Reason* refusal = std::get_if<Reason>(&outcome);
+  if (refusal == nullptr) return transport::TicketChecker::TooEarly{};
+  if (refusal->code == ReasonCode::ticket_expired)
+    logger_.write(LogLevel::warning, "a client is refused: " + refusal->text);
+  return *refusal;
+}
+
+// A place that the game has counted out is kept for a user who may resume. Anonymous clients could hold them all.
+bool AdmissionControl::make_room() {
+  const auto dropped = std::ranges::find_if(sessions_.admitted(), [&](const ClientEntry* client) {
+    return client->stage == ClientEntry::Stage::dropped && (options_.max_clients == 0 || !client->applicant.user);
+  });
+  if (dropped == sessions_.admitted().end()) return false;
+  sessions_.end(**dropped, {ReasonCode::server_full, "the link dropped, and a newcomer needed the place"});
+  return true;
+}
+
+Result<ClientEntry*> AdmissionControl::applicant(ClientId client) {
+  ClientEntry* const found = sessions_.find(client);
+  if (found != nullptr && found->stage == ClientEntry::Stage::applying) return found;
+  return Error{ErrorCode::not_found, name_of(client) + " is not waiting to be admitted"};
+}
+
+Status AdmissionControl::accept(ClientId client) {
+  const Result<ClientEntry*> found = applicant(client);
+  if (!found) return found.error();
+  sessions_.accept(**found);
+  return {};
+}
+
+Status AdmissionControl::reject(ClientId client, const Reason& reason) {
+  const Result<ClientEntry*> found = applicant(client);
+  if (!found) return found.error();
+  sessions_.dismiss(**found, reason);
+  return {};
+}
+
+void AdmissionControl::hold(ClientId client) {
+  if (ClientEntry* found = sessions_.find(client)) ++found->holds;
+}
+
+void AdmissionControl::release(ClientId client) {
+  if (ClientEntry* found = sessions_.find(client); found != nullptr && found->holds != 0) --found->holds;
+}
+
+const Applicant* AdmissionControl::find(ClientId client) const {
+  const ClientEntry* const found = sessions_.find(client);
+  return found != nullptr ? &found->applicant : nullptr;
+}
+
+}  // namespace tandem::endpoint

@@ -1,0 +1,88 @@
+#include "endpoint/server/event_sender.hpp"
+
+#include "messaging/topic.hpp"
+
+namespace tandem::endpoint {
+namespace {
+
+using messaging::Message;
+
+// An event for the viewers of an entity is posted to all who may see it. For one that is destroyed, it is posted only
+// to those who saw it.
+bool is_for(const replication::ReplicationState& state, const Message& message) {
+  if (!message.entity.id) return true;
+  const replication::SnapshotHistory& history = state.history();
+  const std::uint32_t slot = history.slot_of(message.entity.id);
+  return !history.alive().contains(slot) || history.born(slot) != message.entity.born || state.audience_mask(slot) != 0;
+}
+
+}  // namespace
+
+void EventSender::post(Message message) {
+  has_some_for_viewers_ |= bool(message.entity.id);
+  if (message.kind != Message::Kind::redirect) {
+    (message.delivery == Delivery::reliable ? reliable_ : unreliable_).push(std::move(message));
+  } else if (!redirect_) {
+    redirect_ = std::move(message);
+  }
+}
+
+void EventSender::write_reliable(replication::ReplicationState& state, bool is_resyncing) {
+  replication::PendingEntities pending_entities(state);
+  is_leaving_ |= redirect_.has_value();
+  if (is_leaving_ || !is_resyncing) release(pending_entities);
+  while (!reliable_.empty()) write(reliable_.pop(), state, pending_entities, is_resyncing);
+  if (redirect_) codec_.send_reliable(*std::exchange(redirect_, {}));
+}
+
+void EventSender::write(Message message, replication::ReplicationState& state,
+                        replication::PendingEntities& pending_entities, bool is_resyncing) {
+  if (!is_for(state, message)) return;
+  message.tick = state.history().now();
+  if (is_leaving_) message.awaited.clear();
+  for (wire::Life& life : message.awaited) {
+    const auto net_index = pending_entities.behind_on(life, message.tick);
+    if (net_index) {
+      life = state.source(*net_index).life;
+      // An update that is still on its way bears an earlier tick, and the message would wait a round trip for its
+      // release.
+      state.baselines(net_index->space)
+          .lost(replication::page_of(net_index->number), replication::bit_of(net_index->number));
+    } else if (!is_resyncing) {
+      life = {};
+    }
+    const std::pair awaited(message.tick, life);
+    if (life.id && (awaited_.empty() || awaited_.back() != awaited)) awaited_.push_back(awaited);
+  }
+  std::erase(message.awaited, wire::Life{});
+  codec_.send_reliable(message);
+}
+
+// The client cannot always tell that it has what a message awaits: the entity may have gone before it ever arrived.
+void EventSender::release(replication::PendingEntities& pending_entities) {
+  Tick released = 0;
+  while (!awaited_.empty() &&
+         (is_leaving_ || !pending_entities.behind_on(awaited_.front().second, awaited_.front().first))) {
+    const Tick tick = awaited_.front().first;
+    awaited_.pop_front();
+    if (awaited_.empty() || awaited_.front().first != tick) released = tick;
+  }
+  if (released != 0)
+    release_mark_ = stream_.write(messaging::compose(messaging::Topic::release, [&](auto& out) { out(released); }));
+}
+
+void EventSender::send_unreliable(const replication::ReplicationState& state, wire::ItemWriter& writer,
+                                  std::ptrdiff_t reserve) {
+  while (!unreliable_.empty() && writer.allowance() > reserve) {
+    if (const Message message = unreliable_.pop(); is_for(state, message)) codec_.send_unreliable(message, writer);
+  }
+}
+
+void EventSender::end_tick() {
+  unreliable_ = {};
+  for (std::size_t count = std::exchange(has_some_for_viewers_, false) ? reliable_.size() : 0; count > 0; --count) {
+    if (Message message = reliable_.pop(); !message.entity.id) reliable_.push(std::move(message));
+  }
+}
+
+}  // namespace tandem::endpoint

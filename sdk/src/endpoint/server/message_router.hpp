@@ -1,0 +1,64 @@
+#pragma once
+
+#include "endpoint/server/session_manager.hpp"
+
+namespace tandem::endpoint {
+
+/// The server's messages: it hands commands to the game, and finds the sessions that events and links concern.
+class MessageRouter final : public ServerMessages {
+ public:
+  MessageRouter(EntityManager& entities, SharedState& shared, SessionManager& sessions);
+
+  /// Runs the handlers of the commands that have come, up to each client's share of the tick.
+  void handle_commands();
+  /// In a tick's plan, once interest has followed it: hands the events and links so far to their sessions.
+  void route_events();
+  bool settled() const { return outgoing_.empty(); }
+
+  Status link(const std::vector<EntityId>& entities);
+  Status redirect(ClientId client, std::string_view address, std::string_view ticket);
+
+ private:
+  using Message = messaging::Message;
+  struct Handler {
+    bool open = false;
+    Callback<Result<detail::MessageBody>(const Request&, const Row&)> run;
+  };
+  /// An event that waits for the tick to end. Slots tell an entity from another life of its ID in the same tick.
+  struct Outgoing {
+    To to;
+    Message message;
+    std::uint32_t subject_slot;
+    std::vector<std::uint32_t> awaited_slots;
+  };
+
+  Subscription handle(const std::string& name, bool open, RawHandler handler) override;
+  Status post(To to, const std::string& name, Delivery delivery, detail::MessageBody body) override;
+  Subscription guard(PropertyId id, std::function<bool(const Entity&, const Property&)> accepts) override;
+
+  void handle_command(ClientEntry& client, const Message& command);
+  Result<detail::MessageBody> carry_out(const Applicant& sender, const Message& command, const Row& values);
+  Entity* target_of(wire::Life life) const;
+  Result<detail::MessageBody> write_properties(const Request& request, const Row& values);
+  void answer(ClientId client, const Message& command, Result<detail::MessageBody> reply);
+  Status enqueue(To to, Message::Kind kind, std::string_view name, Delivery delivery, detail::MessageBody body);
+
+  void route(Outgoing& event);
+  void route_early(ClientEntry& client);
+  std::uint32_t resolve(wire::Life& life, std::uint32_t slot);
+  std::uint32_t slot_of_destroyed(EntityId id);
+
+  EntityManager& entities_;
+  SharedState& shared_;
+  const replication::SnapshotHistory& history_ = shared_.history;
+  SessionManager& sessions_;
+  std::map<std::string, Handler, std::less<>> handlers_;
+  std::map<std::uint32_t, Callback<bool(const Entity&, const Property&)>> write_checks_;  // By property.
+  std::vector<ClientId> senders_;  // Those with commands to handle, in order of arrival.
+  std::vector<Outgoing> outgoing_;
+  std::vector<std::vector<EntityId>> links_;
+  std::vector<std::pair<EntityId, std::uint32_t>> destroyed_;  // This tick's slots, sorted, once needed.
+  std::vector<ClientId> recipients_;
+};
+
+}  // namespace tandem::endpoint

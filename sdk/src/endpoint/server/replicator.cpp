@@ -1,0 +1,94 @@
+#include "endpoint/server/replicator.hpp"
+
+#include "replication/server/prefetch.hpp"
+
+namespace tandem::endpoint {
+
+void Replicator::tick(const ChangeSet& changes) {
+  plan(changes);
+  work();
+  merge(changes);
+}
+
+void Replicator::plan(const ChangeSet& changes) {
+  shared_.history.commit(changes);
+  shared_.interest.follow(changes);
+  router_.route_events();
+  jobs_.clear();
+  for (ClientEntry* client : sessions_.admitted()) {
+    if (client->stage == ClientEntry::Stage::playing && client->session.has_lost_count())
+      sessions_.drop(*client, {ReasonCode::timed_out, "the client fell too far behind"});
+    jobs_.push_back({client});
+  }
+  share_out_spawns();
+  // The predicate may have ended any of them.
+  std::erase_if(jobs_, [](const Job& job) { return job.client->stage == ClientEntry::Stage::gone; });
+  share_pages_in_crowds();
+}
+
+// Spawns that are encoded for one client alone are the dearest thing in a tick. The clients that want many share a
+// fixed number, and a newcomer waits for a tick in which some are left.
+void Replicator::share_out_spawns() {
+  constexpr std::size_t spawns_per_tick = 16'384;
+  constexpr std::size_t least_spawns = 16;
+  constexpr std::size_t least_newcomers = 4;
+  std::size_t left = spawns_per_tick;
+  std::size_t newcomers = 0;
+  std::size_t wanting_many = 0;
+  for (const auto& [client, quota] : jobs_) {
+    ServerSession& session = client->session;
+    if (client->stage == ClientEntry::Stage::gone) continue;
+    if (!session.has_started() && (client->is_held() || (++newcomers > least_newcomers && left == 0))) continue;
+    session.plan(shared_.interest);
+    const std::size_t wanted = session.spawns_wanted();
+    left -= std::min(left, wanted);
+    wanting_many += wanted > least_spawns ? 1 : 0;
+  }
+  for (Job& job : jobs_)
+    job.quota.per_client_spawns = std::max(spawns_per_tick / std::max<std::size_t>(wanting_many, 1), least_spawns);
+}
+
+// In a crowd, the same deltas are encoded for client after client. A view that fills half of the shared pages loses
+// little by moving to those. A sparser one pays in bytes, so it moves only when the tick is in danger.
+void Replicator::share_pages_in_crowds() {
+  constexpr std::size_t tuples_in_danger = 250'000;
+  const std::size_t tuples = worker_.encoder.report().per_client_tuples;
+  if (tuples <= 4 * shared_.history.active_count()) return;
+  const std::uint16_t sparsest = tuples > tuples_in_danger ? 16 : 2;
+  std::ptrdiff_t moves_left = 16'384;
+  for (auto& [client, quota] : jobs_) {
+    // A client that is short of room is sent a choice of its own, which nobody shares.
+    if (client->session.was_short_of_room() || !client->session.state().could_share(sparsest)) continue;
+    quota.sparsest_shared = sparsest;
+    moves_left -= static_cast<std::ptrdiff_t>(client->session.state().per_client().taken());
+    if (moves_left <= 0) return;
+  }
+}
+
+void Replicator::work() {
+  const Time now = sessions_.now();
+  worker_.encoder.begin_tick(shared_.learner);
+  for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    const auto ahead = [&](std::size_t turns) { return &jobs_[std::min(i + turns, jobs_.size() - 1)].client->session; };
+    prefetch(ahead(3), sizeof(ServerSession));
+    ahead(2)->prefetch_tables();
+    replication::Prefetch::active_entities(ahead(1)->state());
+    ahead(0)->work(now, jobs_[i].quota, worker_);
+  }
+}
+
+void Replicator::merge(const ChangeSet& changes) {
+  sessions_.send(worker_.packets);
+  for (const auto& [client, quota] : jobs_) {
+    if (client->session.queued_bytes() <= shared_.options.max_queued_bytes) continue;
+    sessions_.end(*client, {ReasonCode::limit_exceeded,
+                            "more reliable data is waiting for the client than max_queued_bytes allows"});
+  }
+  shared_.history.deepen(worker_.encoder.report().history_wanted);
+  shared_.learner.add(worker_.encoder.report().sampler);
+  shared_.learner.end_tick();
+  shared_.interest.end_tick(changes);
+  shared_.pacing.forget_destroyed(changes);
+}
+
+}  // namespace tandem::endpoint

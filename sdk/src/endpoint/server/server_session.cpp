@@ -1,0 +1,211 @@
+#include "endpoint/server/server_session.hpp"
+
+#include "replication/server/prefetch.hpp"
+
+namespace tandem::endpoint {
+
+ServerSession::ServerSession(ClientId id, SharedState& shared)
+    : shared_(shared), rule_set_(shared.interest.rules()), rules_(id, state_) {
+  shared.interest.add_client(rules_);
+  set_budget(shared.options.bytes_per_second);
+}
+
+void ServerSession::attach(transport::Peer peer, std::size_t packet_size) {
+  if (next_heartbeat_ != 0) ++resumes_;
+  channel_->reconnect(sender_);
+  channel_->set_packet_size(packet_size);
+  peer_ = peer;
+  welcomed_at_ = shared_.history.now();
+  // Clients' heartbeats are spread over the second.
+  next_heartbeat_ = welcomed_at_ + 1 + rules_.id.value() % shared_.options.tick_rate;
+}
+
+std::optional<Linger> ServerSession::part(transport::Connections& connections, const Reason& reason,
+                                          const Welcome& welcome) {
+  events_.leave();
+  events_.write_reliable(state_, false);
+  const bool has_arrived = channel_->outgoing().has_delivered(events_.last_mark());
+  if (has_arrived && events_.settled()) return {};
+  const messaging::PacketWriter::Send send = [&](std::string_view packet) {
+    connections.send(*peer_, as_bytes(packet));
+  };
+  messaging::PacketWriter writer(*channel_, {connections.now(), Linger::interval, Linger::budget, welcome.tick, epoch_},
+                                 send);
+  writer.add_stream(0);
+  events_.send_unreliable(state_, writer, 0);
+  writer.finish();
+  return has_arrived ? std::nullopt : std::optional(Linger(channel_, events_.last_mark(), reason, welcome.write()));
+}
+
+void ServerSession::end() {
+  detach();
+  rules_.marked = {};
+  rules_.stale = true;
+  rules_.is_playing = false;
+}
+
+void ServerSession::receive(std::string_view packet, Time now) {
+  const auto arrival = channel_->receive(packet, now, sender_);
+  if ((packet.front() & messaging::flag::segment) != 0) {
+    while (const auto entry = channel_->incoming().read(shared_.options.max_message_bytes)) read_entry(*entry);
+  }
+  if (!arrival) return;
+  channel_->accept(arrival->sequence);
+  for (InputArchive items(arrival->items); !items.rest().empty();) {
+    InputArchive command(wire::read_message_item(items));
+    read_command(command, Delivery::unreliable);
+  }
+}
+
+void ServerSession::read_entry(std::string_view entry) {
+  InputArchive in(entry);
+  const Topic topic = read_topic(in);
+  if (topic == Topic::names) return codec_.read_names(in);
+  if (topic == Topic::message) return read_command(in, Delivery::reliable);
+  if (topic == Topic::goodbye) {
+    said_goodbye_ = true;
+    return;
+  }
+  wire::require(topic == Topic::desync || topic == Topic::resync, "a message is of no known kind");
+  wire::require(synced_ && !wants_resync_, "a client asked to be synced while it was being synced");
+  wants_resync_ = true;
+  if (topic == Topic::resync) return;
+  ++desyncs_;
+  shared_.logger.write(LogLevel::warning,
+                       name_of(rules_.id) + " reports a desync and is synced afresh: " + printable(in.rest()));
+}
+
+void ServerSession::read_command(InputArchive& in, Delivery delivery) {
+  using Kind = messaging::Message::Kind;
+  messaging::Message command = codec_.read(in);
+  wire::require(command.kind <= (delivery == Delivery::reliable ? Kind::ask : Kind::tell),
+                "a client sent what only a server may");
+  if (delivery == Delivery::reliable || commands_.size() < shared_.options.commands_per_tick)
+    commands_.push_received(std::move(command), shared_.options.max_queued_bytes);
+}
+
+std::optional<messaging::Message> ServerSession::take_command() {
+  if (std::exchange(commands_tick_, shared_.history.now()) != shared_.history.now()) commands_taken_ = 0;
+  if (commands_.empty() || commands_taken_ == shared_.options.commands_per_tick) return {};
+  ++commands_taken_;
+  return commands_.pop();
+}
+
+void ServerSession::plan(replication::InterestManager& interest) {
+  const Tick tick = shared_.history.now();
+  // A fresh sync costs as much as a join, and any client can ask for one.
+  if (wants_resync_ && (resynced_at_ == 0 || tick >= resynced_at_ + shared_.options.tick_rate)) {
+    state_ = replication::ReplicationState(shared_.history);
+    sender_.forget_everything();
+    rules_.stale = true;
+    resynced_at_ = tick;
+    wants_resync_ = synced_ = false;
+  }
+  interest.evaluate(rules_);
+}
+
+std::size_t ServerSession::spawns_wanted() const {
+  const replication::ViewUpdate view = shared_.interest.update_of(rules_);
+  if (!peer_) return 0;
+  if (sender_.wants_more_spawns()) return SIZE_MAX;
+  if (!view.is_global) return view.entries.size();
+  return view.replaces ? shared_.history.entity_count() : shared_.history.mass_spawns().size();
+}
+
+void ServerSession::prefetch_tables() const {
+  prefetch(channel_.get(), sizeof *channel_);
+  replication::Prefetch::tables(state_, sender_.age());
+}
+
+void ServerSession::work(Time now, Quota quota, Worker& worker) {
+  if (has_started()) {
+    state_.update(shared_.interest.update_of(rules_));
+    if (quota.sparsest_shared != 0) state_.share(quota.sparsest_shared);
+    sender_.reconcile();
+  }
+  if (peer_) channel_->expire(now, sender_);
+  if (has_started() && peer_) announce(worker);
+  if (has_started()) events_.write_reliable(state_, resynced_at_ != 0 && !synced_);
+  if (peer_) send(now, quota.per_client_spawns, worker);
+  events_.end_tick();
+}
+
+// Tells the client of new properties, types and codes, and that its first view is complete.
+void ServerSession::announce(Worker& worker) {
+  messaging::StreamWriter& stream = channel_->outgoing();
+  const wire::Catalog& catalog = shared_.history.catalog();
+  if (catalog.size() != catalog_) {
+    catalog_mark_ = stream.write(compose(Topic::catalog, [&](auto& out) { catalog.save_additions(out, catalog_); }));
+    if (!synced_) first_catalog_mark_ = catalog_mark_;
+    catalog_ = catalog.size();
+  }
+  if (next_book_ && stream.has_delivered(next_book_mark_)) {
+    book_ = std::move(next_book_);
+    ++epoch_;
+  }
+  if (!next_book_ && book_ != shared_.learner.book()) {
+    next_book_ = shared_.learner.book();
+    next_book_mark_ = stream.write(worker.codes_between(book_, next_book_));
+  }
+  if (!synced_ && state_.has_first_view()) {
+    synced_ = true;
+    synced_mark_ = stream.write(compose(Topic::synced, [&](auto& out) { out(resynced_at_); }));
+  }
+}
+
+void ServerSession::send(Time now, std::size_t per_client_spawns, Worker& worker) {
+  const ServerOptions& options = shared_.options;
+  // What a tick overdraws is paid back, and a little of what it leaves is kept.
+  credit_ = std::min(credit_, std::max<std::ptrdiff_t>(bytes_per_tick_ / 4, 2 * messaging::packet_overhead)) +
+            bytes_per_tick_;
+  // A small debt is paid back over several ticks, because a blank tick would hold up what the client owns.
+  const bool owes_little = credit_ > -bytes_per_tick_ * options.tick_rate / 4;
+  const std::ptrdiff_t budget = owes_little ? std::max(credit_, bytes_per_tick_ / 4) : credit_;
+  const messaging::PacketWriter::Send send = [&](std::string_view packet) { worker.packets.push(*peer_, packet); };
+  messaging::PacketWriter writer(
+      *channel_, {now, Time(1'000'000 / options.tick_rate), budget, shared_.history.now(), epoch_}, send);
+  const messaging::StreamWriter& stream = channel_->outgoing();
+  const bool has_room = writer.allowance() > 0;
+
+  // Reliable data and state get half of the room each, and whatever the other leaves.
+  writer.add_stream(stream.has_sent(first_catalog_mark_) ? writer.allowance() / 2 : 0);
+  const bool gets_state = has_started() && stream.has_sent(first_catalog_mark_) && !events_.is_leaving();
+  if (has_started()) events_.send_unreliable(state_, writer, writer.allowance() - writer.allowance() / 4);
+  if (gets_state) {
+    sender_.send({writer, worker.encoder, worker.scheduler, *book_, rules_, per_client_spawns, budget != credit_,
+                  has_room, stream.has_delivered(catalog_mark_)});
+  }
+  if (has_started()) events_.send_unreliable(state_, writer, 0);
+  if (has_room && deferred_told_ != sender_.updates_deferred()) tell_deferred(writer);
+  if (has_room && shared_.history.now() >= next_heartbeat_) {
+    next_heartbeat_ = shared_.history.now() + options.tick_rate;
+    writer.add_heartbeat();
+    if (gets_state && synced_ && options.checks_per_second != 0 && stream.has_delivered(synced_mark_))
+      worker.checks.send(options.checks_per_second, state_, writer);
+  }
+  writer.add_stream(0);
+  credit_ -= writer.finish();
+}
+
+// So that a client can tell a tight budget from loss. A few times a second will do.
+void ServerSession::tell_deferred(messaging::PacketWriter& writer) {
+  constexpr std::size_t most_bytes = 11;
+  if (shared_.history.now() % (shared_.options.tick_rate / 4 + 1) != 0 || writer.room() < most_bytes) return;
+  std::string item(1, static_cast<char>(wire::first_byte_of(wire::ItemKind::deferred)));
+  OutputArchive(item).write_varint(deferred_told_ = sender_.updates_deferred());
+  writer.add(item, 0);
+}
+
+bool ServerSession::settled() const {
+  return synced_ && !wants_resync_ && state_.settled() && queued_bytes() == 0 && events_.settled() && commands_.empty();
+}
+
+ClientStats ServerSession::stats() const {
+  ClientStats stats{channel_->stats(), sender_.updates_sent(), state_.size(), peer_.has_value()};
+  stats.updates_deferred = sender_.updates_deferred();
+  stats.desyncs = desyncs_;
+  stats.resumes = resumes_;
+  return stats;
+}
+
+}  // namespace tandem::endpoint

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "endpoint/protocol.hpp"
+#include "endpoint/server/shared_state.hpp"
+#include "replication/server/desync_check.hpp"
+#include "replication/server/scheduler.hpp"
+#include "replication/server/snapshot_encoder.hpp"
+
+namespace tandem::endpoint {
+
+/// Packets that wait for the merge to send them.
+struct OutgoingPackets {
+  void push(transport::Peer peer, std::string_view packet) {
+    sizes.emplace_back(peer, packet.size());
+    bytes.insert(bytes.end(), packet.begin(), packet.end());
+  }
+
+  std::vector<std::pair<transport::Peer, std::size_t>> sizes;
+  std::vector<std::uint8_t> bytes;
+};
+
+/// The scratch in which clients' work is done. Besides its own session, that work writes only here.
+struct Worker {
+  explicit Worker(const SharedState& shared) : encoder(shared.history), scheduler(shared.pacing) {}
+
+  /// The stream's entry that takes a client from one codebook to another. Most clients need the same one.
+  const std::string& codes_between(const std::shared_ptr<const wire::Codebook>& from,
+                                   const std::shared_ptr<const wire::Codebook>& to) {
+    if (last_codes.from != from || last_codes.to != to)
+      last_codes = {from, to, compose(Topic::codes, [&](auto& out) { to->save_changes(out, *from); })};
+    return last_codes.entry;
+  }
+
+  replication::SnapshotEncoder encoder;
+  replication::Scheduler scheduler;
+  replication::CheckWriter checks;
+  OutgoingPackets packets;
+  struct {
+    std::shared_ptr<const wire::Codebook> from, to;
+    std::string entry;
+  } last_codes;
+};
+
+}  // namespace tandem::endpoint

@@ -1,0 +1,397 @@
+#include "replication/client/mirror.hpp"
+
+#include <cassert>
+
+#include "model/access.hpp"
+#include "model/weight.hpp"
+#include "replication/client/mismatch.hpp"
+#include "wire/value.hpp"
+
+namespace tandem::replication {
+
+using detail::Access;
+using wire::ItemKind;
+using wire::require;
+
+namespace {
+
+constexpr std::size_t most_spare_tombstones = 65'536;
+// In list elements moved, or the like: about a tenth of a second.
+constexpr std::int64_t work_per_poll = 1 << 24;
+
+}  // namespace
+
+Mirror::Mirror(EntityManager& entities, bool adopts_schema, Limits limits, bool inherits)
+    : entities_(entities), limits_(limits), remote_schema_(entities.schema(), adopts_schema) {
+  for (Entity& entity : entities) {
+    if (entity.is_replica()) inherits ? add_replica(entity) : Access::destroy(entity, Removal::left_view);
+  }
+}
+
+void Mirror::begin_poll() {
+  work_left_ = work_per_poll;
+  removed_bytes_ = 0;
+}
+
+void Mirror::require_memory(std::size_t more) {
+  constexpr std::size_t bytes_per_name = 768;
+  const Schema& schema = entities_.schema();
+  const wire::Catalog& catalog = remote_schema_.catalog();
+  for (; properties_weighed_ < schema.property_count(); ++properties_weighed_)
+    schema_bytes_ += bytes_per_name + detail::weight_of(schema.property(properties_weighed_).options.default_value);
+  for (; formats_weighed_ < catalog.size().properties; ++formats_weighed_)
+    schema_bytes_ += bytes_per_name + detail::weight_of(catalog[formats_weighed_].options.default_value);
+  constexpr std::size_t bytes_per_tombstone = 96;
+  const std::size_t bytes = replica_bytes_ + removed_bytes_ + reassembly_bytes_ + Access::layout_bytes(entities_) +
+                            tombstones_by_age_.size() * bytes_per_tombstone + bindings_.bytes() + schema_bytes_ +
+                            schema.type_count() * bytes_per_name;
+  wire::require_within(bytes + more, limits_.max_memory_bytes, "the memory of the mirror", "max_memory_bytes");
+}
+
+bool Mirror::follow_schema() {
+  if (!remote_schema_.follow_schema()) return false;
+  bindings_.follow_remote_schema();
+  return true;
+}
+
+bool Mirror::apply(Tick tick, unsigned epoch_bits, std::string_view items) {
+  messages_.clear();
+  if (work_left_ <= 0) return false;
+  work_left_ -= bindings_.work_to_admit(tick);
+  if (!bindings_.admit(tick)) return false;
+  for (; !tombstones_by_age_.empty() && tombstones_by_age_.front().first + history_ticks < newest();
+       tombstones_by_age_.pop_front()) {
+    const auto [removed_at, id] = tombstones_by_age_.front();
+    if (const auto tombstone = tombstones_.find(id);
+        tombstone != tombstones_.end() && tombstone->second.tick == removed_at)
+      tombstones_.erase(tombstone);
+  }
+  bool whole = true;
+  while (!items.empty()) {
+    if (wire::starts_chunk(items.front())) {
+      const wire::Codebook* book = remote_schema_.book(epoch_bits);
+      const auto size = book != nullptr ? bindings_.read_chunk(items, *book, tick) : std::nullopt;
+      if (!size) return false;
+      items.remove_prefix(*size);
+      continue;
+    }
+    InputArchive in(items);
+    while (!in.rest().empty() && !wire::starts_chunk(in.rest().front())) {
+      const Outcome outcome = apply_item(in, tick);
+      if (outcome == Outcome::unreadable) return false;
+      whole &= outcome == Outcome::stored;
+    }
+    items = in.rest();
+  }
+  return whole;
+}
+
+Mirror::Outcome Mirror::apply_item(InputArchive& in, Tick tick) {
+  switch (wire::kind_of_item(in.rest().front())) {
+    case ItemKind::fragment:
+      return apply_fragment(wire::Fragment::read(in), tick) ? Outcome::stored : Outcome::skipped;
+    case ItemKind::check:
+      check(wire::Check::read(in), tick);
+      return Outcome::stored;
+    case ItemKind::message:
+      messages_.push_back(wire::read_message_item(in));
+      return Outcome::stored;
+    case ItemKind::deferred:
+      in.take(1);
+      updates_deferred_ = std::max(updates_deferred_, in.read_varint());
+      return Outcome::stored;
+    default:
+      if (!read_record(in)) return Outcome::unreadable;
+      return apply_record(tick) ? Outcome::stored : Outcome::skipped;
+  }
+}
+
+const Replica* Mirror::find_replica(EntityId id) const {
+  const Entity* entity = entities_.find(id);
+  return entity != nullptr && entity->is_replica() ? &replicas_[Access::slot(*entity)] : nullptr;
+}
+
+Tick Mirror::tick_of(EntityId id) const {
+  const Replica* replica = find_replica(id);
+  return replica != nullptr ? replica->as_of : 0;
+}
+
+wire::Life Mirror::life_of(EntityId id) const {
+  const Replica* replica = find_replica(id);
+  return {id, replica != nullptr ? replica->born : wire::Life::any};
+}
+
+Mirror::News Mirror::latest_news(EntityId id) const {
+  if (const Replica* replica = find_replica(id)) return {replica->born, replica->as_of};
+  const auto tombstone = tombstones_.find(id);
+  return tombstone != tombstones_.end() ? tombstone->second : News{};
+}
+
+bool Mirror::apply_record(Tick tick) {
+  const wire::Life life = header_.life;
+  const News known = latest_news(life.id);
+  if (life.born < known.born) return true;
+  Entity* entity = entities_.find(life.id);
+  const Tick as_of = life.born == known.born ? known.tick : 0;
+  if (entity != nullptr && as_of == 0) {
+    // A new life ends the old one, whose removal may have been lost.
+    if (known.tick != 0) remove(*std::exchange(entity, nullptr), Removal::destroyed);
+    if (known.tick == 0 && has_another_type(*entity)) remove(*std::exchange(entity, nullptr), Removal::left_view);
+  }
+  if (tick > as_of) {
+    if (entity != nullptr && !afford_edits(*entity)) return false;
+    if (!reassemblies_.empty()) drop_reassemblies(life, tick, true);
+    if (entity != nullptr && header_.kind != ItemKind::left) update(*entity, as_of, tick);
+    if (header_.kind == ItemKind::destroyed || header_.kind == ItemKind::left) return add_tombstone(entity, tick);
+    if (entity == nullptr && header_.kind == ItemKind::update) {
+      if (mismatch_.empty()) mismatch_ = "entity " + std::to_string(life.id.value()) + " is missing";
+      return false;
+    }
+    if (entity == nullptr) entity = &create();
+    replicas_[Access::slot(*entity)].born = life.born;
+    bindings_.stamp(Access::slot(*entity), tick);
+  }
+  return !header_.net_index ||
+         (entity != nullptr && bindings_.bind(*header_.net_index, *entity, header_.tuple, tuple_, tick));
+}
+
+bool Mirror::add_tombstone(Entity* entity, Tick tick) {
+  if (entity != nullptr) remove(*entity, header_.kind == ItemKind::left ? Removal::left_view : Removal::destroyed);
+  // With no room to remember it, the server must say it again.
+  if (tombstones_by_age_.size() >= limits_.max_entities + most_spare_tombstones) return false;
+  tombstones_[header_.life.id] = {header_.life.born, tick};
+  tombstones_by_age_.emplace_back(tick, header_.life.id);
+  return true;
+}
+
+// An edit in the middle of a long list takes a few bytes and moves half of the list. A record that no poll could
+// afford counts as a desync, which brings the list whole.
+bool Mirror::afford_edits(const Entity& entity) {
+  std::int64_t work = 0;
+  for (const Change& change : changes_) {
+    const detail::Column* column = change.edits != 0 ? Access::layout(entity).find(change.local) : nullptr;
+    if (column == nullptr || column->kind != Kind::list) continue;
+    std::size_t size = Access::value<detail::StoredCollection>(entity, *column).items.size();
+    for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
+      if (edit.op == Edit::Op::assign || edit.index > size) continue;
+      work += static_cast<std::int64_t>(std::min(edit.index, size - edit.index));
+      size = edit.op == Edit::Op::insert ? size + 1 : size - std::min<std::size_t>(size, 1);
+    }
+  }
+  if (work == 0 || work <= work_left_) {
+    work_left_ -= work;
+    return true;
+  }
+  if (work > work_per_poll && mismatch_.empty())
+    mismatch_ = "entity " + std::to_string(entity.id().value()) + " has too many edits in the middle of a long list";
+  return false;
+}
+
+// False if the record overtook the announcement of its type or of a property, so that its end cannot be found.
+bool Mirror::read_record(InputArchive& in) {
+  const wire::Catalog& catalog = remote_schema_.catalog();
+  header_.read(in);
+  require(header_.life.id && !is_local(header_.life.id), "a record has an impossible ID");
+  if (header_.type >= catalog.size().types) return false;
+  for (const wire::PropertySet* set : {&header_.tuple, &header_.valued, &header_.bare}) {
+    if (!set->empty() && set->back() >= catalog.size().properties) return false;
+  }
+
+  tuple_.clear();
+  changes_.clear();
+  edits_.clear();
+  std::size_t weight = 0;  // Values take far more memory than bytes, so it is checked before they are read.
+  for (const std::uint32_t property : header_.tuple) {
+    const wire::Format& format = catalog[property];
+    const std::size_t first = tuple_.size();
+    tuple_.resize(first + wire::words_in(format.type.kind));
+    require(is_fixed(format.type.kind) && tuple_.size() <= wire::max_tuple_words, "a tuple holds what no tuple can");
+    wire::read_words(in, format, format.type.kind, &tuple_[first]);
+    changes_.push_back(
+        {remote_schema_.local_property(property), wire::value_of(format, format.type.kind, &tuple_[first])});
+  }
+  for (const std::uint32_t property : header_.valued) {
+    const wire::Format& format = catalog[property];
+    require(format.type.kind != Kind::none, "a record holds a server-only property");
+    Change change{remote_schema_.local_property(property),
+                  {},
+                  edits_.size(),
+                  is_collection(format.type.kind) ? in.read_size() : 0};
+    require(change.edits == 0 || header_.kind != ItemKind::spawn, "a spawn holds edits");
+    if (is_collection(format.type.kind)) {
+      const std::size_t count = change.edits != 0 ? change.edits : InputArchive(in.rest()).read_size();
+      require_memory(weight += detail::weight_of_items(change.edits != 0 ? Kind::map : format.type.kind, count));
+    }
+    for (std::size_t i = 0; i < change.edits; ++i) edits_.push_back(wire::read_edit(in, format));
+    if (change.edits == 0) change.value = wire::read_value(in, format);
+    remote_schema_.require_readable(header_.life.id, property, change.value);
+    for (const auto& edit : std::span(edits_).last(change.edits))
+      remote_schema_.require_readable(header_.life.id, property, edit.first.value);
+    changes_.push_back(std::move(change));
+  }
+  for (std::size_t i = 0; header_.kind == ItemKind::spawn && i < header_.bare.size(); ++i) {
+    changes_.push_back(
+        {remote_schema_.local_property(header_.bare[i]), Property::zero(catalog[header_.bare[i]].type.kind)});
+  }
+  std::erase_if(changes_, [](const Change& change) { return !change.local; });
+  require_memory(weight);
+  return true;
+}
+
+Entity& Mirror::create() {
+  wire::require_within(replica_count_ + 1, limits_.max_entities, "the number of entities in view", "max_entities");
+  values_.clear();
+  for (Change& change : changes_) values_.push_back({change.local, std::move(change.value)});
+  Entity* entity = Access::create_replica(entities_, header_.life.id, remote_schema_.local_type(header_.type), values_,
+                                          header_.owner.value_or(ClientId()));
+  require(entity != nullptr, "a spawn does not fit the schema");
+  add_replica(*entity);
+  return *entity;
+}
+
+void Mirror::add_replica(const Entity& entity) {
+  ++replica_count_;
+  replicas_.resize(std::max<std::size_t>(replicas_.size(), Access::slot(entity) + 1));
+  replica_bytes_ += (replicas_[Access::slot(entity)] = {.bytes = detail::weight_of(entity)}).bytes;
+}
+
+// An inherited replica may be from another world, where its ID meant an entity of another type.
+bool Mirror::has_another_type(const Entity& entity) const {
+  return header_.kind == ItemKind::spawn &&
+         Access::layout(entity).family.type->index != remote_schema_.local_type(header_.type);
+}
+
+void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
+  const std::size_t before = header_.complete ? replicas_[Access::slot(entity)].bytes : weigh_changed(entity);
+  if (header_.complete) reshape(entity);
+  for (const Change& change : changes_) {
+    // Only a complete record adds properties, so that the work follows the bytes. The others meet an absent one only
+    // when this client has just begun to mirror it, and then a fresh view is on its way.
+    if (change.edits == 0 && entity.has(change.local))
+      require(Access::assign(entity, change.local, change.value), "a value does not fit the schema");
+    for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
+      if (age >= tick - as_of) continue;
+      // A collection that is new to an entity comes whole. An edit would start it from a copy of the default.
+      if ((entity.has(change.local) && Access::apply(entity, change.local, edit)) || !mismatch_.empty()) continue;
+      mismatch_ = describe_mismatch(entity, entities_.schema().find(change.local)->name, "does not take an edit");
+    }
+  }
+  if (header_.owner || header_.kind == ItemKind::spawn) Access::set_owner(entity, header_.owner.value_or(ClientId()));
+  const std::size_t after = header_.complete ? detail::weight_of(entity) : weigh_changed(entity);
+  replicas_[Access::slot(entity)].bytes += after - before;
+  replica_bytes_ += after - before;
+}
+
+std::size_t Mirror::weigh_changed(const Entity& entity) const {
+  std::size_t bytes = 0;
+  for (const Change& change : changes_) {
+    if (const detail::Column* column = Access::layout(entity).find(change.local))
+      bytes += detail::weight_of(entity, *column);
+  }
+  return bytes;
+}
+
+// Adds the properties that a complete record gives values for, and removes those that it does not list.
+void Mirror::reshape(Entity& entity) {
+  std::vector<std::uint32_t> listed;
+  for (const wire::PropertySet* set : {&header_.tuple, &header_.valued, &header_.bare}) {
+    for (const std::uint32_t property : *set) {
+      if (const PropertyId local = remote_schema_.local_property(property)) listed.push_back(local.index);
+    }
+  }
+  std::ranges::sort(listed);
+  values_.clear();
+  for (const Change& change : changes_) {
+    if (change.edits == 0 && !entity.has(change.local)) values_.push_back({change.local, change.value});
+  }
+  for (const detail::Column& column : Access::layout(entity).columns) {
+    if (!std::ranges::binary_search(listed, column.index)) values_.push_back({column.info->id, {}});
+  }
+  require(Access::reshape(entity, values_), "a value does not fit the schema");
+}
+
+void Mirror::remove(Entity& entity, Removal removal) {
+  bindings_.unbind(entity);
+  assert(replica_count_ > 0 && replica_bytes_ >= replicas_[Access::slot(entity)].bytes);
+  --replica_count_;
+  replica_bytes_ -= replicas_[Access::slot(entity)].bytes;
+  removed_bytes_ += replicas_[Access::slot(entity)].bytes;
+  Access::destroy(entity, removal);
+}
+
+void Mirror::remove_older_than(Tick tick) {
+  for (Entity& entity : entities_) {
+    if (entity.is_replica() && replicas_[Access::slot(entity)].as_of < tick) remove(entity, Removal::left_view);
+  }
+  work_left_ -= static_cast<std::int64_t>(replica_count_);
+  std::erase_if(reassemblies_, [&](const auto& entry) {
+    if (entry.second.tick < tick) reassembly_bytes_ -= entry.second.total;
+    return entry.second.tick < tick;
+  });
+}
+
+bool Mirror::apply_fragment(const wire::Fragment& fragment, Tick tick) {
+  // Well above what a server has under way at once. The rest are of transfers that it gave up.
+  constexpr std::size_t most_reassemblies = 1024;
+  require(fragment.life.id && !is_local(fragment.life.id) && fragment.age < tick,
+          "a fragment has an impossible ID or age");
+  wire::require_within(fragment.total, limits_.max_entity_bytes, "the size of an entity", "max_entity_bytes");
+  const Tick made_at = tick - fragment.age;
+  if (has_news(fragment.life, made_at)) return true;
+
+  drop_reassemblies(fragment.life, made_at - 1, false);
+  if (!reassemblies_.contains(fragment.life)) {
+    if (reassemblies_.size() == most_reassemblies ||
+        (reassembly_bytes_ + fragment.total) / 8 > limits_.max_entity_bytes + (1 << 20))
+      return false;
+    require_memory(fragment.total);
+    reassemblies_[fragment.life] = {made_at, fragment.total};
+    reassembly_bytes_ += fragment.total;
+  }
+  Reassembly& reassembly = reassemblies_[fragment.life];
+  if (reassembly.tick != made_at) return true;
+  require(reassembly.total == fragment.total, "the fragments of a record disagree on its size");
+  reassembly.flow.store(fragment.offset, fragment.bytes);
+  if (reassembly.flow.ready().size() < reassembly.total) return true;
+
+  // Applying the first record drops the reassembly, and linked entities' records may follow it. Either all of
+  // those can be read, or none is applied.
+  const std::string records(reassembly.flow.ready());
+  InputArchive in(records);
+  const auto read_next = [&](InputArchive& from) {
+    const bool is_read = read_record(from);
+    require(!header_.net_index, "a record in fragments binds an index");  // That needs a tick within the history.
+    return is_read;
+  };
+  if (!read_next(in)) return false;
+  require(header_.life == fragment.life, "a record does not match its fragments");
+  if (in.rest().empty()) return apply_record(made_at);
+  while (!in.rest().empty()) {
+    if (!read_next(in)) return false;
+  }
+  bool whole = true;
+  for (InputArchive again(records); !again.rest().empty(); whole &= apply_record(made_at)) read_next(again);
+  return whole;
+}
+
+void Mirror::drop_reassemblies(wire::Life life, Tick until, bool earlier_lives_too) {
+  auto next = reassemblies_.lower_bound(earlier_lives_too ? wire::Life{life.id} : life);
+  while (next != reassemblies_.end() && std::pair(next->first, next->second.tick) <= std::pair(life, until)) {
+    reassembly_bytes_ -= next->second.total;
+    next = reassemblies_.erase(next);
+  }
+}
+
+void Mirror::check(const wire::Check& check, Tick tick) {
+  require(!is_local(check.id), "a check has an impossible ID");
+  if (tick != newest() || !mismatch_.empty()) return;
+  if (check.id) {
+    if (check.acknowledged || tick_of(check.id) == tick)
+      mismatch_ = find_mismatch(check, entities_, remote_schema_, tick);
+  } else if (check.entities != replica_count_) {
+    mismatch_ =
+        "the mirror has " + std::to_string(replica_count_) + " entities and the view " + std::to_string(check.entities);
+  }
+}
+
+}  // namespace tandem::replication

@@ -1,0 +1,216 @@
+#include "replication/server/baseline_table.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace tandem::replication {
+
+using wire::Baseline;
+using wire::history_ticks;
+
+void BaselineTable::reallocate(std::size_t pages) {
+  pages_.resize(pages);
+  details_.resize(pages);
+  known_.resize(pages);
+  if (pages_.capacity() <= 3 * pages) return;
+  pages_.shrink_to_fit();
+  details_.shrink_to_fit();
+}
+
+void BaselineTable::set_since(std::size_t page, IndexMask indexes, Tick tick) {
+  auto& since = details_[page].since;
+  if (!since) since = std::make_unique<std::array<Tick, page_size>>();
+  for_each_index(0, indexes,
+                 [&](std::uint32_t net_index) { (*since)[net_index] = std::max((*since)[net_index], tick); });
+}
+
+void BaselineTable::put(std::size_t page, IndexMask indexes, AckState ack) {
+  if (indexes == 0) return;
+  assert((pages_[page].members & indexes) == 0);
+  pages_[page].members |= indexes;
+  if (ack.current) return still_current(page, indexes);
+  pages_[page].due |= indexes;
+  if (ack.absent) {
+    pages_[page].absent |= indexes;
+    if (ack.offered) details_[page].offered |= indexes;
+    if (ack.initial) details_[page].initial |= indexes;
+  } else {
+    set_since(page, indexes, ack.since);
+  }
+}
+
+AckState BaselineTable::take(std::uint32_t net_index) {
+  const std::size_t page = page_of(net_index);
+  const IndexMask bit = bit_of(net_index);
+  IndexMask rest = bit;
+  const AckState ack{.since = take_group(page, rest).second,
+                     .current = (current(page) & bit) != 0,
+                     .absent = (pages_[page].absent & bit) != 0,
+                     .offered = (unheard_of(page) & bit) == 0,
+                     .initial = (details_[page].initial & bit) != 0};
+  release(page, bit);
+  return ack;
+}
+
+void BaselineTable::release(std::size_t page, IndexMask indexes) {
+  if (indexes == 0) return;
+  Page& masks = pages_[page];
+  Details& details = details_[page];
+  for (IndexMask* mask :
+       {&masks.members, &masks.due, &masks.bound, &masks.absent, &details.offered, &details.initial}) {
+    *mask &= ~indexes;
+  }
+  known_.erase(page, indexes);
+  if (details.since) for_each_index(0, indexes, [&](std::uint32_t net_index) { (*details.since)[net_index] = 0; });
+  if (details.priority)
+    for_each_index(0, indexes, [&](std::uint32_t net_index) { details.priority->accumulated[net_index] = 0; });
+  details.released |= indexes;
+  has_stale_items_ = true;
+}
+
+void BaselineTable::unbind(std::size_t page, IndexMask indexes) {
+  if (indexes == 0) return;
+  pages_[page].bound &= ~indexes;
+  details_[page].unbound |= indexes;
+  has_stale_items_ = true;
+}
+
+void BaselineTable::sweep() {
+  for (std::size_t page = 0; page < pages(); ++page) {
+    Page& masks = pages_[page];
+    unbind(page, masks.bound & ~std::exchange(masks.heard, 0));
+    if (masks.members != current(page)) continue;
+    details_[page].since.reset();
+    details_[page].priority.reset();
+  }
+}
+
+void BaselineTable::advance(Tick now, const MaskLog& changes) {
+  assert(now == now_ + 1);
+  if (now % idle_binding_ticks == 0) sweep();
+  now_ = now;
+  IndexMask* const known = known_[now];  // Still holds the tick that now leaves the log.
+  const IndexMask* const before = known_[now - 1];
+  const IndexMask* const changed = changes[now];
+  const std::span<Page> all = pages_;
+  IndexMask fading = 0;
+  for (std::size_t page = 0; page < all.size(); ++page) fading |= known[page] & ~before[page];
+  for (std::size_t page = 0; fading != 0 && page < all.size(); ++page) {
+    if (const IndexMask indexes = known[page] & ~before[page]) remember_since(page, indexes);
+  }
+  for (std::size_t page = 0; page < all.size(); ++page) {
+    const IndexMask indexes = changed[page];
+    known[page] = before[page] & ~indexes;
+    all[page].due |= indexes & all[page].members;
+  }
+}
+
+// The indexes were known at the tick that is leaving the log. That must be noted, unless they are known at a later one.
+void BaselineTable::remember_since(std::size_t page, IndexMask indexes) {
+  for (unsigned back = 2; indexes != 0 && back < history_ticks; ++back) indexes &= ~known_[now_ - back][page];
+  if (indexes != 0) set_since(page, indexes, now_ - history_ticks);
+}
+
+std::size_t BaselineTable::choose_baselines(std::size_t page, IndexMask indexes, unsigned age,
+                                            BaselineGroup* groups) const {
+  std::size_t count = 0;
+  const auto at_age = [&](unsigned back) {
+    IndexMask rest = indexes & known_[now_ - back][page];
+    indexes &= ~rest;
+    const auto pair_with = [&](unsigned gap, IndexMask known) {
+      if ((rest & known) != 0) groups[count++] = {rest & known, {std::uint8_t(back), std::uint8_t(gap)}};
+      rest &= ~known;
+    };
+    const unsigned widest = history_ticks - 1 - back;
+    const unsigned usual = std::min(Baseline::usual_gap(back), widest);
+    for (unsigned gap = usual; gap > 0 && rest != 0; --gap) pair_with(gap, known_[now_ - back - gap][page]);
+    for (unsigned gap = usual + 1; gap <= widest && rest != 0; ++gap) pair_with(gap, known_[now_ - back - gap][page]);
+    pair_with(0, rest);
+  };
+  for (unsigned back = age; back < history_ticks && indexes != 0; ++back) at_age(back);
+  for (unsigned back = std::min(age, history_ticks) - 1; back > 0 && indexes != 0; --back) at_age(back);
+  if (indexes != 0) groups[count++] = {indexes, {}};
+  return count;
+}
+
+std::pair<IndexMask, Tick> BaselineTable::take_group(std::size_t page, IndexMask& indexes) const {
+  const auto take = [&](IndexMask taken, Tick since) {
+    indexes &= ~taken;
+    return std::pair(taken, since);
+  };
+  if (const IndexMask absent = indexes & pages_[page].absent) return take(absent, 0);
+  for (unsigned back = 0; back < history_ticks; ++back) {
+    if (const IndexMask known = indexes & known_[now_ - back][page]) return take(known, now_ - back);
+  }
+  const auto& since = *details_[page].since;
+  const Tick first = since[std::countr_zero(indexes)];
+  IndexMask alike = 0;
+  for_each_index(0, indexes,
+                 [&](std::uint32_t net_index) { alike |= since[net_index] == first ? bit_of(net_index) : 0; });
+  return take(alike, first);
+}
+
+void BaselineTable::delivered(std::size_t page, IndexMask indexes, IndexMask tuples, Tick tick,
+                              const MaskLog& changes) {
+  Page& masks = pages_[page];
+  assert(tick <= now_ && (indexes & ~masks.members) == 0 && (tuples & ~indexes) == 0);
+  if (tick + idle_binding_ticks > now_) masks.heard |= tuples;
+  // A bound index may be known only at ticks for which the client has its tuple.
+  indexes &= ~masks.bound | tuples;
+  if (const IndexMask newly_bound = tuples & ~masks.bound) {
+    known_.erase(page, newly_bound);
+    masks.bound |= newly_bound;
+  }
+  if ((masks.absent & indexes) != 0) {
+    masks.absent &= ~indexes;
+    details_[page].initial &= ~indexes;
+  }
+  if (!remembers(tick)) return set_since(page, indexes, tick);
+  known_[tick][page] |= indexes;
+  while (++tick <= now_) {
+    indexes &= ~changes[tick][page];
+    known_[tick][page] |= indexes;
+  }
+  masks.due &= ~indexes;
+}
+
+void BaselineTable::strip(std::size_t page, IndexMask& indexes, IndexMask& tuples) const {
+  const IndexMask released = page < pages() ? details_[page].released : ~IndexMask{0};
+  indexes &= ~released;
+  tuples &= indexes;
+  if (tuples != 0) tuples &= ~details_[page].unbound;
+}
+
+void BaselineTable::forget_stale_items() {
+  if (!has_stale_items_) return;
+  for (Details& details : details_) details.released = details.unbound = 0;
+  has_stale_items_ = false;
+}
+
+bool BaselineTable::is_consistent() const {
+  for (std::size_t page = 0; page < pages(); ++page) {
+    const Page& masks = pages_[page];
+    const IndexMask mentioned = masks.due | masks.bound | masks.absent | current(page) | details_[page].initial;
+    if ((mentioned & ~masks.members) != 0 || (masks.absent & (masks.bound | current(page))) != 0) return false;
+  }
+  return true;
+}
+
+bool BaselineTable::settled() const {
+  for (std::size_t page = 0; page < pages(); ++page) {
+    if (pages_[page].members != current(page)) return false;
+  }
+  return true;
+}
+
+bool BaselineTable::lacks_first_view() const {
+  return std::ranges::any_of(details_, [](const Details& details) { return details.initial != 0; });
+}
+
+BaselineTable::Priority& BaselineTable::priority(std::size_t page) {
+  std::unique_ptr<Priority>& priority = details_[page].priority;
+  if (!priority) priority = std::make_unique<Priority>();
+  return *priority;
+}
+
+}  // namespace tandem::replication

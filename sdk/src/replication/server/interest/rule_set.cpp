@@ -1,0 +1,92 @@
+#include "replication/server/interest/rule_set.hpp"
+
+namespace tandem::replication {
+
+ClientInterest::Distance ClientRules::distance_to(std::uint32_t slot) const {
+  constexpr float unknown = std::numeric_limits<float>::infinity();
+  Distance closest{unknown, unknown};
+  for (const Watches::Watch* watch : watches) {
+    if (watch->grid == nullptr) continue;
+    const auto distance = static_cast<float>(std::sqrt(squared_distance(watch->centre, watch->grid->anchor(slot))));
+    if (distance < closest.absolute) closest = {distance, distance / watch->radius};
+  }
+  return closest.absolute != unknown ? closest : Distance{};
+}
+
+void RuleSet::add(ClientRules& client) {
+  auto place = std::ranges::find(clients, nullptr);
+  if (place == clients.end()) place = clients.emplace(place);
+  *place = by_id[client.id] = &client;
+  client.number = static_cast<std::uint32_t>(place - clients.begin());
+  scopes_changed = true;
+}
+
+void RuleSet::remove(ClientRules& client) {
+  while (!client.rooms.empty()) leave(client, client.rooms.back());
+  for (Watches::Watch* watch : client.watches) watches.remove(*watch);
+  client.shown.for_each_slot([&](std::uint32_t slot) { std::erase(entities.at(slot).clients, client.id); });
+  by_id.erase(client.id);
+  clients[client.number] = nullptr;
+  scopes_changed = true;
+}
+
+void RuleSet::leave(ClientRules& client, RoomId room) {
+  if (std::erase(client.rooms, room) == 0) return;
+  std::erase(rooms.at(room).members, &client);
+  forget_if_empty(room);
+  client.stale = true;
+}
+
+RuleSet::EntityRules& RuleSet::rules_for(std::uint32_t slot) {
+  ruled.insert(slot);
+  return entities[slot];
+}
+
+void RuleSet::set_room(std::uint32_t slot, RoomId room) {
+  if (const RoomId old = std::exchange(rules_for(slot).room, room)) {
+    rooms.at(old).placed.erase(slot);
+    placed.erase(slot);
+    forget_if_empty(old);
+  }
+  if (room) {
+    rooms[room].placed.insert(slot);
+    placed.insert(slot);
+  }
+}
+
+void RuleSet::forget_entity(std::uint32_t slot) {
+  set_room(slot, {});
+  for (const ClientId client : entities.at(slot).clients) by_id.at(client)->shown.erase(slot);
+  for (const auto& [room, shown] : entities.at(slot).for_rooms) {
+    rooms[room].shown.erase(slot);
+    forget_if_empty(room);
+  }
+  entities.erase(slot);
+  ruled.erase(slot);
+  shown_to_all.erase(slot);
+}
+
+void RuleSet::forget_if_empty(RoomId room) {
+  const Room& found = rooms[room];
+  if (found.members.empty() && found.placed.empty() && found.shown.empty()) rooms.erase(room);
+}
+
+std::span<ClientRules* const> RuleSet::members(RoomId room) const {
+  const auto found = rooms.find(room);
+  return found != rooms.end() ? found->second.members : std::span<ClientRules* const>();
+}
+
+void RuleSet::mark_members(RoomId room, std::uint32_t slot) {
+  for (ClientRules* member : members(room)) mark(*member, slot);
+}
+
+void RuleSet::mark_everyone(std::uint32_t slot) {
+  for (const auto& [id, client] : by_id) mark(*client, slot);
+}
+
+void RuleSet::mark_all_stale() {
+  scopes_changed = true;
+  for (const auto& [id, client] : by_id) client->stale = true;
+}
+
+}  // namespace tandem::replication

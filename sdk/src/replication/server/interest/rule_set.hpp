@@ -1,0 +1,90 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include <tandem/callbacks.hpp>
+
+#include "replication/server/interest/dirty_lists.hpp"
+#include "replication/server/interest/watches.hpp"
+#include "replication/server/pacing_rules.hpp"
+#include "replication/server/replication_state.hpp"
+
+namespace tandem::replication {
+
+/// One client's own rules of interest.
+struct ClientRules final : ClientInterest {
+  ClientRules(ClientId client, const ReplicationState& its_state) : id(client), state(its_state) {}
+
+  Distance distance_to(std::uint32_t slot) const override;
+  bool is_in(RoomId room) const { return std::ranges::binary_search(rooms, room); }
+
+  ClientId id;
+  const ReplicationState& state;  ///< What it saw at the last tick.
+  std::uint32_t number = 0;       ///< In RuleSet::clients.
+  Scope scope = Scope::automatic;
+  std::vector<Watches::Watch*> watches;
+  std::vector<RoomId> rooms;
+  SlotMap<bool> shown;  ///< False if hidden.
+
+  DirtyLists::List marked;
+  bool stale = true;        ///< Its whole view must be worked out afresh, so it needs no marks.
+  bool is_playing = false;  ///< Its view is worked out in every tick.
+};
+
+/// The game's rules of interest. Whatever might alter what a client sees of an entity marks that pair as dirty, and the
+/// next tick works it out afresh, so that all rules share one definition of visibility.
+struct RuleSet {
+  struct EntityRules {
+    RoomId room;
+    Visibility for_everyone = Visibility::by_rules;
+    std::vector<std::pair<RoomId, bool>> for_rooms;  ///< False if hidden.
+    std::vector<ClientId> clients;                   ///< Those that have it in their `shown`.
+    std::vector<RoomId> named;  ///< The rooms that its properties named for audiences at the last tick, by room index.
+  };
+  struct Room {
+    std::vector<ClientRules*> members;
+    std::unordered_set<std::uint32_t> placed;  ///< The slots that are confined to it,
+    std::unordered_set<std::uint32_t> shown;   ///< and those that are shown to it.
+  };
+
+  explicit RuleSet(const SnapshotHistory& history) : watches(history) {}
+
+  /// It stays at its address until remove().
+  void add(ClientRules& client);
+  void remove(ClientRules& client);
+  void leave(ClientRules& client, RoomId room);
+  Scope scope_of(const ClientRules& client) const {
+    return client.scope == Scope::automatic ? usual_scope : client.scope;
+  }
+
+  EntityRules& rules_for(std::uint32_t slot);
+  void set_room(std::uint32_t slot, RoomId room);
+  void forget_entity(std::uint32_t slot);
+  void forget_if_empty(RoomId room);
+  std::span<ClientRules* const> members(RoomId room) const;
+
+  void mark(ClientRules& client, std::uint32_t slot, DirtyLists::Reason reason = DirtyLists::Reason::visibility) {
+    if (!client.stale) marks.add(client.marked, slot, reason);
+  }
+  void mark_members(RoomId room, std::uint32_t slot);
+  void mark_everyone(std::uint32_t slot);
+  void mark_all_stale();
+
+  std::vector<ClientRules*> clients;  ///< By number; null for a free one.
+  std::unordered_map<ClientId, ClientRules*> by_id;
+  std::unordered_map<std::uint32_t, EntityRules> entities;  ///< By slot, for those that have any.
+  NumberSet ruled, placed, shown_to_all;  ///< The slots that have rules; a room; or are shown to everyone.
+  std::unordered_map<RoomId, Room> rooms;
+  Watches watches;
+  Scope usual_scope = Scope::automatic;  ///< Of the clients that have none of their own.
+  Callback<bool(ClientId, const Entity&)> predicate;
+
+  DirtyLists marks;
+  std::vector<std::uint32_t> marked_for_all;  ///< Slots to mark for all their possible viewers.
+  bool scopes_changed = false;
+  bool is_locked = false;             ///< The predicate is running.
+  bool has_shown_everything = false;  ///< To a client whose scope was still `automatic`.
+};
+
+}  // namespace tandem::replication

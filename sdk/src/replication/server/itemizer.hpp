@@ -1,0 +1,34 @@
+#pragma once
+
+#include <tandem/entity.hpp>
+#include <tandem/stats.hpp>
+
+#include "wire/catalog.hpp"
+#include "wire/codebook.hpp"
+
+namespace tandem::replication {
+
+/// Counts the bytes of values by property and by entity type.
+class Itemizer {
+ public:
+  explicit Itemizer(const wire::Catalog& catalog) : catalog_(catalog) {}
+
+  bool is_on() const { return on_; }
+  void turn(bool on) { on_ = on; }
+
+  void add(const Entity& entity, std::uint32_t property, double bytes);
+  /// A tuple, at what its symbols cost under these codes.
+  void add(const Entity& entity, const wire::Delta& delta, const wire::Codebook& book);
+
+  std::vector<ByteCount> by_property() const;
+  std::vector<ByteCount> by_type() const;
+
+ private:
+  const wire::Catalog& catalog_;
+  bool on_ = false;
+  std::vector<std::uint32_t> property_of_word_;
+  std::vector<double> properties_;
+  std::vector<double> types_;
+};
+
+}  // namespace tandem::replication

@@ -1,0 +1,353 @@
+#include "replication/server/snapshot_history.hpp"
+
+#include <cassert>
+
+#include "base/recycle.hpp"
+
+namespace tandem::replication {
+namespace {
+
+using detail::Access;
+
+constexpr AudienceMask all = ~AudienceMask{0};
+// More spawns than this in a tick reach clients as a first view does, and leave the shared pages dense.
+constexpr std::size_t most_tracked_spawns = 1024;
+
+bool same_words(const wire::Format& format, const std::byte* a, const std::byte* b) {
+  std::array<Word, wire::max_value_words> first{};
+  std::array<Word, wire::max_value_words> second{};
+  format.quantize(format.type.kind, a, first.data());
+  format.quantize(format.type.kind, b, second.data());
+  return first == second;
+}
+
+}  // namespace
+
+SnapshotHistory::SnapshotHistory(const EntityManager& manager, Tick first)
+    : manager_(manager), slots_(Access::slots(manager)) {
+  tuples_.advance(first - 1);
+}
+
+void SnapshotHistory::commit(const ChangeSet& changes) {
+  assert(changes.tick() == now() + 1);
+  retire_last_tick();
+  catalog_.follow(manager_.schema());
+  tuples_.advance(changes.tick());
+  std::fill_n(changes_[now()], pages(), 0);
+  if (active_of_slot_.size() < slots_.size()) {
+    grow(active_of_slot_, slots_.size(), none);
+    grow(news_, slots_.size() / page_size + 1);
+  }
+  if (std::exchange(has_begun_, true) || now() == 1) {
+    for (const Change& change : changes) commit_one(changes, change);
+  } else {
+    for (Entity* entity : slots_) {
+      // One that is dirty was created after the tick ended.
+      if (entity != nullptr && !is_local(entity->id()) && Access::dirty(*entity) == 0)
+        mass_spawns_.push_back(Access::slot(*entity));
+    }
+  }
+  admit_spawns();
+  sweep();
+  note_unused_ids();
+}
+
+void SnapshotHistory::commit_one(const ChangeSet& changes, const Change& change) {
+  if (change.created()) {
+    has_lifecycle_news_ = true;
+    if (!change.destroyed()) note_birth(change);
+    return;
+  }
+  const std::uint32_t number = active_of_slot_[change.slot()];
+  const TuplePlan* plan = number != none ? actives_[number].plan.get() : nullptr;
+  const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
+  if (plan != nullptr && only_values && (change.dirty() & ~plan->dirty) == 0) {
+    announce(number, refill_tuple(actives_[number], change.entity(), change.dirty()), 0);
+  } else {
+    commit_any(changes, change);
+  }
+}
+
+void SnapshotHistory::note_birth(const Change& change) {
+  const EntityId id = change.entity().id();
+  const bool was_unused = first_unused_ <= id && id < end_of_unused_;
+  if (id <= highest_destroyed_ && !was_unused) born_[change.slot()] = now();
+  mass_spawns_.push_back(change.slot());
+}
+
+void SnapshotHistory::note_unused_ids() {
+  const IdRange free = manager_.free_ids();
+  const EntityId end(free.first.value() + free.count);
+  // A new range may cover IDs that were restored and destroyed before.
+  if (std::exchange(end_of_unused_, end) != end) first_unused_ = EntityId(highest_destroyed_.value() + 1);
+  first_unused_ = std::max(first_unused_, free.first);
+}
+
+void SnapshotHistory::retire_last_tick() {
+  for (const auto* news : {&activated_, &destroyed_}) {
+    for (const std::uint32_t number : *news) news_[page_of(actives_[number].slot)] = 0;
+  }
+  for (const std::uint32_t number : destroyed_) {
+    const std::uint32_t slot = std::exchange(actives_[number].slot, none);
+    alive_.erase(slot);
+    born_.erase(slot);
+    active_of_slot_[slot] = none;
+  }
+  for (const std::uint32_t number : deactivated_) {
+    if (actives_[number].slot != none) active_of_slot_[actives_[number].slot] = none;
+    actives_[number] = {};
+    first_free_page_ = std::min<std::size_t>(first_free_page_, page_of(number));
+  }
+  active_count_ -= deactivated_.size();
+  for (ActivePage& page : pages_)
+    page = {page.occupied & ~page.deactivated, page.touched, page.touched_lately, page.dead & ~page.deactivated,
+            page.with_tuples};
+  if (!deactivated_.empty()) {
+    while (!pages_.empty() && pages_.back().occupied == 0) pages_.pop_back();
+    first_free_page_ = std::min(first_free_page_, pages());
+    changes_.resize(pages());
+    actives_.resize(pages() * page_size);
+    if (actives_.capacity() > 4 * actives_.size() + 1024) actives_.shrink_to_fit();
+    if (plans_.size() > 2 * active_count_ + 64)
+      std::erase_if(plans_, [](const auto& plan) { return plan.second.use_count() == 1; });
+  }
+  for (std::vector<std::uint32_t>* news : {&activated_, &destroyed_, &deactivated_, &mass_spawns_}) recycle(*news);
+  unbinds_ = has_lifecycle_news_ = false;
+}
+
+void SnapshotHistory::admit_spawns() {
+  for (const std::uint32_t slot : mass_spawns_) alive_.insert(slot);
+  if (mass_spawns_.size() > most_tracked_spawns) return;
+  for (const std::uint32_t slot : mass_spawns_) {
+    const std::uint32_t number = activate(slot);
+    pages_[page_of(number)].spawned |= bit_of(number);
+    // If others of its layout are moving, it probably will too, so its spawn may as well carry a tuple.
+    const auto plan = plans_.find(Access::layout(*slots_[slot]).serial);
+    if (plan != plans_.end() && plan->second.use_count() > 1) {
+      replan(actives_[number]);
+      if (actives_[number].plan) refill_tuple(actives_[number], *slots_[slot], ~std::uint64_t{0});
+    }
+    announce(number, all, 0);
+  }
+  mass_spawns_.clear();
+}
+
+// Any change but a spawn. The usual one, of numbers that are in the tuple, has a shorter way.
+void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change) {
+  has_lifecycle_news_ |= change.destroyed() || change.owner_changed();
+  std::uint32_t number = active_of_slot_[change.slot()];
+  const bool was_active = number != none;
+  const News news = stamp(changes, change, was_active ? actives_[number].plan.get() : nullptr);
+  if (!was_active && news.audiences == 0 && !change.destroyed()) return;
+  if (!was_active) number = activate(change.slot());
+  if (change.destroyed()) return note_destroyed(number, change);
+
+  ActiveEntity& active = actives_[number];
+  AudienceMask unbound_for = news.audiences;
+  if (active.plan || (was_active && news.numbers_changed)) unbound_for |= replan(active);
+  const AudienceMask changed_for =
+      unbound_for | (active.plan ? refill_tuple(active, change.entity(), ~std::uint64_t{0}) : 0);
+  announce(number, changed_for, was_active ? unbound_for : 0);
+}
+
+// Notes the tick of what changed outside the entity's tuple.
+SnapshotHistory::News SnapshotHistory::stamp(const ChangeSet& changes, const Change& change, const TuplePlan* plan) {
+  const Entity& entity = change.entity();
+  const detail::Layout& layout = Access::layout(entity);
+  const detail::Layout& old_layout = *Access::old_layout(change);
+  News news;
+  const auto note = [&](std::uint32_t property, AudienceMask audience) {
+    if (audience != 0) change_ticks_[change.slot()].set(property, now());
+    news.audiences |= audience;
+  };
+  if (change.owner_changed() && change.old_owner() != entity.owner()) note(ChangeTicks::owner, all);
+  for (const detail::Column& column : layout.columns) {
+    const wire::Format& format = catalog_[column.index];
+    if (format.audience == 0 || !change.touched(layout.number_of(column))) continue;
+    const detail::Column* old = change.reshaped() ? old_layout.find(column.info->id) : &column;
+    if (old == nullptr) {
+      note(ChangeTicks::shape, format.audience);
+    } else if (is_fixed(column.kind)) {
+      if (plan != nullptr && plan->has(column.index)) continue;
+      if (same_words(format, Access::values(entity) + column.offset, Access::old_values(changes, change) + old->offset))
+        continue;
+      changing_.insert(column.index);
+      news.numbers_changed = true;
+    }
+    note(column.index, format.audience);
+  }
+  if (!change.reshaped()) return news;
+  for (const detail::Column& old : old_layout.columns) {
+    if (layout.find(old.info->id) == nullptr) note(ChangeTicks::shape, catalog_[old.index].audience);
+  }
+  return news;
+}
+
+// Chooses anew which properties the tuple holds. Gives all audiences if that changed, and otherwise none.
+AudienceMask SnapshotHistory::replan(ActiveEntity& active) {
+  std::shared_ptr<const TuplePlan> plan = plan_for(Access::layout(*active.entity));
+  if (active.plan && active.plan->properties == plan->properties) {
+    active.plan = std::move(plan);
+    return 0;
+  }
+  drop_tuple(active, now());
+  if (plan->fields.empty()) return all;
+  pages_[page_of(number_of(active))].with_tuples |= bit_of(number_of(active));
+  active.tuple = tuples_.allocate(plan->columns.size(), now());
+  if (ChangeTicks* change_ticks = change_ticks_.find(active.slot)) {
+    for (const std::uint32_t property : plan->properties) change_ticks->erase(property);
+    if (change_ticks->empty()) change_ticks_.erase(active.slot);
+  }
+  active.plan = std::move(plan);
+  return all;
+}
+
+// Gives the audiences of the words that changed.
+AudienceMask SnapshotHistory::refill_tuple(const ActiveEntity& active, const Entity& entity, std::uint64_t dirty) {
+  const std::byte* const values = Access::values(entity);
+  Word* const tuple = tuples_.snapshot(now()) + active.tuple;
+  AudienceMask changed_for = 0;
+  for (const TuplePlan::Field& field : active.plan->fields) {
+    if ((field.dirty & dirty) == 0) continue;
+    Word* word = tuple + field.first_word;
+    Word differences = 0;
+    field.format->for_each_word(field.kind, values + field.offset, [&](Word value) {
+      differences |= *word ^ value;
+      *word++ = value;
+    });
+    changed_for |= field.audience & wire::mask_if(differences != 0);
+  }
+  return changed_for;
+}
+
+void SnapshotHistory::drop_tuple(ActiveEntity& active, Tick stamp) {
+  if (!active.plan) return;
+  for (const std::uint32_t property : active.plan->properties) change_ticks_[active.slot].set(property, stamp);
+  pages_[page_of(number_of(active))].with_tuples &= ~bit_of(number_of(active));
+  tuples_.release(active.tuple, active.plan->columns.size());
+  active.plan.reset();
+}
+
+std::shared_ptr<const TuplePlan> SnapshotHistory::plan_for(const detail::Layout& layout) {
+  std::shared_ptr<const TuplePlan>& known = plans_[layout.serial];
+  if (known && known->changing == changing_.size()) return known;
+  TuplePlan plan{.changing = changing_.size()};
+  for (const detail::Column& column : layout.columns) {
+    const wire::Format& format = catalog_[column.index];
+    const std::uint32_t number = layout.number_of(column);
+    const std::uint64_t dirty = std::uint64_t{1} << std::min(number, detail::first_wide_column);
+    const bool in_tuple =
+        changing_.contains(column.index) && plan.columns.size() + wire::max_value_words <= wire::max_tuple_words;
+    if (in_tuple) {
+      plan.fields.push_back({&format, is_real(column.kind) ? ~std::uint64_t{0} : dirty,
+                             static_cast<std::uint32_t>(plan.columns.size()), column.offset, format.audience,
+                             column.kind});
+      plan.properties.push_back(column.index);
+      format.append_columns(plan.columns);
+    }
+    if ((in_tuple || format.audience == 0) && number < detail::first_wide_column) plan.dirty |= dirty;
+  }
+  return known = std::make_shared<const TuplePlan>(std::move(plan));
+}
+
+void SnapshotHistory::note_destroyed(std::uint32_t number, const Change& change) {
+  ActiveEntity& active = actives_[number];
+  const Life life{change.entity().id(), born(active.slot)};
+  highest_destroyed_ = std::max(highest_destroyed_, life.id);
+  drop_tuple(active, change.dirty() != 0 ? now() : active.changed_at);
+  active.remains = std::make_shared<const Remains>(Remains{change.remains(), change_ticks_of(active.slot), life});
+  active.entity = change.remains().get();
+  change_ticks_.erase(active.slot);
+  pages_[page_of(number)].destroyed |= bit_of(number);
+  pages_[page_of(number)].dead |= bit_of(number);
+  destroyed_.push_back(number);
+  news_[page_of(active.slot)] |= bit_of(active.slot);
+  announce(number, all, all);
+}
+
+std::uint32_t SnapshotHistory::activate(std::uint32_t slot) {
+  assert(alive_.contains(slot) && active_of_slot_[slot] == none);
+  while (first_free_page_ < pages() && pages_[first_free_page_].occupied == ~IndexMask{0}) ++first_free_page_;
+  if (first_free_page_ == pages()) {
+    pages_.emplace_back();
+    grow(actives_, pages() * page_size);
+    changes_.resize(pages());
+    changes_[now()][first_free_page_] = 0;
+  }
+  ActivePage& page = pages_[first_free_page_];
+  const auto number = static_cast<std::uint32_t>(first_free_page_ * page_size + std::countr_one(page.occupied));
+  page.occupied |= bit_of(number);
+  page.activated |= bit_of(number);
+  actives_[number].slot = slot;
+  actives_[number].entity = slots_[slot];
+  active_of_slot_[slot] = number;
+  activated_.push_back(number);
+  news_[page_of(slot)] |= bit_of(slot);
+  ++active_count_;
+  return number;
+}
+
+void SnapshotHistory::announce(std::uint32_t number, AudienceMask changed_for, AudienceMask unbound_for) {
+  ActivePage& page = pages_[page_of(number)];
+  page.touched_lately |= bit_of(number);
+  if (changed_for == 0) return;
+  ActiveEntity& active = actives_[number];
+  active.changed_at = now();
+  active.changed_for = changed_for;
+  active.unbound_for = unbound_for;
+  if ((changed_for & audience::non_owner) != 0) changes_[now()][page_of(number)] |= bit_of(number);
+  if ((unbound_for & audience::non_owner) != 0) {
+    page.unbound |= bit_of(number);
+    unbinds_ = true;
+  }
+}
+
+// Deactivates the entities that have come to rest. It also empties pages that a past burst left sparse; those of their
+// entities that are still changing become active again under lower numbers.
+void SnapshotHistory::sweep() {
+  constexpr unsigned ticks_per_visit = history_ticks / 4;
+  for (std::size_t index = now() % ticks_per_visit; index < pages(); index += ticks_per_visit) {
+    ActivePage& page = pages_[index];
+    // An entity with no tuple gets no deltas, yet its index is a gap that every chunk of the page must encode. So it is
+    // deactivated sooner.
+    page.touched |= page.touched_lately;
+    page.deactivated = page.occupied & ~page.with_tuples & ~std::exchange(page.touched_lately, 0);
+    if (index % history_ticks == now() % history_ticks) {
+      const bool is_outlying = index * page_size > 3 * active_count_ + page_size;
+      page.deactivated |= page.occupied & (is_outlying ? ~IndexMask{0} : ~std::exchange(page.touched, 0));
+    }
+    for_each_index(index, page.deactivated, [&](std::uint32_t number) {
+      drop_tuple(actives_[number], actives_[number].changed_at);
+      deactivated_.push_back(number);
+    });
+  }
+}
+
+const ChangeTicks& SnapshotHistory::change_ticks_of(std::uint32_t slot) const {
+  const ChangeTicks* change_ticks = change_ticks_.find(slot);
+  return change_ticks != nullptr ? *change_ticks : no_changes_;
+}
+
+AudienceMask SnapshotHistory::audiences(std::uint32_t slot) const {
+  AudienceMask audiences = 0;
+  for (const detail::Column& column : Access::layout(entity(slot)).columns)
+    audiences |= catalog_[column.index].audience;
+  return audiences;
+}
+
+Tick SnapshotHistory::changed_at(std::uint32_t slot) const {
+  return active_of(slot) != none ? actives_[active_of(slot)].changed_at : change_ticks_of(slot).latest();
+}
+
+RecordSource SnapshotHistory::source_of_active(std::uint32_t active, AudienceMask audience_mask) const {
+  const ActiveEntity& found = actives_[active];
+  if (found.remains) return found.remains->source(audience_mask);
+  return {life(found.slot), found.entity, &change_ticks_of(found.slot), found.plan.get(), found.slot, audience_mask};
+}
+
+RecordSource SnapshotHistory::source_of_slot(std::uint32_t slot, AudienceMask audience_mask) const {
+  if (active_of(slot) != none) return source_of_active(active_of(slot), audience_mask);
+  return {life(slot), slots_[slot], &change_ticks_of(slot), nullptr, slot, audience_mask};
+}
+
+}  // namespace tandem::replication

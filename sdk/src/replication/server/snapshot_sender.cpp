@@ -1,0 +1,266 @@
+#include "replication/server/snapshot_sender.hpp"
+
+#include "wire/record.hpp"
+
+namespace tandem::replication {
+namespace {
+
+constexpr std::array spaces{IndexSpace::per_client, IndexSpace::shared};
+
+IndexMask lowest(IndexMask indexes, std::size_t count) {
+  IndexMask rest = indexes;
+  for (; count > 0 && rest != 0; --count) rest &= rest - 1;
+  return indexes & ~rest;
+}
+
+}  // namespace
+
+std::size_t SnapshotSender::Estimate::end_tick() {
+  if (count == 0) return 0;
+  bytes_each += (static_cast<float>(std::exchange(bytes, 0)) / static_cast<float>(count) - bytes_each) / 2;
+  return std::exchange(count, 0);
+}
+
+SnapshotSender::Backlog SnapshotSender::count_backlog() const {
+  Backlog backlog;
+  for (const IndexSpace space : spaces) {
+    for (const BaselineTable::Page& masks : state_.baselines(space).all_pages()) {
+      backlog.deltas += count_of(masks.due & masks.bound);
+      if ((masks.due & ~masks.bound) == 0) continue;
+      backlog.absent += count_of(masks.due & masks.absent);
+      backlog.records += count_of(masks.due & ~masks.bound & ~masks.absent);
+    }
+  }
+  return backlog;
+}
+
+void SnapshotSender::send(const Params& params) {
+  const std::uint64_t deferred = updates_deferred_;
+  groups_.empty() ? send_singly(params) : send_with_groups(params);
+  was_short_of_room_ = updates_deferred_ != deferred;
+}
+
+void SnapshotSender::send_singly(const Params& params) {
+  const Backlog backlog = count_backlog();
+  const bool has_bulk = state_.has_waiting() || !transfers_.empty();
+  const std::ptrdiff_t allowance = params.writer.allowance();
+  wants_more_spawns_ = false;
+  if (allowance <= 0) {
+    const std::size_t owned = params.had_room ? send_owned(params) : 0;
+    updates_deferred_ += backlog.deltas + backlog.records - owned;
+    updates_sent_ += delta_.end_tick() + record_.end_tick();
+    return;
+  }
+  overdraft_ = -std::max<std::ptrdiff_t>(allowance / 4, wire::max_item_size / 2);
+  send_changes(params, backlog, backlog.absent != 0 || has_bulk ? allowance - allowance / 4 : allowance);
+  // An empty packet tells the client that they have stopped. It would take silence for loss, and extrapolate them.
+  if (std::exchange(were_moving_, backlog.deltas > 1) && backlog.deltas == 0) params.writer.add({}, 0);
+  updates_sent_ += delta_.end_tick() + record_.end_tick();
+  if (backlog.absent == 0 && !has_bulk && transfers_.empty()) return;
+
+  spawns_left_ = params.per_client_spawns;
+  if (backlog.absent != 0) send_absent(params, has_bulk ? params.writer.allowance() / 4 : 0);
+  if (!transfers_.empty()) send_fragments(params, state_.has_waiting() ? params.writer.allowance() / 2 : 0);
+  if (state_.has_waiting() && !state_.is_behind_on_removals()) send_waiting(params);
+  wants_more_spawns_ = spawns_left_ == 0;
+  updates_sent_ += spawn_.end_tick();
+}
+
+void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, std::ptrdiff_t room) {
+  const float wanted = delta_.bytes_for(backlog.deltas) + record_.bytes_for(backlog.records);
+  const std::size_t changes = backlog.deltas + backlog.records;
+  const bool chooses =
+      wanted + spawn_.bytes_for(backlog.absent) > static_cast<float>(room) || params.scheduler.has_intervals();
+  if (chooses) {
+    const float share = std::min(1.0F, static_cast<float>(room) / std::max(wanted, 1.0F));
+    const auto fits = static_cast<std::size_t>(static_cast<float>(changes) * share);
+    const std::size_t most = share < 1 ? std::max<std::size_t>(fits, params.in_debt ? 0 : 1) : SIZE_MAX;
+    updates_deferred_ += params.scheduler.choose(state_, params.client, most, now());
+  }
+  std::size_t cut_off = 0;
+  for (const IndexSpace space : spaces) {
+    const BaselineTable& baselines = state_.baselines(space);
+    for (std::size_t page = 0, pages = baselines.pages(); page < pages; ++page) {
+      const IndexMask indexes =
+          chooses ? params.scheduler.chosen(space, page) : state_.due(space, page) & ~baselines.page(page).absent;
+      if (indexes == 0) continue;
+      if (params.writer.allowance() > overdraft_) {
+        send_page(params, space, page, indexes);
+      } else {
+        cut_off += count_of(indexes);
+      }
+    }
+  }
+  if (cut_off != 0) updates_deferred_ += cut_off - std::min(cut_off, send_owned(params));
+}
+
+// Neither reliable data nor a wrong guess at what fits may cost a client its own entity.
+std::size_t SnapshotSender::send_owned(const Params& params) {
+  const std::size_t count = params.scheduler.choose_owned(state_, params.client, 1);
+  for (const IndexSpace space : spaces) {
+    for (std::size_t page = 0, pages = state_.baselines(space).pages(); page < pages; ++page) {
+      const IndexMask indexes = params.scheduler.chosen(space, page) & ~state_.baselines(space).page(page).absent;
+      if (indexes != 0) send_page(params, space, page, indexes);
+    }
+  }
+  return count;
+}
+
+void SnapshotSender::send_page(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes) {
+  const BaselineTable& baselines = state_.baselines(space);
+  if (const IndexMask bound = indexes & baselines.page(page).bound) {
+    indexes &= ~bound;
+    send_deltas(params, space, page, bound);
+  }
+  while (indexes != 0) {
+    const auto [group, since] = baselines.take_group(page, indexes);
+    send_records(params, space, page, group, since);
+  }
+}
+
+void SnapshotSender::send_deltas(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes) {
+  BaselineTable& baselines = state_.baselines(space);
+  std::array<BaselineGroup, page_size> groups;  // NOLINT(*-member-init): filled up to `count`
+  const std::size_t count = baselines.choose_baselines(page, indexes, age_, groups.data());
+  const std::string_view chunk = params.encoder.deltas(state_, space, page, {groups.data(), count}, params.book);
+  if (chunk.size() > wire::max_item_size) {
+    const std::size_t parts = chunk.size() / (wire::max_item_size / 3) + 1;
+    const std::size_t each = std::max<std::size_t>(count_of(indexes) / parts, 1);
+    for (IndexMask part = 0; indexes != 0; indexes &= ~part)
+      send_deltas(params, space, page, part = lowest(indexes, each));
+    return;
+  }
+  params.writer.add(chunk, 1);
+  note_sent({space, static_cast<std::uint32_t>(page), indexes, indexes});
+  delta_.add(count_of(indexes), chunk.size());
+}
+
+void SnapshotSender::send_records(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes,
+                                  Tick since) {
+  const Records& records = params.encoder.records(state_, space, page, indexes, since);
+  IndexMask rest = indexes & ~records.oversized;
+  std::uint32_t start = 0;
+  auto next = records.ends.begin();
+  while (next != records.ends.end() && params.writer.allowance() > overdraft_) {
+    const std::size_t room = *next - start <= params.writer.room() ? params.writer.room() : wire::max_item_size;
+    const auto last = std::upper_bound(next, records.ends.end(), start + room);
+    const IndexMask part = last == records.ends.end() ? rest : lowest(rest, last - next);
+    params.writer.add(std::string_view(records.bytes).substr(start, last[-1] - start), 1);
+    note_sent({space, static_cast<std::uint32_t>(page), part, part & records.with_tuples});
+    rest &= ~part;
+    start = last[-1];
+    next = last;
+  }
+  (since == 0 ? spawn_ : record_).add(next - records.ends.begin(), start);
+  if (since != 0) updates_deferred_ += count_of(rest);
+
+  if (records.oversized == 0) return;
+  for_each_index(page, records.oversized, [&](std::uint32_t number) { transfers_.add({state_.pin({space, number})}); });
+  in_flight_.strip(state_);
+}
+
+// Goes round the pages, so that an entity whose spawn is still in flight does not keep the turn by changing.
+void SnapshotSender::send_absent(const Params& params, std::ptrdiff_t reserve) {
+  const std::size_t per_client_pages = state_.baselines(IndexSpace::per_client).pages();
+  const std::size_t indexes_in_all = (per_client_pages + state_.baselines(IndexSpace::shared).pages()) * page_size;
+  const std::size_t end = absent_cursor_ + indexes_in_all;
+  std::size_t cursor = absent_cursor_;
+  while (cursor < end && params.writer.allowance() > reserve) {
+    const std::size_t index = cursor % indexes_in_all / page_size;
+    const IndexSpace space = index < per_client_pages ? IndexSpace::per_client : IndexSpace::shared;
+    const std::size_t page = space == IndexSpace::per_client ? index : index - per_client_pages;
+    IndexMask ahead =
+        state_.due(space, page) & state_.baselines(space).page(page).absent & ~IndexMask{0} << cursor % page_size;
+    if (ahead != 0 && state_.is_behind_on_removals()) ahead &= ~state_.baselines(space).unheard_of(page);
+    auto fits =
+        static_cast<std::size_t>(static_cast<float>(params.writer.allowance() - reserve) / spawn_.bytes_each) + 1;
+    if (space == IndexSpace::per_client && ahead != 0) {
+      if (spawns_left_ == 0) break;
+      fits = std::min(fits, spawns_left_);
+    }
+    const IndexMask indexes = lowest(ahead, fits);
+    if (indexes != 0) send_page(params, space, page, indexes);
+    if (space == IndexSpace::per_client) spawns_left_ -= count_of(indexes);
+    cursor += (indexes == ahead ? page_size : wire::width_of(indexes)) - cursor % page_size;
+  }
+  absent_cursor_ = cursor < end ? cursor % indexes_in_all : 0;
+}
+
+void SnapshotSender::send_waiting(const Params& params) {
+  while (state_.has_waiting() && params.writer.allowance() > 0 && spawns_left_ > 0) {
+    const auto fits = static_cast<std::size_t>(static_cast<float>(params.writer.allowance()) / spawn_.bytes_each) + 1;
+    const auto [page, indexes] = state_.index_waiting(std::min(fits, spawns_left_));
+    spawns_left_ -= count_of(indexes);
+    send_records(params, IndexSpace::per_client, page, indexes, 0);
+  }
+}
+
+void SnapshotSender::send_fragments(const Params& params, std::ptrdiff_t reserve) {
+  constexpr std::size_t least_fragment = 160;
+  updates_sent_ += transfers_.start(state_, params.encoder, now());
+  while (params.writer.allowance() > reserve) {
+    const std::size_t room = params.writer.room() >= least_fragment
+                                 ? std::min(params.writer.room(), wire::max_item_size)
+                                 : wire::max_item_size;
+    const auto fragment = transfers_.next_fragment(
+        std::clamp<std::size_t>(params.writer.allowance() - reserve, least_fragment, room), now());
+    if (!fragment) return;
+    params.writer.add(fragment->item, 1);
+    in_flight_.add(InFlight::Fragment{fragment->transfer, fragment->segment});
+  }
+}
+
+void SnapshotSender::note_sent(const InFlight::Page& page) {
+  state_.baselines(page.space).sent(page.number, page.indexes);
+  in_flight_.add(page);
+}
+
+void SnapshotSender::delivered(const wire::SentItems& sent_items) {
+  acknowledged_ = std::max(acknowledged_, sent_items.tick);
+  if (sent_items.first == sent_items.end) return;
+  age_ = static_cast<unsigned>(std::min<Tick>(now() - sent_items.tick + 1, history_ticks));
+  in_flight_.read(
+      sent_items, [&](const InFlight::Page& page) { acknowledge(page, sent_items.tick); },
+      [&](const InFlight::Fragment& fragment) { acknowledge(fragment); });
+}
+
+void SnapshotSender::acknowledge(const InFlight::Page& page, Tick tick) {
+  BaselineTable& baselines = state_.baselines(page.space);
+  baselines.delivered(page.number, page.indexes, page.tuples, tick, state_.changes(page.space));
+  if (baselines.remembers(tick)) return;
+  for_each_index(page.number, page.indexes, [&](std::uint32_t number) {
+    if (state_.changed_at({page.space, number}) <= tick) {
+      baselines.still_current(page.number, bit_of(number));
+    } else {
+      baselines.lost(page.number, bit_of(number));
+    }
+  });
+}
+
+void SnapshotSender::acknowledge(const InFlight::Fragment& fragment) {
+  const auto finished = transfers_.delivered(fragment.transfer, fragment.segment);
+  if (!finished) return;
+  for (const auto& [life, net_index, has_moved] : finished->members) {
+    if (net_index != none) state_.unpin(net_index);
+    if (!has_moved) acknowledge({IndexSpace::per_client, page_of(net_index), bit_of(net_index), 0}, finished->tick);
+  }
+}
+
+void SnapshotSender::lost(const wire::SentItems& sent_items) {
+  in_flight_.read(
+      sent_items, [&](const InFlight::Page& page) { state_.baselines(page.space).lost(page.number, page.indexes); },
+      [&](const InFlight::Fragment& fragment) { transfers_.lost(fragment.transfer, fragment.segment); });
+}
+
+void SnapshotSender::reconcile() {
+  if (!transfers_.empty()) transfers_.follow(state_);
+  in_flight_.strip(state_);
+  state_.trim();
+}
+
+void SnapshotSender::forget_everything() {
+  in_flight_.void_all();
+  transfers_.cancel_all();
+}
+
+}  // namespace tandem::replication
