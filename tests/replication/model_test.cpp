@@ -265,6 +265,12 @@ class Play {
         entity.edit(game_.path).insert(index, static_cast<float>(below(100)) / 7);
         break;
       case 6:
+        if (chance(3)) {
+          List<float> whole = entity.get(game_.path);
+          whole.push_back(3);
+          entity.set(game_.path, whole);
+          break;
+        }
         index < list.size() ? entity.edit(game_.path).erase(index) : entity.edit(game_.path).push_back(1);
         break;
       case 7:

@@ -155,6 +155,30 @@ TEST_CASE_FIXTURE(Stage, "an entity with 300 properties changes as one") {
   CHECK(sent_to(player) - before < 200);
 }
 
+TEST_CASE_FIXTURE(Stage, "setting a whole list or map sends only what differs") {
+  Entity& entity = world().create();
+  std::vector<int> list;
+  Map<std::string, int> map;
+  Map<std::string, int> next_map{{"new", 1}};
+  for (int i = 0; i < 5000; ++i) {
+    list.push_back(i * 1000);
+    map.set(std::to_string(i), i);
+    if (i != 42) next_map.set(std::to_string(i), i);
+  }
+  entity.set(items, List<int>(list));
+  entity.set(scores, map);
+  Player& player = join();
+  settle();
+  const std::uint64_t before = sent_to(player);
+  list[2500] = 7;
+  entity.set(items, List<int>(list));
+  list.erase(list.begin() + 100);
+  entity.set(items, List<int>(list));
+  entity.set(scores, next_map);
+  settle();
+  CHECK(sent_to(player) - before < 100);
+}
+
 TEST_CASE("state traffic stops, and only a heartbeat remains") {
   std::uint32_t checks = ServerOptions().checks_per_second;
   std::uint64_t most_per_second = 80;

@@ -56,6 +56,10 @@ class Interest {
   /// set_scope(Scope::watched) before any client joins.
   virtual Status set_scope(Scope scope) = 0;
 
+  /// The spectator is sent what the player is: its view, the values that only it may see, and its events. That lasts
+  /// until the player leaves, or ClientId() is given for it. A spectator cannot itself be spectated.
+  virtual Status spectate(ClientId spectator, ClientId player) = 0;
+
   virtual Status join(ClientId client, RoomId room) = 0;
   virtual Status leave(ClientId client, RoomId room) = 0;
   /// Confines the entity to the members of one room. RoomId() frees it.

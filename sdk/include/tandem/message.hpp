@@ -23,6 +23,9 @@ struct Command {
   std::string name;
   Delivery delivery = Delivery::reliable;
   bool open = false;  ///< Whether it may be aimed at any entity in the sender's view, and not just at its own.
+  /// Unless 0: how many a second the server handles from one client, who may save up a second's worth. Others are
+  /// refused with `limit_exceeded`.
+  double rate_limit = 0;
 };
 
 /// Goes from the server to clients. `Body` is as for a Command.
@@ -30,6 +33,9 @@ template <class Body = Row>
 struct Event {
   std::string name;
   Delivery delivery = Delivery::reliable;
+  /// For a reliable one, such as "the new map is ready": a client handles it only once it has every entity in its view
+  /// as of the event's tick, and none that has left it. Later events wait behind it.
+  bool after_view = false;
 };
 
 /// The value of that name as a T; nothing if there is none, or if it is of another type or out of T's range.

@@ -32,6 +32,25 @@ struct To {
   std::uint64_t number = 0;
 };
 
+namespace detail {
+using Answer = std::function<void(Result<MessageBody>)>;
+}
+
+/// Gives a command's reply, at any later time on the server's thread. Only the first call counts, and does nothing once
+/// the session or the server is gone. If the last copy is destroyed first, the command is refused.
+template <class Reply>
+class Responder {
+ public:
+  explicit Responder(detail::Answer answer) : answer_(std::move(answer)) {}
+
+  void operator()(const Result<Reply>& reply) const {
+    answer_(reply ? Result<detail::MessageBody>(detail::pack(*reply)) : reply.error());
+  }
+
+ private:
+  detail::Answer answer_;
+};
+
 class ServerMessages {
  public:
   virtual ~ServerMessages() = default;
@@ -39,25 +58,20 @@ class ServerMessages {
   /// `handler(const Request&, const Body&)` gives a Reply or a Result<Reply>; if the Reply is a Row, it may give
   /// nothing or a Status. A sender that asked for a reply gets that, or the error. A command has one handler; a new one
   /// replaces it.
+  ///
+  /// To reply later, take a third parameter, a `Responder<Reply>`, and return nothing.
   template <class Body, class Reply, class Handler>
   Subscription on(const Command<Body, Reply>& command, Handler handler) {
-    return handle(command.name, command.open,
-                  [handler](const Request& request, const Row& values) mutable -> Result<detail::MessageBody> {
+    return handle(command.name, {command.open, command.rate_limit},
+                  [handler](const Request& request, const Row& values, const detail::Answer& answer) mutable {
                     const Result<Body> body = detail::unpack<Body>(values);
-                    if (!body) return body.error();
-                    using Answer = decltype(handler(request, *body));
-                    static_assert(
-                        std::same_as<Reply, Row> || !(std::is_void_v<Answer> || std::derived_from<Answer, Status>),
-                        "this command has a reply, so its handler must return a Reply or a Result<Reply>");
-                    if constexpr (std::is_void_v<Answer>) {
-                      handler(request, *body);
-                    } else if constexpr (std::derived_from<Answer, Status>) {
-                      if (const Status done = handler(request, *body); !done) return done.error();
+                    if (!body) {
+                      answer(body.error());
+                    } else if constexpr (std::invocable<Handler&, const Request&, const Body&>) {
+                      answer(reply_of<Reply>([&] { return handler(request, *body); }));
                     } else {
-                      const Result<Reply> reply = handler(request, *body);
-                      return reply ? Result<detail::MessageBody>(detail::pack(*reply)) : reply.error();
+                      handler(request, *body, Responder<Reply>(answer));
                     }
-                    return detail::MessageBody{};
                   });
   }
 
@@ -65,8 +79,10 @@ class ServerMessages {
   /// one, of each entity in its view that the event names: in `to`, or anywhere in the body.
   template <class Body>
   Status send(To to, const Event<Body>& event, const std::type_identity_t<Body>& body = {}) {
-    return post(to, event.name, event.delivery, detail::pack(body));
+    return post(to, {event.name, event.delivery, event.after_view}, detail::pack(body));
   }
+  /// Hears of each event that send() accepts, as a recorder does.
+  virtual Subscription on_sent(std::function<void(To to, std::string_view name, const Row& values)> callback) = 0;
 
   /// `accepts(const Entity&, const T& value)` says whether the owner's write to a property that is `owner_writes` may
   /// stand. Without a check, each write of the right type and range does. A property has one check.
@@ -81,10 +97,31 @@ class ServerMessages {
   }
 
  protected:
-  using RawHandler = std::function<Result<detail::MessageBody>(const Request&, const Row&)>;
-  virtual Subscription handle(const std::string& name, bool open, RawHandler handler) = 0;
-  virtual Status post(To to, const std::string& name, Delivery delivery, detail::MessageBody body) = 0;
+  struct CommandRules {
+    bool open = false;
+    double rate_limit = 0;
+  };
+  using RawHandler = std::function<void(const Request&, const Row&, const detail::Answer&)>;
+  virtual Subscription handle(const std::string& name, CommandRules rules, RawHandler handler) = 0;
+  virtual Status post(To to, const Event<>& event, const detail::MessageBody& body) = 0;
   virtual Subscription guard(PropertyId id, std::function<bool(const Entity&, const Property&)> accepts) = 0;
+
+ private:
+  template <class Reply, class Run>
+  static Result<detail::MessageBody> reply_of(Run run) {
+    using Returned = decltype(run());
+    static_assert(std::same_as<Reply, Row> || !(std::is_void_v<Returned> || std::derived_from<Returned, Status>),
+                  "this command has a reply, so its handler must return a Reply or a Result<Reply>");
+    if constexpr (std::is_void_v<Returned>) {
+      run();
+    } else if constexpr (std::derived_from<Returned, Status>) {
+      if (const Status done = run(); !done) return done.error();
+    } else {
+      const Result<Reply> reply = run();
+      return reply ? Result<detail::MessageBody>(detail::pack(*reply)) : reply.error();
+    }
+    return detail::MessageBody{};
+  }
 };
 
 class ClientMessages {
@@ -106,6 +143,12 @@ class ClientMessages {
       return {};
     });
   }
+
+  /// Hears of every event, before its own handlers.
+  virtual Subscription on_any(
+      std::function<void(std::string_view name, const Row& values, EntityId subject)> callback) = 0;
+  /// Inside the handler of an event or a reply: the server's tick with which it left.
+  virtual Tick tick() const = 0;
 
   /// It leaves with the next poll(), or once the client is connected. Fails while it is disconnected.
   template <class Body, class Reply>

@@ -19,7 +19,7 @@ struct Message {
     std::string values;
   };
   /// The most that one with nothing awaited takes beyond its size().
-  static constexpr std::size_t most_overhead = 32;
+  static constexpr std::size_t most_overhead = 40;
 
   /// Fails for a name that is too long or nested collections, or if it takes more than `most_bytes`, which `setting`
   /// sets.
@@ -35,9 +35,13 @@ struct Message {
   Delivery delivery = Delivery::reliable;
   Kind kind = Kind::tell;
   wire::Life entity;  ///< A command's target, or the entity whose viewers get an event.
-  /// The client holds the message until it has these entities as of `tick`, or the server releases that tick.
+  Tick tick = 0;      ///< With which it left the server.
+  /// The client holds the message until it has these entities as of that tick, or the server releases the tick.
   std::vector<wire::Life> awaited;
-  Tick tick = 0;
+  bool awaits_view = false;  ///< Then only the release will do.
+  std::uint64_t ask = 0;     ///< The number of an ask within its session, from 1; or of the one that is answered.
+
+  bool is_answer() const { return kind == Kind::reply || kind == Kind::refusal; }
 };
 
 /// Messages that wait for their turn, to be sent or to be handled.

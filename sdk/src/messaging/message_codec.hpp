@@ -17,14 +17,15 @@ class MessageCodec {
   explicit MessageCodec(StreamWriter& stream) : stream_(stream) {}
 
   void send_reliable(const Message& message);
-  /// As an item of a packet, which is never sent again.
-  void send_unreliable(const Message& message, wire::ItemWriter& writer);
+  /// As an item of a packet of tick `now`, which is never sent again.
+  void send_unreliable(const Message& message, wire::ItemWriter& writer, Tick now);
   /// In the stream, after the last reliable message.
   std::uint64_t last_mark() const { return last_mark_; }
 
   // These read an entry of the stream after its topic, or the content of an item. They throw Malformed.
   void read_names(InputArchive& in);
-  Message read(InputArchive& in) const;
+  Message read_reliable(InputArchive& in);
+  Message read_unreliable(InputArchive& in, Tick now) const { return read(in, now); }
 
  private:
   struct Interned {
@@ -33,12 +34,14 @@ class MessageCodec {
   };
 
   const Interned* intern(const std::string& names);
-  static void write(OutputArchive& out, const Message& message, const Interned* names);
+  static void write(OutputArchive& out, const Message& message, const Interned* names, Tick base);
+  Message read(InputArchive& in, Tick base) const;
 
   StreamWriter& stream_;
   std::unordered_map<std::string, Interned> sent_names_;
   std::vector<std::string> received_names_;
   std::uint64_t last_mark_ = 0;
+  Tick sent_tick_ = 0, received_tick_ = 0;  // Of the last reliable messages. The next ones tell the difference.
 };
 
 }  // namespace tandem::messaging

@@ -1,5 +1,7 @@
 #include "model/value_block.hpp"
 
+#include "model/edits.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -33,6 +35,21 @@ std::optional<StoredCollection::Edits> StoredCollection::edits_after(Tick tick) 
   std::size_t first = log.size();
   while (first > first_logged && log[first - 1].tick > tick) --first;
   return Edits(log).subspan(first);
+}
+
+void StoredCollection::replace(const Collection& with, Tick now) {
+  // An insertion or erasure in a list moves up to half of it, on every client.
+  constexpr std::size_t most_moves = 1 << 20;
+  const Collection old = std::exchange(items, with);
+  if (now <= complete_after) return;
+  std::vector<Edit> edits;
+  std::size_t moves = 0;
+  for_each_difference(old, items, [&](const Edit& edit, const Property& /*displaced*/) {
+    if (edits.size() <= items.size() / 2) edits.push_back(edit);
+    if (edit.op != Edit::Op::assign) moves += std::min(edit.index, std::max(old.size(), items.size()) - edit.index);
+  });
+  if (edits.size() > items.size() / 2 || moves > most_moves) return forget_edits(now);
+  for (Edit& edit : edits) record(std::move(edit), now);
 }
 
 void StoredCollection::record(Edit edit, Tick tick) {

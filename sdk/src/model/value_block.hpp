@@ -24,6 +24,8 @@ struct StoredCollection {
   /// In a map's edits, `insert` means that the key was new.
   std::optional<Edits> edits_after(Tick tick) const;
   void record(Edit edit, Tick tick);
+  /// Takes the new items, and logs the edits that lead to them if those are few.
+  void replace(const Collection& with, Tick now);
   void forget_edits(Tick now);
 
   Collection items;

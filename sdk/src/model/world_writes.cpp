@@ -69,7 +69,10 @@ void World::assign(Entity& entity, const PropertyInfo& property, const Property&
   const Batch batch(*this);
   notifier.assigning(entity, property, value);
   recorder.writing(entity, *column);
-  write_value(*column, entity.values_, value, recorder.tick());
+  if (!is_collection(column->kind) || !recorder.tracks(entity))
+    return write_value(*column, entity.values_, value, recorder.tick());
+  reinterpret_cast<StoredCollection*>(entity.values_ + column->offset)
+      ->replace(value.stored<Collection>(), recorder.tick());
 }
 
 void World::reshape(Entity& entity, std::span<const PropertyValue> values) {

@@ -56,7 +56,7 @@ void ClientRouter::flush() {
     Message command = outgoing_.pop();
     OnReply on_reply = take_on_reply(command);
     if (command.size() <= most_bytes()) {
-      if (on_reply) sent_asks_.push_back(std::move(on_reply));
+      if (on_reply) sent_asks_[++asks_] = std::move(on_reply);
       session_->post(std::move(command));
       continue;
     }
@@ -70,8 +70,9 @@ void ClientRouter::end_session(bool is_redirect) {
   const auto fail = [&](OnReply on_reply, const char* why) {
     if (on_reply) unanswered_.emplace_back(std::move(on_reply), Error{ErrorCode::invalid_state, why});
   };
-  while (!sent_asks_.empty())
-    fail(take_front(sent_asks_), "the session ended before the reply came; the command may have been carried out");
+  asks_ = 0;
+  for (auto& [number, on_reply] : std::exchange(sent_asks_, {}))
+    fail(std::move(on_reply), "the session ended before the reply came; the command may have been carried out");
   for (std::size_t count = outgoing_.size(); count > 0; --count) {
     Message command = outgoing_.pop();
     OnReply on_reply = take_on_reply(command);
@@ -88,10 +89,10 @@ std::optional<ClientRouter::Redirect> ClientRouter::deliver(
     const std::function<void(const wire::Malformed&)>& give_up) {
   // A handler may disconnect or connect, and so replace the session.
   while (const std::optional<Message> message = session_ ? session_->take_message() : std::nullopt) {
-    const bool answers = message->kind == Message::Kind::reply || message->kind == Message::Kind::refusal;
     Row values;
     try {
-      wire::require(message->kind != Message::Kind::ask && !(answers && sent_asks_.empty()), "a reply answers nothing");
+      wire::require(message->kind != Message::Kind::ask && (!message->is_answer() || sent_asks_.contains(message->ask)),
+                    "a reply answers nothing");
       values = message->decode();
     } catch (const wire::Malformed& error) {
       give_up(error);
@@ -112,16 +113,18 @@ std::optional<ClientRouter::Redirect> ClientRouter::deliver(
 }
 
 void ClientRouter::run_handler(const Message& message, const Row& values) {
-  if (message.kind == Message::Kind::reply) return take_front(sent_asks_)(values);
-  if (message.kind == Message::Kind::refusal) {
-    return take_front(sent_asks_)(Error{value_in<ErrorCode>(values, "code").value_or(ErrorCode::refused),
-                                        value_in<std::string>(values, "text").value_or("")});
+  tick_ = message.tick;
+  if (message.is_answer()) {
+    const OnReply on_reply = std::move(sent_asks_.extract(message.ask).mapped());
+    if (message.kind == Message::Kind::reply) return on_reply(values);
+    return on_reply(Error{value_in<ErrorCode>(values, "code").value_or(ErrorCode::refused),
+                          value_in<std::string>(values, "text").value_or("")});
   }
-  const auto found = handlers_.find(message.name());
-  if (found == handlers_.end()) return;
   // If its ID has returned meanwhile, the entity that the event is about cannot be found under it.
   const Tick born = session_->mirror().life_of(message.entity.id).born;
-  found->second(values, born == message.entity.born || born == wire::Life::any ? message.entity.id : EntityId());
+  const EntityId subject = born == message.entity.born || born == wire::Life::any ? message.entity.id : EntityId();
+  any_event_(message.name(), values, subject);
+  if (const auto found = handlers_.find(message.name()); found != handlers_.end()) found->second(values, subject);
 }
 
 }  // namespace tandem::endpoint

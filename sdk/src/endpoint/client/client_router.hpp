@@ -15,6 +15,11 @@ class ClientRouter final : public ClientMessages {
                const Logger& logger)
       : state_(state), session_(session), options_(options), logger_(logger) {}
 
+  Subscription on_any(std::function<void(std::string_view, const Row&, EntityId)> callback) override {
+    return any_event_.add(std::move(callback));
+  }
+  Tick tick() const override { return tick_; }
+
   struct Redirect {
     std::string address, ticket;
   };
@@ -45,8 +50,12 @@ class ClientRouter final : public ClientMessages {
   const ClientOptions& options_;
   const Logger& logger_;
   std::map<std::string, Signal<const Row&, EntityId>, std::less<>> handlers_;
+  Signal<std::string_view, const Row&, EntityId> any_event_;
+  Tick tick_ = 0;
   messaging::MessageQueue outgoing_;
-  std::deque<OnReply> unsent_asks_, sent_asks_;       // Replies come in order.
+  std::deque<OnReply> unsent_asks_;
+  std::map<std::uint64_t, OnReply> sent_asks_;  // By their numbers in the session.
+  std::uint64_t asks_ = 0;
   std::deque<std::pair<OnReply, Error>> unanswered_;  // To be told in the next deliver().
 };
 

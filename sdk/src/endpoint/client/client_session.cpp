@@ -35,7 +35,7 @@ void ClientSession::receive(std::string_view packet, Time now) {
   channel_->accept(arrival->sequence);
   for (const std::string_view item : mirror_.messages()) {
     InputArchive in(item);
-    messaging::Message event = codec_.read(in);
+    messaging::Message event = codec_.read_unreliable(in, tick);
     wire::require(event.kind == messaging::Message::Kind::tell, "a reply came unreliably");
     unreliable_.push_received(std::move(event), options_.max_queued_bytes);
   }
@@ -45,6 +45,7 @@ std::optional<messaging::Message> ClientSession::take_message() {
   if (!unreliable_.empty()) return unreliable_.pop();
   if (reliable_.empty()) return {};
   messaging::Message& next = reliable_.front();
+  if (next.awaits_view && next.tick > released_) return {};
   while (!next.awaited.empty() && (next.tick <= released_ || mirror_.has_news(next.awaited.back(), next.tick)))
     next.awaited.pop_back();
   return next.awaited.empty() ? std::optional(reliable_.pop()) : std::nullopt;
@@ -75,7 +76,7 @@ void ClientSession::read_entry(std::string_view entry) {
       codec_.read_names(in);
       break;
     case Topic::message:
-      reliable_.push_received(codec_.read(in), options_.max_queued_bytes);
+      reliable_.push_received(codec_.read_reliable(in), options_.max_queued_bytes);
       break;
     case Topic::release:
       in(released_);
@@ -110,7 +111,7 @@ void ClientSession::send(transport::Connections& connection) {
   messaging::PacketWriter writer(*channel_, {now, usual_frame, most_per_poll}, transmit);
   writer.add_stream(unreliable_commands_.empty() ? 0 : writer.allowance() / 2);
   while (!unreliable_commands_.empty() && writer.allowance() > 0)
-    codec_.send_unreliable(unreliable_commands_.pop(), writer);
+    codec_.send_unreliable(unreliable_commands_.pop(), writer, 0);
   unreliable_commands_ = {};
   writer.add_stream(0);
   if (now >= next_probe_) {

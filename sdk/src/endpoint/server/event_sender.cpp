@@ -30,7 +30,7 @@ void EventSender::post(Message message) {
 void EventSender::write_reliable(replication::ReplicationState& state, bool is_resyncing) {
   replication::PendingEntities pending_entities(state);
   is_leaving_ |= redirect_.has_value();
-  if (is_leaving_ || !is_resyncing) release(pending_entities);
+  if (is_leaving_ || !is_resyncing) release(state, pending_entities);
   while (!reliable_.empty()) write(reliable_.pop(), state, pending_entities, is_resyncing);
   if (redirect_) codec_.send_reliable(*std::exchange(redirect_, {}));
 }
@@ -38,8 +38,13 @@ void EventSender::write_reliable(replication::ReplicationState& state, bool is_r
 void EventSender::write(Message message, replication::ReplicationState& state,
                         replication::PendingEntities& pending_entities, bool is_resyncing) {
   if (!is_for(state, message)) return;
-  message.tick = state.history().now();
+  message.tick = std::min(message.tick, state.history().now());
   if (is_leaving_) message.awaited.clear();
+  message.awaits_view &= !is_leaving_;
+  if (message.awaits_view) {
+    state.await_view();
+    awaited_.emplace_back(message.tick, wire::Life{});
+  }
   for (wire::Life& life : message.awaited) {
     const auto net_index = pending_entities.behind_on(life, message.tick);
     if (net_index) {
@@ -59,10 +64,12 @@ void EventSender::write(Message message, replication::ReplicationState& state,
 }
 
 // The client cannot always tell that it has what a message awaits: the entity may have gone before it ever arrived.
-void EventSender::release(replication::PendingEntities& pending_entities) {
+void EventSender::release(const replication::ReplicationState& state, replication::PendingEntities& pending_entities) {
+  const auto has_arrived = [&](const std::pair<Tick, wire::Life>& awaited) {
+    return awaited.second.id ? !pending_entities.behind_on(awaited.second, awaited.first) : state.has_first_view();
+  };
   Tick released = 0;
-  while (!awaited_.empty() &&
-         (is_leaving_ || !pending_entities.behind_on(awaited_.front().second, awaited_.front().first))) {
+  while (!awaited_.empty() && (is_leaving_ || has_arrived(awaited_.front()))) {
     const Tick tick = awaited_.front().first;
     awaited_.pop_front();
     if (awaited_.empty() || awaited_.front().first != tick) released = tick;
@@ -74,7 +81,8 @@ void EventSender::release(replication::PendingEntities& pending_entities) {
 void EventSender::send_unreliable(const replication::ReplicationState& state, wire::ItemWriter& writer,
                                   std::ptrdiff_t reserve) {
   while (!unreliable_.empty() && writer.allowance() > reserve) {
-    if (const Message message = unreliable_.pop(); is_for(state, message)) codec_.send_unreliable(message, writer);
+    if (const Message message = unreliable_.pop(); is_for(state, message))
+      codec_.send_unreliable(message, writer, state.history().now());
   }
 }
 

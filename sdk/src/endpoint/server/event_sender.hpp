@@ -35,14 +35,14 @@ class EventSender {
  private:
   void write(messaging::Message message, replication::ReplicationState& state,
              replication::PendingEntities& pending_entities, bool is_resyncing);
-  void release(replication::PendingEntities& pending_entities);
+  void release(const replication::ReplicationState& state, replication::PendingEntities& pending_entities);
 
   messaging::StreamWriter& stream_;
   messaging::MessageCodec& codec_;
   messaging::MessageQueue reliable_, unreliable_;
   bool has_some_for_viewers_ = false;
   std::optional<messaging::Message> redirect_;      // It goes last, since the client reads nothing after it.
-  std::list<std::pair<Tick, wire::Life>> awaited_;  // By the messages that the client may be holding.
+  std::list<std::pair<Tick, wire::Life>> awaited_;  // By messages that the client may hold. No ID means its whole view.
   std::uint64_t release_mark_ = 0;
   bool is_leaving_ = false;
 };

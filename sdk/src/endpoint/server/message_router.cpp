@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/recycle.hpp"
-#include "base/scope_exit.hpp"
 #include "model/messages.hpp"
 
 namespace tandem::endpoint {
@@ -36,15 +35,40 @@ bool is_finite(const Property& value) {
 
 }  // namespace
 
+/// Makes sure that a command is answered exactly once, even if its handler throws or drops its Responder.
+class MessageRouter::OwedAnswer {
+ public:
+  OwedAnswer(std::shared_ptr<MessageRouter*> router, ClientId client, Message command)
+      : router_(std::move(router)), client_(client), command_(std::move(command)) {}
+  OwedAnswer(const OwedAnswer&) = delete;
+  OwedAnswer& operator=(const OwedAnswer&) = delete;
+  ~OwedAnswer() {
+    if (router_) give(Error{ErrorCode::refused, "the server's handler threw an exception, or gave no reply"});
+  }
+
+  void give(Result<detail::MessageBody> reply) {
+    const std::shared_ptr<MessageRouter*> router = std::exchange(router_, nullptr);
+    if (router && *router != nullptr) (*router)->answer(client_, command_, std::move(reply));
+  }
+
+ private:
+  std::shared_ptr<MessageRouter*> router_;
+  ClientId client_;
+  Message command_;
+};
+
 MessageRouter::MessageRouter(EntityManager& entities, SharedState& shared, SessionManager& sessions)
     : entities_(entities), shared_(shared), sessions_(sessions) {
-  handlers_[messaging::write_command.name].run.set(std::bind_front(&MessageRouter::write_properties, this));
+  handlers_[messaging::write_command.name].run.set(
+      [this](const Request& request, const Row& values, const detail::Answer& answer) {
+        answer(write_properties(request, values));
+      });
   sessions.on_commands = [this](ClientId client) { senders_.push_back(client); };
   sessions.before_parting = std::bind_front(&MessageRouter::route_early, this);
 }
 
-Subscription MessageRouter::handle(const std::string& name, bool open, RawHandler handler) {
-  handlers_[name].open = open;
+Subscription MessageRouter::handle(const std::string& name, CommandRules rules, RawHandler handler) {
+  handlers_[name].rules = rules;
   return handlers_[name].run.set(std::move(handler));
 }
 
@@ -78,32 +102,39 @@ void MessageRouter::handle_command(ClientEntry& client, const Message& command) 
   } catch (const wire::Malformed& error) {
     return sessions_.expel(client, error);
   }
-  // Replies are matched by their order, so even a handler that throws must give one.
-  Result<detail::MessageBody> reply = Error{ErrorCode::refused, "the server's handler threw an exception"};
-  const detail::ScopeExit done([&] { answer(client.applicant.client, command, std::move(reply)); });
-  reply = carry_out(client.applicant, command, values);
+  const Applicant& sender = client.applicant;
+  const auto found = handlers_.find(command.name());
+  if (found == handlers_.end() || !found->second.run) {
+    return answer(sender.client, command,
+                  Error{ErrorCode::not_found, "the server handles no command " + detail::in_quotes(command.name())});
+  }
+  const Result<Entity*> target = permit(client, command, found->second.rules);
+  if (!target) return answer(sender.client, command, target.error());
+  const auto owed = std::make_shared<OwedAnswer>(self_, sender.client, command);
+  found->second.run(Request{sender.client, sender.user, *target}, values,
+                    detail::Answer([owed](Result<detail::MessageBody> reply) { owed->give(std::move(reply)); }));
 }
 
-Result<detail::MessageBody> MessageRouter::carry_out(const Applicant& sender, const Message& command,
-                                                     const Row& values) {
-  const auto found = handlers_.find(command.name());
-  if (found == handlers_.end() || !found->second.run)
-    return Error{ErrorCode::not_found, "the server handles no command " + detail::in_quotes(command.name())};
-  const auto& [open, run] = found->second;
-  Entity* const target = target_of(command.entity);
-  const auto is_allowed = [&, is_global = open] {
-    if (target->owner() == sender.client) return true;
-    const std::uint32_t slot = history_.slot_of(target->id());
-    return is_global && history_.alive().contains(slot) &&
-           sessions_.find(sender.client)->session.state().audience_mask(slot) != 0;
+// Gives the command's target, which may be null, or why its handler must not run.
+Result<Entity*> MessageRouter::permit(ClientEntry& client, const Message& command, const CommandRules& rules) {
+  const auto refuse = [&](ErrorCode code, const std::string& why) {
+    return Error{code, "command " + detail::in_quotes(command.name()) + why};
   };
-  // The answer does not tell a hidden entity from one that is gone.
-  if (command.entity.id && (target == nullptr || !is_allowed())) {
-    return Error{ErrorCode::refused, "command " + detail::in_quotes(command.name()) + " is aimed at " +
-                                         detail::describe(command.entity.id) + ", which the sender does not " +
-                                         (open ? "see" : "own")};
+  if (rules.rate_limit > 0) {
+    const Time now = sessions_.now();
+    const Time cost(std::llround(std::min(1e6 / rules.rate_limit, 1e15)));
+    Time& paid_at = client.rate_debts[std::string(command.name())];
+    if (std::max(paid_at, now) + cost > now + std::max<Time>(cost, std::chrono::milliseconds(1001)))
+      return refuse(ErrorCode::limit_exceeded, " comes more often than its rate_limit allows");
+    paid_at = std::max(paid_at, now) + cost;
   }
-  return run(Request{sender.client, sender.user, target}, values);
+  Entity* const target = target_of(command.entity);
+  if (!command.entity.id || (target != nullptr && target->owner() == client.applicant.client)) return target;
+  const std::uint32_t slot = target != nullptr ? history_.slot_of(target->id()) : none;
+  if (rules.open && history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0) return target;
+  // The answer does not tell a hidden entity from one that is gone.
+  return refuse(ErrorCode::refused, " is aimed at " + detail::describe(command.entity.id) +
+                                        ", which the sender does not " + (rules.open ? "see" : "own"));
 }
 
 Entity* MessageRouter::target_of(wire::Life life) const {
@@ -138,37 +169,48 @@ void MessageRouter::answer(ClientId client, const Message& command, Result<detai
   }
   if (reply) {
     reply->references.push_back(command.entity.id);
-    const Status sent = enqueue(To::client(client), Message::Kind::reply, "", Delivery::reliable, std::move(*reply));
-    if (sent) return;
-    reply = sent.error();
+    const Status sent = enqueue(To::client(client), Message::Kind::reply, "", Delivery::reliable, *reply);
+    if (!sent) reply = sent.error();
   }
-  constexpr std::size_t longest_refusal = 400;  // It fits the least max_queued_bytes.
-  const Row refusal{{"code", reply.error().code}, {"text", reply.error().message.substr(0, longest_refusal)}};
-  enqueue(To::client(client), Message::Kind::refusal, "", Delivery::reliable, {refusal, {command.entity.id}});
+  if (!reply) {
+    constexpr std::size_t longest_refusal = 400;  // It fits the least max_queued_bytes.
+    const Row refusal{{"code", reply.error().code}, {"text", reply.error().message.substr(0, longest_refusal)}};
+    enqueue(To::client(client), Message::Kind::refusal, "", Delivery::reliable, {refusal, {command.entity.id}});
+  }
+  outgoing_.back().message.ask = command.ask;
 }
 
-Status MessageRouter::post(To to, const std::string& name, Delivery delivery, detail::MessageBody body) {
+Status MessageRouter::post(To to, const Event<>& event, const detail::MessageBody& body) {
   if (to.kind == To::Kind::client) {
     const auto known = sessions_.get(ClientId(static_cast<std::uint32_t>(to.number)));
     if (!known) return shared_.logger.fail(known.error().code, known.error().message);
   }
-  return enqueue(to, Message::Kind::tell, name, delivery, std::move(body));
+  if (event.after_view && event.delivery != Delivery::reliable) {
+    return shared_.logger.fail(ErrorCode::invalid_argument,
+                               "event " + detail::in_quotes(event.name) + " must be reliable to wait for the view");
+  }
+  if (Status sent = enqueue(to, Message::Kind::tell, event.name, event.delivery, body); !sent) return sent;
+  outgoing_.back().message.awaits_view = event.after_view;
+  sent_(to, event.name, body.values);
+  return {};
 }
 
 Status MessageRouter::enqueue(To to, Message::Kind kind, std::string_view name, Delivery delivery,
-                              detail::MessageBody body) {
+                              const detail::MessageBody& body) {
   Result<Message> message =
       Message::encode(name, body.values, delivery, shared_.options.max_queued_bytes / 2, "max_queued_bytes");
   if (!message) return shared_.logger.fail(message.error().code, message.error().message);
   const EntityId subject(to.kind == To::Kind::viewers ? to.number : 0);
   Outgoing& event = outgoing_.emplace_back(Outgoing{to, *std::move(message), history_.slot_of(subject)});
   event.message.kind = kind;
+  event.message.tick = history_.now() + 1;
   event.message.entity = {subject, history_.born(event.subject_slot)};
   if (delivery != Delivery::reliable) return {};
-  body.references.push_back(subject);
-  for (const NamedValue& each : body.values) add_references(each.value, body.references);
-  sort_uniquely(body.references);
-  for (const EntityId id : body.references) {
+  std::vector<EntityId> named = body.references;
+  named.push_back(subject);
+  for (const NamedValue& each : body.values) add_references(each.value, named);
+  sort_uniquely(named);
+  for (const EntityId id : named) {
     if (!id || is_local(id)) continue;
     event.message.awaited.push_back({id});
     event.awaited_slots.push_back(history_.slot_of(id));
@@ -223,6 +265,11 @@ void MessageRouter::route(Outgoing& event) {
   if (to.kind == To::Kind::client) recipients_.emplace_back(static_cast<std::uint32_t>(to.number));
   if (to.kind == To::Kind::room) {
     for (const auto* member : shared_.interest.rules().members(RoomId(to.number))) recipients_.push_back(member->id);
+  }
+  if (message.kind == Message::Kind::tell) {
+    for (const auto* spectator : shared_.interest.rules().spectators) {
+      if (std::ranges::count(recipients_, spectator->spectated->id) != 0) recipients_.push_back(spectator->id);
+    }
   }
   if (slot != none) shared_.interest.add_possible_viewers(slot, recipients_);
   sort_uniquely(recipients_);

@@ -8,7 +8,13 @@ namespace tandem::endpoint {
 class MessageRouter final : public ServerMessages {
  public:
   MessageRouter(EntityManager& entities, SharedState& shared, SessionManager& sessions);
+  MessageRouter(const MessageRouter&) = delete;
+  MessageRouter& operator=(const MessageRouter&) = delete;
+  ~MessageRouter() override { *self_ = nullptr; }
 
+  Subscription on_sent(std::function<void(To, std::string_view, const Row&)> callback) override {
+    return sent_.add(std::move(callback));
+  }
   /// Runs the handlers of the commands that have come, up to each client's share of the tick.
   void handle_commands();
   /// In a tick's plan, once interest has followed it: hands the events and links so far to their sessions.
@@ -21,9 +27,10 @@ class MessageRouter final : public ServerMessages {
  private:
   using Message = messaging::Message;
   struct Handler {
-    bool open = false;
-    Callback<Result<detail::MessageBody>(const Request&, const Row&)> run;
+    CommandRules rules;
+    Callback<void(const Request&, const Row&, const detail::Answer&)> run;
   };
+  class OwedAnswer;
   /// An event that waits for the tick to end. Slots tell an entity from another life of its ID in the same tick.
   struct Outgoing {
     To to;
@@ -32,16 +39,16 @@ class MessageRouter final : public ServerMessages {
     std::vector<std::uint32_t> awaited_slots;
   };
 
-  Subscription handle(const std::string& name, bool open, RawHandler handler) override;
-  Status post(To to, const std::string& name, Delivery delivery, detail::MessageBody body) override;
+  Subscription handle(const std::string& name, CommandRules rules, RawHandler handler) override;
+  Status post(To to, const Event<>& event, const detail::MessageBody& body) override;
   Subscription guard(PropertyId id, std::function<bool(const Entity&, const Property&)> accepts) override;
 
   void handle_command(ClientEntry& client, const Message& command);
-  Result<detail::MessageBody> carry_out(const Applicant& sender, const Message& command, const Row& values);
+  Result<Entity*> permit(ClientEntry& client, const Message& command, const CommandRules& rules);
   Entity* target_of(wire::Life life) const;
   Result<detail::MessageBody> write_properties(const Request& request, const Row& values);
   void answer(ClientId client, const Message& command, Result<detail::MessageBody> reply);
-  Status enqueue(To to, Message::Kind kind, std::string_view name, Delivery delivery, detail::MessageBody body);
+  Status enqueue(To to, Message::Kind kind, std::string_view name, Delivery delivery, const detail::MessageBody& body);
 
   void route(Outgoing& event);
   void route_early(ClientEntry& client);
@@ -54,6 +61,8 @@ class MessageRouter final : public ServerMessages {
   SessionManager& sessions_;
   std::map<std::string, Handler, std::less<>> handlers_;
   std::map<std::uint32_t, Callback<bool(const Entity&, const Property&)>> write_checks_;  // By property.
+  Signal<To, std::string_view, const Row&> sent_;
+  std::shared_ptr<MessageRouter*> self_ = std::make_shared<MessageRouter*>(this);  // For answers that outlive it.
   std::vector<ClientId> senders_;  // Those with commands to handle, in order of arrival.
   std::vector<Outgoing> outgoing_;
   std::vector<std::vector<EntityId>> links_;

@@ -77,7 +77,9 @@ void ServerSession::read_entry(std::string_view entry) {
 
 void ServerSession::read_command(InputArchive& in, Delivery delivery) {
   using Kind = messaging::Message::Kind;
-  messaging::Message command = codec_.read(in);
+  messaging::Message command =
+      delivery == Delivery::reliable ? codec_.read_reliable(in) : codec_.read_unreliable(in, 0);
+  if (command.kind == Kind::ask) command.ask = ++asks_;
   wire::require(command.kind <= (delivery == Delivery::reliable ? Kind::ask : Kind::tell),
                 "a client sent what only a server may");
   if (delivery == Delivery::reliable || commands_.size() < shared_.options.commands_per_tick)

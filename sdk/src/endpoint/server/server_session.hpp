@@ -84,6 +84,7 @@ class ServerSession {
   EventSender events_{channel_->outgoing(), codec_};
 
   messaging::MessageQueue commands_;
+  std::uint64_t asks_ = 0;
   Tick commands_tick_ = 0;
   std::size_t commands_taken_ = 0;  // Since that tick.
   bool said_goodbye_ = false;

@@ -23,6 +23,8 @@ struct ClientEntry {
   std::optional<Time> leave_by;  ///< Once it is being redirected.
   ServerSession session;
   Applicant applicant;
+  /// For each command with a rate limit: when the client will have paid for those that it has sent.
+  std::map<std::string, Time, std::less<>> rate_debts;
   Token token = random_token();
   std::optional<transport::Peer> peer;
   Time deadline{};  ///< While applying or dropped.

@@ -30,10 +30,10 @@ void BaselineTable::put(std::size_t page, IndexMask indexes, AckState ack) {
   pages_[page].members |= indexes;
   if (ack.current) return still_current(page, indexes);
   pages_[page].due |= indexes;
+  if (ack.initial) add_to_first_view(page, indexes);
   if (ack.absent) {
     pages_[page].absent |= indexes;
     if (ack.offered) details_[page].offered |= indexes;
-    if (ack.initial) details_[page].initial |= indexes;
   } else {
     set_since(page, indexes, ack.since);
   }
@@ -162,8 +162,8 @@ void BaselineTable::delivered(std::size_t page, IndexMask indexes, IndexMask tup
     masks.bound |= newly_bound;
   }
   if ((masks.absent & indexes) != 0) {
+    details_[page].initial &= ~(masks.absent & indexes);
     masks.absent &= ~indexes;
-    details_[page].initial &= ~indexes;
   }
   if (!remembers(tick)) return set_since(page, indexes, tick);
   known_[tick][page] |= indexes;
@@ -204,7 +204,10 @@ bool BaselineTable::settled() const {
 }
 
 bool BaselineTable::lacks_first_view() const {
-  return std::ranges::any_of(details_, [](const Details& details) { return details.initial != 0; });
+  for (std::size_t page = 0; page < pages(); ++page) {
+    if ((details_[page].initial & ~current(page)) != 0) return true;
+  }
+  return false;
 }
 
 BaselineTable::Priority& BaselineTable::priority(std::size_t page) {

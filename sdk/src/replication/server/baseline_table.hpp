@@ -98,6 +98,7 @@ class BaselineTable {
   /// For assertions.
   bool is_consistent() const;
   bool settled() const;
+  void add_to_first_view(std::size_t page, IndexMask indexes) { details_[page].initial |= indexes; }
   bool lacks_first_view() const;
 
   /// The priority that each index of a page has accumulated while the budget held it back.

@@ -346,6 +346,15 @@ Tick ReplicationState::changed_at(NetIndex net_index) const {
   return own.slot == none || own.audience_mask == 0 ? 0 : history_->changed_at(own.slot);
 }
 
+void ReplicationState::await_view() {
+  for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
+    BaselineTable& table = baselines(space);
+    for (std::size_t page = 0; page < table.pages(); ++page) table.add_to_first_view(page, table.page(page).absent);
+  }
+  for (const auto& [life, removed] : removed_entities())
+    baselines(removed.space).add_to_first_view(page_of(removed.number), bit_of(removed.number));
+}
+
 bool ReplicationState::holds_exactly_its_view() const {
   const auto lacks_some = [](const BaselineTable::Page& page) { return page.absent != 0; };
   if (!waiting_.empty() || per_client_.pending_removals() != 0 ||

@@ -35,6 +35,8 @@ class ReplicationState {
   /// The next visible slot, going round, or `none`.
   std::uint32_t next_visible();
   bool has_started() const { return has_started_; }
+  /// Makes a first view of all that the client lacks now, and of all that it has yet to remove.
+  void await_view();
   bool has_first_view() const {
     return waiting_.empty() && !per_client_.baselines().lacks_first_view() && !shared_.lacks_first_view();
   }

@@ -130,6 +130,17 @@ Status InterestCalls::set_scope(Scope scope) {
   return {};
 }
 
+Status InterestCalls::spectate(ClientId spectator, ClientId player) {
+  const Result<ClientRules*> found = find(spectator);
+  if (!found) return found.error();
+  const Result<ClientRules*> target = player ? find(player) : nullptr;
+  if (!target) return target.error();
+  if (player && (player == spectator || (*target)->spectated != nullptr || !(*found)->spectators.empty()))
+    return logger_.fail(ErrorCode::invalid_argument, "a spectator cannot itself be spectated");
+  rules_.spectate(**found, *target);
+  return {};
+}
+
 Status InterestCalls::join(ClientId client, RoomId room) {
   const Result<ClientRules*> found = find(client);
   if (!found) return found.error();

@@ -19,6 +19,7 @@ class InterestCalls final : public Interest {
   Status unwatch(WatchId watch) override;
   Status set_scope(ClientId client, Scope scope) override;
   Status set_scope(Scope scope) override;
+  Status spectate(ClientId spectator, ClientId player) override;
   Status join(ClientId client, RoomId room) override;
   Status leave(ClientId client, RoomId room) override;
   Status place(EntityId entity, RoomId room) override;

@@ -58,6 +58,7 @@ void InterestManager::follow(const ChangeSet& changes) {
   for (const std::uint32_t slot : rules_.marked_for_all) mark_possible_viewers(slot);
   recycle(rules_.marked_for_all);
   if (rules_.by_id.size() != everywhere_.size() || mostly_placed_) mark_news();
+  for (ClientRules* spectator : rules_.spectators) spectator->stale |= spectator->spectated->stale;
 }
 
 void InterestManager::follow_schema() {
@@ -154,7 +155,10 @@ void InterestManager::mark_news() {
 }
 
 void InterestManager::add_possible_viewers(std::uint32_t slot, std::vector<ClientId>& clients) const {
-  for_possible_viewers(slot, everywhere_, [&](const ClientRules& client) { clients.push_back(client.id); });
+  for_possible_viewers(slot, everywhere_, [&](const ClientRules& client) {
+    clients.push_back(client.id);
+    for (const ClientRules* spectator : client.spectators) clients.push_back(spectator->id);
+  });
 }
 
 bool InterestManager::has_news() const {
@@ -200,7 +204,9 @@ void InterestManager::evaluate(ClientRules& client) {
   if (result.replaces) {
     client.is_playing = true;
     rules_.has_shown_everything |= rules_.scope_of(client) == Scope::automatic;
-    list_whole_view(client);
+    list_whole_view(client.viewpoint());
+    if (client.spectated != nullptr)
+      client.owned.for_each_slot([&](std::uint32_t slot) { entries_.push_back({slot}); });
   }
   result.entries = entries_.size() - result.first_entry;
   result.news = news_.size() - result.first_news;
@@ -220,7 +226,7 @@ bool InterestManager::passes_predicate(const ClientRules& client, std::uint32_t 
   rules_.is_locked = true;
   const detail::ScopeExit done([&] { rules_.is_locked = false; });
   try {
-    return rules_.predicate(client.id, history_.entity(slot));
+    return rules_.predicate(client.viewpoint().id, history_.entity(slot));
   } catch (...) {
     // Letting it through would leave the later clients a tick behind.
     logger_.write(LogLevel::error, "the interest predicate threw, which counts as false");
@@ -228,8 +234,9 @@ bool InterestManager::passes_predicate(const ClientRules& client, std::uint32_t 
   }
 }
 
-AudienceMask InterestManager::audience_mask_of(const ClientRules& client, std::uint32_t slot) {
+AudienceMask InterestManager::audience_mask_of(const ClientRules& recipient, std::uint32_t slot) {
   const Entity& entity = history_.entity(slot);
+  const ClientRules& client = entity.owner() == recipient.id ? recipient : recipient.viewpoint();
   const RuleSet::EntityRules* rules = rules_.ruled.contains(slot) ? &rules_.entities.at(slot) : nullptr;
   const bool owns = entity.owner() == client.id;
   const bool nearby =
@@ -240,7 +247,7 @@ AudienceMask InterestManager::audience_mask_of(const ClientRules& client, std::u
   if (visibility == Visibility::by_rules) {
     if (!nearby && !sees_everywhere(client)) return 0;
     if (rules != nullptr && rules->room && !client.is_in(rules->room)) return 0;
-    if (rules_.predicate && !passes_predicate(client, slot)) return 0;
+    if (rules_.predicate && !passes_predicate(recipient, slot)) return 0;
   }
   AudienceMask audience_mask =
       audience::everyone | (owns ? audience::owner : audience::others) | (nearby ? audience::nearby : 0);

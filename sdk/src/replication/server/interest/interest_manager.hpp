@@ -48,7 +48,7 @@ class InterestManager {
   void mark_news();
 
   void list_whole_view(const ClientRules& client);
-  AudienceMask audience_mask_of(const ClientRules& client, std::uint32_t slot);
+  AudienceMask audience_mask_of(const ClientRules& recipient, std::uint32_t slot);
   bool passes_predicate(const ClientRules& client, std::uint32_t slot);
 
   const EntityManager& entities_;

@@ -5,7 +5,7 @@ namespace tandem::replication {
 ClientInterest::Distance ClientRules::distance_to(std::uint32_t slot) const {
   constexpr float unknown = std::numeric_limits<float>::infinity();
   Distance closest{unknown, unknown};
-  for (const Watches::Watch* watch : watches) {
+  for (const Watches::Watch* watch : viewpoint().watches) {
     if (watch->grid == nullptr) continue;
     const auto distance = static_cast<float>(std::sqrt(squared_distance(watch->centre, watch->grid->anchor(slot))));
     if (distance < closest.absolute) closest = {distance, distance / watch->radius};
@@ -21,7 +21,21 @@ void RuleSet::add(ClientRules& client) {
   scopes_changed = true;
 }
 
+void RuleSet::spectate(ClientRules& spectator, ClientRules* player) {
+  if (ClientRules* old = std::exchange(spectator.spectated, player)) {
+    std::erase(old->spectators, &spectator);
+    std::erase(spectators, &spectator);
+  }
+  if (player != nullptr) {
+    player->spectators.push_back(&spectator);
+    spectators.push_back(&spectator);
+  }
+  spectator.stale = scopes_changed = true;
+}
+
 void RuleSet::remove(ClientRules& client) {
+  spectate(client, nullptr);
+  while (!client.spectators.empty()) spectate(*client.spectators.back(), nullptr);
   while (!client.rooms.empty()) leave(client, client.rooms.back());
   for (Watches::Watch* watch : client.watches) watches.remove(*watch);
   client.shown.for_each_slot([&](std::uint32_t slot) { std::erase(entities.at(slot).clients, client.id); });

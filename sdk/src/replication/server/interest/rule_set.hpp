@@ -19,12 +19,17 @@ struct ClientRules final : ClientInterest {
   Distance distance_to(std::uint32_t slot) const override;
   bool is_in(RoomId room) const { return std::ranges::binary_search(rooms, room); }
 
+  /// The client whose rules say what this one sees.
+  const ClientRules& viewpoint() const { return spectated != nullptr ? *spectated : *this; }
+
   ClientId id;
   const ReplicationState& state;  ///< What it saw at the last tick.
   std::uint32_t number = 0;       ///< In RuleSet::clients.
   Scope scope = Scope::automatic;
   std::vector<Watches::Watch*> watches;
   std::vector<RoomId> rooms;
+  ClientRules* spectated = nullptr;
+  std::vector<ClientRules*> spectators;
   SlotMap<bool> shown;  ///< False if hidden.
 
   DirtyLists::List marked;
@@ -54,8 +59,10 @@ struct RuleSet {
   void add(ClientRules& client);
   void remove(ClientRules& client);
   void leave(ClientRules& client, RoomId room);
+  /// `player` may be null.
+  void spectate(ClientRules& spectator, ClientRules* player);
   Scope scope_of(const ClientRules& client) const {
-    return client.scope == Scope::automatic ? usual_scope : client.scope;
+    return client.viewpoint().scope == Scope::automatic ? usual_scope : client.viewpoint().scope;
   }
 
   EntityRules& rules_for(std::uint32_t slot);
@@ -66,6 +73,7 @@ struct RuleSet {
 
   void mark(ClientRules& client, std::uint32_t slot, DirtyLists::Reason reason = DirtyLists::Reason::visibility) {
     if (!client.stale) marks.add(client.marked, slot, reason);
+    for (ClientRules* spectator : client.spectators) mark(*spectator, slot, reason);
   }
   void mark_members(RoomId room, std::uint32_t slot);
   void mark_everyone(std::uint32_t slot);
@@ -76,6 +84,7 @@ struct RuleSet {
   std::unordered_map<std::uint32_t, EntityRules> entities;  ///< By slot, for those that have any.
   NumberSet ruled, placed, shown_to_all;  ///< The slots that have rules; a room; or are shown to everyone.
   std::unordered_map<RoomId, Room> rooms;
+  std::vector<ClientRules*> spectators;
   Watches watches;
   Scope usual_scope = Scope::automatic;  ///< Of the clients that have none of their own.
   Callback<bool(ClientId, const Entity&)> predicate;
