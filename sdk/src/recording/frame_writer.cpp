@@ -6,12 +6,13 @@ namespace tandem::recording {
 
 using replication::IndexSpace;
 
-bool FrameWriter::write_frame(Tick tick, std::span<const EntityId> left) {
+bool FrameWriter::write_frame(Tick tick, std::span<const EntityId> left, std::string notes) {
   constexpr std::size_t resting_per_tick = 1024;
   const bool is_first = !state_;
   frame_.tick = tick;
   frame_.body.clear();
-  frame_.starts_key = is_first || (!in_key_ && is_key_due(tick));
+  frame_.notes = std::move(notes);
+  frame_.starts_key = !in_key_ && is_in_key(tick);
   out_.write_varint(history_.now());
   if (frame_.starts_key) {
     sender_.emplace(state_.emplace(history_));
@@ -35,10 +36,11 @@ bool FrameWriter::write_frame(Tick tick, std::span<const EntityId> left) {
   learner_.end_tick();
 
   (in_key_ ? key_bytes_ : bytes_since_key_) += frame_.body.size();
+  bytes_since_key_ += frame_.notes.size();
   frame_.ends_key = in_key_ && state_->has_first_view();
   in_key_ &= !frame_.ends_key;
   const bool says_something = frame_.starts_key || frame_.ends_key || frame_.body.size() != items_start ||
-                              known.catalog != told_.catalog || known.book != told_.book;
+                              !frame_.notes.empty() || known.catalog != told_.catalog || known.book != told_.book;
   frames_since_key_ += says_something ? 1 : 0;
   return says_something;
 }

@@ -13,12 +13,16 @@ namespace tandem::recording {
 /// A key is a fresh sync. Entities at rest are told a few at a time, so that a large world causes no long tick.
 class FrameWriter final : wire::ItemWriter {
  public:
-  FrameWriter(replication::SnapshotHistory& history, Tick seek_interval)
-      : history_(history), seek_interval_(seek_interval) {}
+  explicit FrameWriter(replication::SnapshotHistory& history) : history_(history) {}
+
+  /// The most ticks from one key to the next. With 0 they are placed by how much has changed.
+  void set_seek_interval(Tick ticks) { seek_interval_ = ticks; }
 
   /// Call it after each commit to the snapshot history. `left` are those of its destroyed entities that only left a
   /// view. False if the frame says nothing.
-  bool write_frame(Tick tick, std::span<const EntityId> left = {});
+  bool write_frame(Tick tick, std::span<const EntityId> left, std::string notes);
+  /// Whether the next frame, at this tick, will be part of a key.
+  bool is_in_key(Tick tick) const { return !state_ || in_key_ || is_key_due(tick); }
   const Frame& frame() const { return frame_; }
 
  private:
@@ -38,7 +42,7 @@ class FrameWriter final : wire::ItemWriter {
   void add(std::string_view bytes, std::size_t count) override;
 
   replication::SnapshotHistory& history_;
-  Tick seek_interval_;
+  Tick seek_interval_ = 0;
   replication::PacingRules no_pacing_;
   replication::ClientInterest no_interest_;
   replication::Scheduler scheduler_{no_pacing_};

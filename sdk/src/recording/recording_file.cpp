@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <sstream>
 
 #include <tandem/recording.hpp>
 #include <tandem/server.hpp>
@@ -17,10 +18,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view signature = "Tandem recording, format ";
+constexpr std::string_view name_in_memory = "the recording in memory";
 
-// A frame's kind is the sum of the first two that apply to it.
+// A frame's kind is the sum of those of the first three that apply to it.
 namespace block {
-constexpr unsigned starts_key = 1, ends_key = 2, header = 4, index = 5, end = 6;
+constexpr unsigned starts_key = 1, ends_key = 2, has_notes = 8, label = 4, index = 5, end = 6;
 }
 
 constexpr std::size_t head_size = 21;
@@ -38,6 +40,8 @@ std::span<std::uint8_t> field(HeadBytes& head, std::size_t offset, std::size_t s
   return {reinterpret_cast<std::uint8_t*>(&head[offset]), size};
 }
 
+std::string first_line() { return std::string(signature) + std::to_string(recording_format); }
+
 fs::path native_path(const std::string& path) { return std::u8string(path.begin(), path.end()); }
 
 Error system_failure(const char* action, const std::string& path) {
@@ -53,7 +57,7 @@ void Index::note(const Frame& frame, std::uint64_t offset) {
 }
 
 Result<FileWriter> FileWriter::create(const std::string& path, bool secret) {
-  const std::string line = std::string(signature) + std::to_string(recording_format);
+  const std::string line = first_line();
   const auto secrecy = secret ? transport::Secrecy::secret : transport::Secrecy::open;
   if (const auto created = transport::create_key_file(path, line, secrecy); !created) return created.error();
   FileWriter recording;
@@ -66,6 +70,14 @@ Result<FileWriter> FileWriter::create(const std::string& path, bool secret) {
   return recording;
 }
 
+FileWriter FileWriter::in_memory(std::string& bytes) {
+  FileWriter recording;
+  recording.name_ = name_in_memory;
+  recording.memory_ = &(bytes = first_line() + '\n');
+  recording.size_ = bytes.size();
+  return recording;
+}
+
 Status FileWriter::write_block(unsigned kind, std::uint64_t number, std::string_view body) {
   if (body.size() > UINT32_MAX)
     return Error{ErrorCode::limit_exceeded, "cannot write " + name_ + ": one tick of a recording holds at most 4 GiB"};
@@ -75,25 +87,34 @@ Status FileWriter::write_block(unsigned kind, std::uint64_t number, std::string_
   transport::store(body.size(), field(head, 9, 4));
   transport::store(checksum(body), field(head, 13, 4));
   transport::store(checksum({head.data(), checked_head_size}), field(head, checked_head_size, 4));
-  if (!(file_ << std::string_view(head.data(), head_size) << body << std::flush)) return system_failure("write", name_);
+  if (memory_ != nullptr) {
+    memory_->append(head.data(), head_size).append(body);
+  } else if (!(file_ << std::string_view(head.data(), head_size) << body << std::flush)) {
+    return system_failure("write", name_);
+  }
   size_ += head_size + body.size();
   return {};
 }
 
-Status FileWriter::write(const Header& header) {
+Status FileWriter::write_label(const Label& label) {
   std::string body;
-  OutputArchive{body}(header.tick_rate, header.client.value());
-  return write_block(block::header, 0, body);
+  OutputArchive{body}(label.tick_rate, label.client.value());
+  return write_block(block::label, label.from, body);
 }
+
+Status FileWriter::write(const Label& label) { return write_label(index_.labels.emplace_back(label)); }
 
 Status FileWriter::write(const Frame& frame) {
   index_.note(frame, size_);
-  return write_block((frame.starts_key ? block::starts_key : 0) | (frame.ends_key ? block::ends_key : 0), frame.tick,
-                     frame.body);
+  const unsigned kind = (frame.starts_key ? block::starts_key : 0) | (frame.ends_key ? block::ends_key : 0);
+  if (frame.notes.empty()) return write_block(kind, frame.tick, frame.body);
+  std::string body;
+  OutputArchive{body}.write_varint(frame.notes.size());
+  return write_block(kind | block::has_notes, frame.tick, body.append(frame.notes).append(frame.body));
 }
 
 Status FileWriter::finish(Tick last_tick) {
-  if (index_.points.empty()) {
+  if (index_.points.empty() && memory_ == nullptr) {
     file_.close();
     std::error_code ignored;  // Another size means that the name has passed to another file.
     if (fs::file_size(path_, ignored) == size_) fs::remove(path_, ignored);
@@ -104,7 +125,10 @@ Status FileWriter::finish(Tick last_tick) {
   for (const SeekPoint& point : index_.points) out(point.offset, point.whole_at);
   const std::uint64_t offset = size_;
   if (Status written = write_block(block::index, last_tick, body); !written) return written;
-  if (Status written = write_block(block::end, offset, {}); !written) return written;
+  for (const Label& label : std::span(index_.labels).subspan(1)) {
+    if (Status written = write_label(label); !written) return written;
+  }
+  if (Status written = write_block(block::end, offset, {}); !written || memory_ != nullptr) return written;
   file_.close();
   return file_ ? Status() : system_failure("write", name_);
 }
@@ -115,7 +139,7 @@ struct FileReader::Head {
   std::uint64_t size;
   std::uint64_t checksum;
 
-  bool is_frame() const { return kind < block::header; }
+  bool is_frame() const { return (kind & ~block::has_notes) < block::label; }
   void describe(Frame& frame) const {
     frame.tick = number;
     frame.starts_key = (kind & block::starts_key) != 0;
@@ -129,15 +153,30 @@ Result<FileReader> FileReader::open(const std::string& path) {
   std::error_code error;
   recording.size_ = fs::file_size(native_path(path), error);
   if (error) return Error{ErrorCode::io, "cannot read " + path + ": " + error.message()};
-  recording.file_.open(native_path(path), std::ios::binary);
-  if (!recording.file_) return system_failure("read", path);
+  recording.file_ = std::make_unique<std::ifstream>(native_path(path), std::ios::binary);
+  if (!*recording.file_) return system_failure("read", path);
+  return begin(std::move(recording));
+}
+
+Result<FileReader> FileReader::in_memory(const std::string& bytes) {
+  FileReader recording;
+  recording.name_ = name_in_memory;
+  recording.size_ = bytes.size();
+  recording.file_ = std::make_unique<std::istringstream>(bytes);
+  return begin(std::move(recording));
+}
+
+Result<FileReader> FileReader::begin(FileReader recording) {
   if (Status read = recording.read_format(); !read) return read.error();
-  if (Status read = recording.read_header(); !read) return read.error();
-  if (!recording.read_index()) recording.scan();
-  if (!recording.index_.points.empty()) return recording;
+  if (!recording.is_cut_at(recording.offset_, recording.head_at(recording.offset_))) {
+    if (Status read = recording.read_label(recording.offset_, recording.index_); !read) return read.error();
+    if (!recording.read_index()) recording.scan();
+  }
+  const Index& index = recording.index_;
+  if (!index.points.empty() && index.first_tick() <= index.last_tick) return recording;
   if (!recording.end_status_) return recording.end_status_.error();
   return Error{ErrorCode::malformed,
-               path + " is cut off before the end of its first tick, so there is nothing to play"};
+               recording.name_ + " is cut off before the end of its first tick, so there is nothing to play"};
 }
 
 Status FileReader::read_format() {
@@ -158,22 +197,24 @@ Status FileReader::read_format() {
   return {};
 }
 
-Status FileReader::read_header() {
-  const std::optional<Head> head = head_at(offset_);
-  // Then scan() finds no frame either.
-  if (offset_ + head_size + (head ? head->size : 0) > size_) return {};
+// Adds the label at the offset to the index, and moves the offset past it.
+Status FileReader::read_label(std::uint64_t& offset, Index& index) {
+  const std::optional<Head> head = head_at(offset);
   std::string body;
-  if (!head || head->kind != block::header || !read_body(offset_, *head, body))
-    return damaged(offset_, "its label is unreadable");
+  if (!head || head->kind != block::label || !read_body(offset, *head, body))
+    return damaged(offset, "its label is unreadable");
+  Label label{.from = head->number};
   try {
     std::uint32_t client = 0;
-    InputArchive{body}(header_.tick_rate, client);
-    header_.client = ClientId(client);
-    wire::require(header_.tick_rate >= 1 && header_.tick_rate <= max_tick_rate, "its tick rate is impossible");
+    InputArchive{body}(label.tick_rate, client);
+    label.client = ClientId(client);
+    wire::require(label.tick_rate >= 1 && label.tick_rate <= max_tick_rate, "its tick rate is impossible");
+    wire::require(index.labels.empty() || label.from >= index.labels.back().from, "its labels are out of order");
   } catch (const wire::Malformed& error) {
-    return damaged(offset_, error.what());
+    return damaged(offset, error.what());
   }
-  offset_ += head_size + head->size;
+  index.labels.push_back(label);
+  offset += head_size + head->size;
   return {};
 }
 
@@ -181,9 +222,11 @@ bool FileReader::read_index() {
   const std::optional<Head> end = head_at(size_ - head_size);
   const std::optional<Head> head = end && end->kind == block::end ? head_at(end->number) : std::nullopt;
   std::string body;
-  if (header_.tick_rate == 0 || !head || head->kind != block::index || !read_body(end->number, *head, body))
-    return false;
-  Index index{.last_tick = head->number};
+  if (!head || head->kind != block::index || !read_body(end->number, *head, body)) return false;
+  Index index{.labels = index_.labels, .last_tick = head->number};
+  for (std::uint64_t offset = end->number + head_size + head->size; offset < size_ - head_size;) {
+    if (!read_label(offset, index)) return false;
+  }
   try {
     for (InputArchive in(body); !in.rest().empty();) {
       const SeekPoint point{in.read_varint(), in.read_varint()};
@@ -200,14 +243,23 @@ bool FileReader::read_index() {
 }
 
 // A head has a checksum of its own, so a wrong size is not mistaken for a cut.
+bool FileReader::is_cut_at(std::uint64_t offset, const std::optional<Head>& head) const {
+  return offset + head_size + (head ? head->size : 0) > size_;
+}
+
 void FileReader::scan() {
   Frame frame;
   for (frames_end_ = offset_;;) {
     const std::optional<Head> head = head_at(frames_end_);
-    is_cut_off_ = frames_end_ + head_size + (head ? head->size : 0) > size_;
+    is_cut_off_ = is_cut_at(frames_end_, head);
     if (is_cut_off_) return;
     if (head && head->kind == block::index) {
       index_.last_tick = std::max(index_.last_tick, head->number);
+      return;
+    }
+    if (head && head->kind == block::label) {
+      end_status_ = read_label(frames_end_, index_);
+      if (end_status_) continue;
       return;
     }
     if (!head || !head->is_frame() || head->number < index_.last_tick) {
@@ -221,13 +273,24 @@ void FileReader::scan() {
 }
 
 Result<bool> FileReader::read(Frame& frame, Tick until) {
+  std::optional<Head> head = head_at(offset_);
+  for (; head && head->kind == block::label; head = head_at(offset_)) offset_ += head_size + head->size;
   if (offset_ >= frames_end_) return false;
-  const std::optional<Head> head = head_at(offset_);
   if (!head || !head->is_frame()) return damaged(offset_, "a block's head is unreadable");
   if (head->number > until) return false;
   if (!read_body(offset_, *head, frame.body))
     return damaged(offset_, "tick " + std::to_string(head->number) + " does not match its checksum");
   head->describe(frame);
+  frame.notes.clear();
+  if ((head->kind & block::has_notes) != 0) {
+    try {
+      InputArchive in(frame.body);
+      frame.notes = in.take(in.read_varint());
+      frame.body.erase(0, frame.body.size() - in.rest().size());
+    } catch (const wire::Malformed& error) {
+      return damaged(offset_, error.what());
+    }
+  }
   offset_ += head_size + head->size;
   return true;
 }
@@ -238,14 +301,14 @@ Error FileReader::damaged(std::uint64_t offset, const std::string& how) const {
 
 bool FileReader::fetch(std::uint64_t offset, char* bytes, std::size_t size) {
   constexpr std::uint64_t short_skip = 4096;
-  if (!file_ || offset < file_offset_ || offset > file_offset_ + short_skip) {
-    file_.clear();
-    file_.seekg(static_cast<std::streamoff>(offset));
+  if (!*file_ || offset < file_offset_ || offset > file_offset_ + short_skip) {
+    file_->clear();
+    file_->seekg(static_cast<std::streamoff>(offset));
   } else if (offset != file_offset_) {
-    file_.ignore(static_cast<std::streamsize>(offset - file_offset_));
+    file_->ignore(static_cast<std::streamsize>(offset - file_offset_));
   }
   file_offset_ = offset + size;
-  return static_cast<bool>(file_.read(bytes, static_cast<std::streamsize>(size)));
+  return static_cast<bool>(file_->read(bytes, static_cast<std::streamsize>(size)));
 }
 
 std::optional<FileReader::Head> FileReader::head_at(std::uint64_t offset) {

@@ -1,37 +1,43 @@
 #include <cmath>
+#include <list>
 
+#include <tandem/interpolation_source.hpp>
 #include <tandem/recording.hpp>
 
-#include "base/printable.hpp"
 #include "base/scope_exit.hpp"
 #include "model/access.hpp"
-#include "recording/recording_file.hpp"
-#include "replication/client/mirror.hpp"
+#include "recording/frame_player.hpp"
+#include "recording/replay_messages.hpp"
+#include "recording/tick_rates.hpp"
 
 namespace tandem {
 
-class Replay::Impl {
+/// Keeps the time of a replay, and hands out its events.
+class Replay::Impl final : public InterpolationSource {
  public:
   Impl(const Schema& schema, bool adopts_schema, ReplayOptions options)
-      : entities(schema, options.log), options_(std::move(options)), adopts_schema_(adopts_schema) {
-    detail::Access::make_mirror(entities);
+      : mirror(schema, options.log),
+        messages(options.log),
+        options_(std::move(options)),
+        player_(mirror, adopts_schema, options_, std::bind_front(&Impl::after_frame, this)) {
+    detail::Access::make_mirror(mirror);
   }
 
   /// Runs one of the calls that move the mirror.
   template <class Step>
   Status run(Step step) {
-    if (std::exchange(busy_, true))
+    if (busy_)
       return Error{ErrorCode::invalid_state, "a replay cannot be opened or moved from one of its own callbacks"};
+    busy_ = true;
     const detail::ScopeExit done([&] { busy_ = false; });
     return step();
   }
 
-  Status open(const std::string& path) {
-    if (Status valid = entities.schema().status(); !valid) return valid;
-    Result<recording::FileReader> opened = recording::FileReader::open(path);
+  Status open(Result<recording::FileReader> opened) {
+    if (Status valid = mirror.schema().status(); !valid) return valid;
     if (!opened) return opened.error();
     file = *std::move(opened);
-    mirror_.reset();
+    player_.reset();
     Status shown = seek(0);
     if (!shown) file.reset();
     return shown;
@@ -41,114 +47,109 @@ class Replay::Impl {
     if (!file) return not_open();
     if (!(seconds >= 0))
       return Error{ErrorCode::invalid_argument, "a replay advances by 0 or more; use seek() to go back"};
-    if (!mirror_) return failure_;
     // A tick's length is seldom exact as a double, and advancing by it must not fall just short.
     constexpr double slack = 1e-6;
-    const Tick ahead = file->index().last_tick - tick;
-    const double ticks = fraction_ + seconds * file->header().tick_rate;
+    const Tick ahead = file->index().last_tick - tick();
+    const double ticks = recording::ticks_after(file->index().labels, tick(), fraction_, seconds);
     const double whole = std::floor(ticks + slack);
     const bool passes_end = whole > static_cast<double>(ahead);
     fraction_ = passes_end ? 0 : ticks - whole;
-    const Status played = play(tick + (passes_end ? ahead : static_cast<Tick>(whole)));
+    target_ = tick() + (passes_end ? ahead : static_cast<Tick>(whole));
+    phase_ = Phase::advancing;
+    if (!is_interpolated) deliver_events(UINT64_MAX);
+    const Status played = play_to_target();
+    if (is_interpolated) deliver_events(tick() < file->index().last_tick ? tick() : UINT64_MAX);
     return played && passes_end ? file->end_status() : played;
   }
 
   Status seek(Tick wanted) {
     if (!file) return not_open();
     const recording::Index& index = file->index();
-    const Tick target = std::clamp(wanted, index.points.front().whole_at, index.last_tick);
-    const recording::SeekPoint point =
-        *--std::ranges::upper_bound(index.points, target, {}, &recording::SeekPoint::whole_at);
-    const Batch batch(entities);
-    fraction_ = 0;
-    const bool restarts = !mirror_ || target < tick || point.offset > file->offset();
-    if (restarts) {
-      mirror_.emplace(entities, adopts_schema_,
-                      replication::Mirror::Limits{options_.max_entities, options_.max_entity_bytes}, true);
-      file->go_to(point.offset);
-      is_fresh_ = in_first_key_ = true;
-      epoch_ = 0;
-      tick = 0;
-    }
-    const Status played = play(target);
-    // Part of a key is not the world of any tick.
-    if (!played && in_first_key_) abandon(played);
-    // What is left from before the seek goes only now, since an entity may be younger than the key.
-    if (restarts && mirror_) mirror_->remove_older_than(1);
-    return played && wanted > target ? file->end_status() : played;
+    target_ = std::clamp(wanted, index.first_tick(), index.last_tick);
+    fraction_ = moment_ = 0;
+    // No advance leads to the first tick, so its events run with the one that leaves it.
+    events_from_ = target_ == index.first_tick() ? target_ : target_ + 1;
+    events_.clear();
+    ++epoch_;
+    phase_ = Phase::jumping;
+    // To blend at the target, an Interpolation needs the samples before it as well as those after.
+    const Tick start = target_ - std::min(margin(), target_ - index.points.front().whole_at);
+    Status played = player_.jump(*file, start, events_from_);
+    phase_ = Phase::filling_margin;
+    if (is_interpolated) report_all();
+    if (played) played = play_to_target();
+    return played && wanted > target_ ? file->end_status() : played;
   }
 
-  EntityManager entities;
+  Tick tick() const { return std::min(target_, player_.tick()); }
+
+  EntityManager& entities() override { return mirror; }
+  Tick tick_of(const Entity& entity) const override { return player_.tick_of(entity); }
+  int tick_rate() const override { return file ? recording::label_at(file->index().labels, tick())->tick_rate : 0; }
+  Moment moment() const override { return moment_; }
+  std::uint64_t epoch() const override { return epoch_; }
+
+  EntityManager mirror;
+  recording::ReplayMessages messages;
   std::optional<recording::FileReader> file;
-  Tick tick = 0;
+  bool is_interpolated = false;
 
  private:
+  enum class Phase : std::uint8_t { jumping, filling_margin, advancing };
+
   static Error not_open() { return {ErrorCode::invalid_state, "the replay has no recording; open() one first"}; }
 
-  Status play(Tick target) {
-    while (true) {
-      const std::uint64_t offset = file->offset();
-      const Result<bool> read = file->read(frame_, target);
-      if (!read) return read.error();
-      if (!*read) break;
-      const Batch batch(entities);
-      try {
-        apply();
-      } catch (const wire::Refusal& refusal) {
-        const bool is_limit = refusal.code == ReasonCode::limit_exceeded;
-        return abandon(Error{is_limit ? ErrorCode::limit_exceeded : ErrorCode::wrong_type,
-                             "cannot play the recording: " + printable(refusal.what())});
-      } catch (const wire::Malformed& error) {
-        return abandon(file->damaged(offset, error.what()));
+  /// How many ticks the mirror is kept ahead. Half a second spans the gaps in what a client was sent.
+  Tick margin() const {
+    if (!is_interpolated) return 0;
+    return static_cast<Tick>(std::ceil(recording::ticks_after(file->index().labels, target_, 1, 0.5)));
+  }
+
+  Status play_to_target() {
+    Status played = player_.play(*file, target_ + std::min(margin(), file->index().last_tick - target_));
+    // Only now, or an Interpolation would take the samples on the way for late ones.
+    moment_ = std::min(static_cast<Moment>(target_) + std::max(fraction_, 0.0), static_cast<Moment>(player_.tick()));
+    return played;
+  }
+
+  void after_frame(recording::Notes& notes) {
+    if (player_.tick() >= events_from_) std::ranges::move(notes.events, std::back_inserter(events_));
+    if (is_interpolated && phase_ != Phase::jumping) updated(player_.updates());
+    if (!is_interpolated && phase_ == Phase::advancing) deliver_events(UINT64_MAX);
+  }
+
+  void deliver_events(Tick until) {
+    for (auto next = events_.begin(); next != events_.end();) {
+      const Tick shown_at = next->tick + next->until_snapshot;
+      if (shown_at > until) {
+        ++next;
+        continue;
       }
-      tick = frame_.tick;
+      const recording::Notes::Event event = std::move(*next);
+      next = events_.erase(next);
+      received(std::min(shown_at, tick()), event.name, event.values, event.subject);
+      messages.deliver(event);
     }
-    tick = target;
-    return {};
   }
 
-  void apply() {
-    InputArchive in(frame_.body);
-    const Tick stream_tick = in.read_varint();
-    wire::require(stream_tick > mirror_->newest() && stream_tick >> 62 == 0, "a tick is out of order");
-    const bool is_fresh = std::exchange(is_fresh_, false);
-    wire::require(frame_.starts_key || !is_fresh, "a seek point is at no key");
-    if (frame_.starts_key) read_news(in, is_fresh);
-    read_news(in, !is_fresh);
-    wire::require(
-        mirror_->apply(stream_tick, epoch_ % wire::epochs_told_apart, in.rest()) && mirror_->take_mismatch().empty(),
-        "a tick does not follow from those before it");
-    if (frame_.ends_key) in_first_key_ = false;
-  }
-
-  void read_news(InputArchive& in, bool is_needed) {
-    InputArchive catalog(in.take(in.read_varint()));
-    InputArchive codes(in.take(in.read_varint()));
-    if (is_needed && !catalog.rest().empty()) mirror_->remote_schema().load_catalog(catalog, options_.max_properties);
-    if (!is_needed || codes.rest().empty()) return;
-    mirror_->remote_schema().load_codes(codes);
-    ++epoch_;
-  }
-
-  /// Empties the mirror, which is of no use until the next seek.
-  Status abandon(Status why) {
-    mirror_.reset();
-    for (Entity& entity : entities) {
-      if (entity.is_replica()) detail::Access::destroy(entity, Removal::left_view);
+  void report_all() {
+    std::vector<EntityUpdate> updates;
+    for (const Entity& entity : mirror) {
+      if (entity.is_replica()) updates.push_back({&entity, tick_of(entity)});
     }
-    return failure_ = std::move(why);
+    updated(updates);
   }
 
   ReplayOptions options_;
-  bool adopts_schema_;
+  recording::FramePlayer player_;
   bool busy_ = false;
-  std::optional<replication::Mirror> mirror_;
-  bool is_fresh_ = false;
-  bool in_first_key_ = false;
-  unsigned epoch_ = 0;
-  double fraction_ = 0;  // Of a tick, played since the one shown.
-  recording::Frame frame_;
-  Status failure_;
+  Phase phase_ = Phase::jumping;
+  Tick target_ = 0;
+  double fraction_ = 0;  // Of a tick, played since the target.
+  Moment moment_ = 0;
+  std::uint64_t epoch_ = 0;
+  Tick events_from_ = 0;
+  std::list<recording::Notes::Event> events_;  // Those that were read before their time.
 };
 
 Replay::Replay(const Schema& schema, ReplayOptions options)
@@ -159,7 +160,12 @@ Replay& Replay::operator=(Replay&&) noexcept = default;
 Replay::~Replay() = default;
 
 Result<void> Replay::open(const std::string& path) {
-  return impl_->run([&] { return impl_->open(path); });
+  return impl_->run([&] { return impl_->open(recording::FileReader::open(path)); });
+}
+Result<void> Replay::open(const Recorder& recorder) {
+  const Result<std::string> bytes = recorder.copy();
+  if (!bytes) return bytes.error();
+  return impl_->run([&] { return impl_->open(recording::FileReader::in_memory(*bytes)); });
 }
 Result<void> Replay::advance(std::chrono::duration<double> time) {
   return impl_->run([&] { return impl_->advance(time.count()); });
@@ -168,15 +174,25 @@ Result<void> Replay::seek(Tick tick) {
   return impl_->run([&] { return impl_->seek(tick); });
 }
 
-Tick Replay::tick() const { return impl_->tick; }
-Tick Replay::first_tick() const { return impl_->file ? impl_->file->index().points.front().whole_at : 0; }
+Tick Replay::tick() const { return impl_->tick(); }
+Tick Replay::first_tick() const { return impl_->file ? impl_->file->index().first_tick() : 0; }
 Tick Replay::last_tick() const { return impl_->file ? impl_->file->index().last_tick : 0; }
-int Replay::tick_rate() const { return impl_->file ? impl_->file->header().tick_rate : 0; }
+int Replay::tick_rate() const { return impl_->tick_rate(); }
+std::chrono::duration<double> Replay::time_of(Tick tick) const {
+  if (!impl_->file) return {};
+  return std::chrono::duration<double>(recording::seconds_between(impl_->file->index().labels, first_tick(), tick));
+}
 bool Replay::is_cut_off() const { return impl_->file && impl_->file->is_cut_off(); }
-ClientId Replay::recorded_by() const { return impl_->file ? impl_->file->header().client : ClientId(); }
+ClientId Replay::recorded_by() const { return impl_->file ? impl_->file->index().labels.front().client : ClientId(); }
 
-EntityManager& Replay::entities() { return impl_->entities; }
-const EntityManager& Replay::entities() const { return impl_->entities; }
-const Schema& Replay::schema() const { return impl_->entities.schema(); }
+EntityManager& Replay::entities() { return impl_->mirror; }
+const EntityManager& Replay::entities() const { return impl_->mirror; }
+const Schema& Replay::schema() const { return impl_->mirror.schema(); }
+ClientMessages& Replay::messages() { return impl_->messages; }
+
+Replay::operator InterpolationSource&() {
+  impl_->is_interpolated = true;
+  return *impl_;
+}
 
 }  // namespace tandem
