@@ -8,7 +8,7 @@ namespace {
 /// The key of a table such as { vec2 = [1, 2] } or { entity = "hero" }; otherwise nothing.
 std::string tag_of(const Json& value) {
   const std::string key = value.is_object() && value.size() == 1 ? value.begin().key() : "";
-  return key == "entity" || key == "vec2" || key == "vec3" || key == "quat" ? key : "";
+  return key == "entity" || key == "vec2" || key == "vec3" || key == "dvec3" || key == "quat" ? key : "";
 }
 
 bool is_bound(const Json& value) {
@@ -39,6 +39,8 @@ tandem::Property property_of(const Json& value, const Names& names) {
   const auto part = [&](std::size_t index) { return value[tag][index].get<float>(); };
   if (tag == "vec2") return tandem::Vec2{part(0), part(1)};
   if (tag == "vec3") return tandem::Vec3{part(0), part(1), part(2)};
+  if (tag == "dvec3")
+    return tandem::DVec3{value[tag][0].get<double>(), value[tag][1].get<double>(), value[tag][2].get<double>()};
   if (tag == "quat") return tandem::Quat{part(0), part(1), part(2), part(3)};
   tandem::Collection items(value.is_array() ? tandem::Kind::list : tandem::Kind::map);
   for (const auto& item : value.items()) {

@@ -119,7 +119,7 @@ class ScriptReader {
   }
 
   void check_tag(std::string_view tag, const toml::node& value) const {
-    static const std::map<std::string_view, std::size_t> vectors{{"vec2", 2}, {"vec3", 3}, {"quat", 4}};
+    static const std::map<std::string_view, std::size_t> vectors{{"vec2", 2}, {"vec3", 3}, {"dvec3", 3}, {"quat", 4}};
     if (tag == "entity") check_reference(value);
     if (!vectors.contains(tag)) return;
     const toml::array* parts = value.as_array();

@@ -43,11 +43,11 @@ void WorldView::follow(const tandem::Schema& schema, tandem::Interpolation* inte
   if (std::exchange(properties_seen_, schema.property_count()) == schema.property_count()) return;
   const auto take = [&]<class T>(std::optional<tandem::Key<T>>& key, std::string_view name) {
     const auto found = schema.find<T>(name);
-    if (flat_ || solid_ || !found) return;
+    if (flat_ || solid_ || vast_ || !found) return;
     key = *found;
     if (interpolation != nullptr) interpolation->add(*found);
   };
-  const auto consider = [&](std::string_view name) { take(flat_, name), take(solid_, name); };
+  const auto consider = [&](std::string_view name) { take(flat_, name), take(solid_, name), take(vast_, name); };
   consider("position");
   if (schema.find("x") != nullptr && schema.find("y") != nullptr) return;
   for (std::size_t index = 0; index < schema.property_count(); ++index) consider(schema.property(index).name);
@@ -59,6 +59,7 @@ std::optional<tandem::Vec3> WorldView::position_of(const tandem::Entity& entity,
     return interpolation != nullptr ? interpolation->get(entity, key) : entity.get(key);
   };
   if (solid_) return entity.has(*solid_) ? std::optional(shown(*solid_)) : std::nullopt;
+  if (vast_) return entity.has(*vast_) ? tandem::Property(shown(*vast_)).as<tandem::Vec3>() : std::nullopt;
   if (flat_ && !entity.has(*flat_)) return std::nullopt;
   if (flat_) {
     const tandem::Vec2 at = shown(*flat_);
@@ -87,7 +88,7 @@ void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interp
   letter({viewport.centre().x, viewport.min.y + 14}, "Drag to move  ·  scroll to zoom  ·  double-click to see all",
          {Font::small, faded(ink::dim, 0.8F), 0.5F});
   if (dots_.empty() && entities.size() != 0)
-    notice(viewport, "Nothing to draw", "No entity has a vec2 or a vec3, or numbers named x and y.");
+    notice(viewport, "Nothing to draw", "No entity has a vec2, vec3 or dvec3, or numbers named x and y.");
 }
 
 // The bounds only grow, since bounds that followed the entities would hide how they move.

@@ -38,6 +38,7 @@ class WorldView {
   std::size_t properties_seen_ = 0;
   std::optional<tandem::Key<tandem::Vec2>> flat_;
   std::optional<tandem::Key<tandem::Vec3>> solid_;
+  std::optional<tandem::Key<tandem::DVec3>> vast_;
   std::vector<Dot> dots_;
   std::map<std::string_view, std::size_t> counts_;               // By type.
   std::optional<std::pair<tandem::Vec3, tandem::Vec3>> bounds_;  // Of every position so far.

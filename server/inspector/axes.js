@@ -35,9 +35,9 @@ function ofNumbers(second) {
  */
 export function axesOf({ properties }) {
   const numbers = properties.filter(({ type }) => /^(u?int\d+|float|double)$/.test(type)).map(({ name }) => name);
-  const vectors = properties.filter(({ type }) => type === 'vec2' || type === 'vec3');
+  const vectors = properties.filter(({ type }) => ['vec2', 'vec3', 'dvec3'].includes(type));
   /** @param {PropertyInfo} vector */
-  const planes = (vector) => [ofVector(vector, 'xy'), ...(vector.type === 'vec3' ? [ofVector(vector, 'xz')] : [])];
+  const planes = (vector) => [ofVector(vector, 'xy'), ...(vector.type !== 'vec2' ? [ofVector(vector, 'xz')] : [])];
   return [
     ...vectors.filter(({ name }) => name === 'position').flatMap(planes),
     ...['y', 'z'].filter((name) => numbers.includes('x') && numbers.includes(name)).map(ofNumbers),

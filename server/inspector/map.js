@@ -79,7 +79,7 @@ function turnToGround([left, bottom, right, top]) {
 
 const refresh = keepFresh(100, async () => {
   const axes = currentAxes();
-  if (!axes) return write(byId('map-note'), 'A map needs a vec2 or vec3 property, or numbers named x and y.');
+  if (!axes) return write(byId('map-note'), 'A map needs a vec2, vec3 or dvec3, or numbers named x and y.');
   const asked = { grid: camera.grid(), viewer: state.viewer };
   chart = await call('GET', 'map', { ...selection(), ...axes.query, ...asked.grid });
   grid = asked.grid;

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "engine/c_stage.hpp"
 
 namespace tandem::test {
@@ -40,6 +43,21 @@ TEST_CASE_FIXTURE(CStage, "an entity's life arrives as notices") {
   REQUIRE(notice.field_count == 1);
   CHECK(text_of(notice.fields[0].value) == "Grub");
   CHECK(set(orc, health, value) == TANDEM_NOT_FOUND);
+}
+
+TEST_CASE_FIXTURE(CStage, "a value points to a vector of doubles, and a packed array holds it") {
+  const tandem_property orbit = add({.name = "orbit", .kind = TANDEM_DVEC3});
+  const tandem_entity orc = spawn();
+  const std::array<double, 3> given{1e12 + 0.001, -2, 3};
+  CHECK(set(orc, orbit, {TANDEM_DVEC3, 0, {.dvec3 = nullptr}}) != TANDEM_OK);
+  OK(set(orc, orbit, {TANDEM_DVEC3, 0, {.dvec3 = given.data()}}));
+  await(client, TANDEM_ON_CREATED);
+  const tandem_value value = get(client, orc, orbit);
+  REQUIRE(value.kind == TANDEM_DVEC3);
+  CHECK(std::equal(given.begin(), given.end(), value.as.dvec3));
+  std::array<double, 3> packed{};
+  OK(tandem_read(context, client, orbit, TANDEM_DVEC3, &orc, 1, packed.data(), nullptr));
+  CHECK(packed == given);
 }
 
 TEST_CASE_FIXTURE(CStage, "a value of each fixed-size kind arrives bit for bit, alone or packed") {

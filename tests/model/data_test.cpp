@@ -63,6 +63,21 @@ TEST_CASE_FIXTURE(Game, "a world loads with its types and actions") {
   CHECK(log.empty());
 }
 
+TEST_CASE_FIXTURE(Game, "a dvec3 keeps its digits through a file, an action and a dump") {
+  REQUIRE(data::load_world(entities, text(R"([properties]
+orbit = "dvec3"
+[types.probe]
+properties.orbit = [1000000000.125, 0, 0]
+actions = [{ action = "move_to", property = "orbit", target = [1000000010, 0, 0], speed = 0.5 }]
+[[entities]]
+type = "probe"
+)")));
+  entities.update(1);
+  const Property orbit = entities.begin()->get("orbit");
+  CHECK(data::dump(orbit) == "[1000000000.625,0.0,0.0]");
+  CHECK(*data::from_json(data::to_json(orbit), {Kind::dvec3}) == orbit);
+}
+
 TEST_CASE_FIXTURE(Game, "a file saved on Windows gives the same world") {
   std::string saved = "\xEF\xBB\xBF";
   for (const char c : world) saved += c == '\n' ? "\r\n" : std::string(1, c);

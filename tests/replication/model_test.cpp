@@ -23,6 +23,7 @@ struct Game {
   Key<float> yaw = schema.add<float>("yaw", {.precision = 1, .wrap = 360});
   Key<int> health = schema.add<int>("health");
   Key<double> exact = schema.add<double>("exact");
+  Key<DVec3> orbit = schema.add<DVec3>("orbit", {.precision = 0.001});
   Key<std::int64_t> score = schema.add<std::int64_t>("score");
   Key<bool> lit = schema.add<bool>("lit");
   Key<std::string> name = schema.add<std::string>("name");
@@ -240,6 +241,8 @@ class Play {
     const Vec3 at = entity.get(game_.position);
     entity.set(game_.position, Vec3{at.x, std::fmod(at.y + 0.004F * static_cast<float>(below(40)), 9.0F), at.z});
     entity.set(game_.yaw, std::fmod(entity.get(game_.yaw) + 23, 360.0F));
+    const double angle = entity.get(game_.yaw);
+    if (entity.id().value() % 3 == 0) entity.set(game_.orbit, {4e9 * std::cos(angle), std::sin(angle), -1e12 + angle});
   }
 
   void write(Entity& entity) {

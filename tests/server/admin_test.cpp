@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Farm, "entities are searched, paged and mapped") {
   CHECK(overview["cells"] == Json::parse(R"([[0, 0, 1, "wolf"], [1, 1, 5000, "sheep"]])"));
   CHECK(server.get("/api/map?q=sheep&plane=xz")["bounds"][3] == 0);
   expect_refusal(server.request("GET", "/api/map?left=nan"), 400, "left");
-  expect_refusal(server.request("GET", "/api/map?position=health"), 400, "vec2 or vec3");
+  expect_refusal(server.request("GET", "/api/map?position=health"), 400, "vec2, vec3 or dvec3");
 }
 
 TEST_CASE_FIXTURE(Farm, "an edit is exact, all or nothing, and reaches clients") {

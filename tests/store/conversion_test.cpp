@@ -57,3 +57,10 @@ TEST_CASE("a literal is still rounded to its property's type") {
   for (const Conversion conversion : {Conversion::strict, Conversion::from_data})
     CHECK(*convert(0.1, {Kind::float32}, conversion) == Property(0.1F));
 }
+
+TEST_CASE("a saved Vec3 widens to a DVec3, which narrows only if nothing is lost") {
+  CHECK(reloaded_as<DVec3>(Vec3{0.1F, -2, 3}) == DVec3{0.1F, -2, 3});
+  CHECK(reloaded_as<DVec3>(DVec3{1e12 + 0.001, -2, 3}) == DVec3{1e12 + 0.001, -2, 3});
+  CHECK(reloaded_as<Vec3>(DVec3{0.5, -2, 3}) == Vec3{0.5F, -2, 3});
+  CHECK(!reloaded_as<Vec3>(DVec3{1e12 + 0.001, -2, 3}));
+}

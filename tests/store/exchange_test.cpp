@@ -57,6 +57,19 @@ TEST_CASE_FIXTURE(Scene, "JSON takes a running world to the other database and b
   check_sample_world(*this, folder / "second.db");
 }
 
+TEST_CASE_FIXTURE(Scene, "an export keeps every bit of a DVec3") {
+  Samples samples;
+  samples.add("orbit", DVec3{1e12 + 0.001, -0.0, std::numeric_limits<double>::infinity()}, {.precision = 1});
+  samples.add("course", List<DVec3>{{0.1, 0.2, 0.3}});
+  Host& first = start({folder / "first.db"}, samples.schema);
+  REQUIRE(first.entities().create("", samples.row));
+  stop(first);
+
+  REQUIRE_OK(export_store(folder / "first.db", folder / "world.json"));
+  REQUIRE_OK(import_store(folder / "second.db", folder / "world.json"));
+  samples.check(start({folder / "second.db"}, samples.schema).entities().find(EntityId(1)));
+}
+
 TEST_CASE_FIXTURE(Scene, "export and import replace nothing") {
   const std::string location = any_store(folder);
   CHECK_FAILS(export_store(location, folder / "world.json"), "cannot export");

@@ -8,7 +8,8 @@ namespace {
 
 std::optional<ValueType> single_type(std::string_view name) {
   if (name == "int") return ValueType{Kind::int32};
-  for (auto kind = Kind::boolean; kind < Kind::list; kind = static_cast<Kind>(static_cast<int>(kind) + 1)) {
+  for (auto kind = Kind::boolean; kind <= last_kind; kind = static_cast<Kind>(static_cast<int>(kind) + 1)) {
+    if (is_collection(kind)) continue;
     for (const int bits : {0, 8, 16}) {
       const ValueType type{.kind = kind, .bits = static_cast<std::uint8_t>(bits)};
       if ((bits == 0 || kind == Kind::int32 || kind == Kind::uint32) && name_of(type) == name) return type;
@@ -24,8 +25,8 @@ ValueType read_type(const Field& field) {
     const std::optional<ValueType> type = single_type(std::string_view(name).substr(from, to - from));
     if (!type) {
       field.refuse("unknown type \"" + name +
-                   "\"; use bool, int8 to int64, uint8 to uint64, float, double, vec2, vec3, quat, entity, string, "
-                   "bytes, struct, list<T> or map<K, V>");
+                   "\"; use bool, int8 to int64, uint8 to uint64, float, double, vec2, vec3, dvec3, quat, entity, "
+                   "string, bytes, struct, list<T> or map<K, V>");
     }
     return *type;
   };

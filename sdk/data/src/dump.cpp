@@ -42,6 +42,7 @@ Json fixed(std::integral auto number) { return number; }
 Json fixed(std::floating_point auto number) { return real(number); }
 Json fixed(Vec2 v) { return Json::array({real(v.x), real(v.y)}); }
 Json fixed(Vec3 v) { return Json::array({real(v.x), real(v.y), real(v.z)}); }
+Json fixed(const DVec3& v) { return Json::array({real(v.x), real(v.y), real(v.z)}); }
 Json fixed(Quat q) { return Json::array({real(q.x), real(q.y), real(q.z), real(q.w)}); }
 Json fixed(EntityId id) { return std::to_string(id.value()); }
 
@@ -91,13 +92,13 @@ Result<Property> value_of(const Json& json, const ValueType& type) {
     const auto& text = json.get_ref<const std::string&>();
     return is_text(type.kind) && type.kind != Kind::string ? from_hex(text, type.kind) : Property(text);
   }
-  const bool is_vector = type.kind >= Kind::vec2 && type.kind <= Kind::quat;
-  if (type.kind == Kind::map ? !json.is_object() : !json.is_array() || (type.kind != Kind::list && !is_vector))
+  if (type.kind == Kind::map ? !json.is_object()
+                             : !json.is_array() || (type.kind != Kind::list && !is_vector(type.kind)))
     return Error{ErrorCode::wrong_type, "expected " + name_of(type) + " but got " + json.type_name()};
 
   Collection items(json.is_object() ? Kind::map : Kind::list);
   for (const auto& item : json.items()) {
-    Result<Property> element = value_of(item.value(), {is_vector ? Kind::float32 : type.element});
+    Result<Property> element = value_of(item.value(), {is_vector(type.kind) ? component_of(type.kind) : type.element});
     if (!element) return element;
     if (json.is_array()) {
       items.push_back(*element);

@@ -24,6 +24,24 @@ ActionMaker regenerate(const Schema& schema, const Field& action) {
                      action["limit"].as<T>());
 }
 
+template <class Vector>
+ActionMaker move_to(const Schema& schema, const Field& action) {
+  using Make = std::unique_ptr<Action> (*)(Key<Vector>, Vector, double);
+  return maker<Make>(actions::move_to, key_of<Vector>(schema, action), action["target"].as<Vector>(),
+                     action["speed"].amount());
+}
+
+template <class Vector>
+ActionMaker wander(const Schema& schema, const Field& action) {
+  using Make = std::unique_ptr<Action> (*)(Key<Vector>, double, double, std::uint64_t);
+  return maker<Make>(actions::wander, key_of<Vector>(schema, action), action["radius"].amount(),
+                     action["speed"].amount(), action.get_or<std::uint64_t>("seed", 0));
+}
+
+bool moves_doubles(const Schema& schema, const Field& action) {
+  return static_cast<bool>(schema.find<DVec3>(action["property"].as<std::string>()));
+}
+
 ActionMaker read_steps(const Schema& schema, const Field& action, const LoadOptions& options) {
   std::vector<ActionMaker> makers;
   for (const Field& step : action["steps"].elements()) makers.push_back(read_action(schema, step, options));
@@ -58,12 +76,11 @@ ActionMaker read_action(const Schema& schema, const Field& action, const LoadOpt
   }
   if (name == "move_to") {
     action.allow_only({"action", "property", "target", "speed"});
-    return maker(actions::move_to, key_of<Vec3>(schema, action), action["target"].as<Vec3>(), action["speed"].amount());
+    return moves_doubles(schema, action) ? move_to<DVec3>(schema, action) : move_to<Vec3>(schema, action);
   }
   if (name == "wander") {
     action.allow_only({"action", "property", "radius", "speed", "seed"});
-    return maker(actions::wander, key_of<Vec3>(schema, action), action["radius"].amount(), action["speed"].amount(),
-                 action.get_or<std::uint64_t>("seed", 0));
+    return moves_doubles(schema, action) ? wander<DVec3>(schema, action) : wander<Vec3>(schema, action);
   }
   if (name == "regenerate") {
     action.allow_only({"action", "property", "per_second", "limit"});

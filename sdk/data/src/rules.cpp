@@ -11,17 +11,16 @@ namespace {
 
 constexpr std::uint32_t most_spawned = 10'000'000;
 
-bool is_position(const PropertyInfo* info) {
-  return info != nullptr && (info->kind == Kind::vec2 || info->kind == Kind::vec3);
-}
+bool is_position(const PropertyInfo* info) { return info != nullptr && tandem::is_position(info->kind); }
 
 const PropertyInfo& require_position(const Schema& schema, const Rules& rules, const Field& field) {
-  if (!rules.position) field.refuse("it needs a vec2 or vec3 property named position, or named by interest.position");
+  if (!rules.position)
+    field.refuse("it needs a vec2, vec3 or dvec3 property named position, or named by interest.position");
   return *schema.find(rules.position);
 }
 
 Vec3 read_scatter(const Field& field, const PropertyInfo& position) {
-  const Vec3 scatter = position.kind == Kind::vec3 ? field.as<Vec3>() : Vec3{field.as<Vec2>().x, field.as<Vec2>().y};
+  const Vec3 scatter = position.kind != Kind::vec2 ? field.as<Vec3>() : Vec3{field.as<Vec2>().x, field.as<Vec2>().y};
   for (const float reach : {scatter.x, scatter.y, scatter.z}) {
     if (!std::isfinite(reach) || reach < 0) field.refuse("each number must be finite, and 0 or more");
   }
@@ -60,7 +59,7 @@ void read_interest(const Schema& schema, const Field& interest, Rules& rules) {
   interest.allow_only({"position", "axes", "radius"});
   if (const auto name = interest.find("position")) {
     const PropertyInfo* position = schema.find(name->as<std::string>());
-    if (!is_position(position)) name->refuse("it must name a vec2 or vec3 property");
+    if (!is_position(position)) name->refuse("it must name a vec2, vec3 or dvec3 property");
     rules.position = position->id;
   }
   if (const auto axes = interest.find("axes")) {

@@ -15,7 +15,7 @@ namespace Tandem
     public enum Kind : uint
     {
         None, Bool, Int32, UInt32, Int64, UInt64, Float, Double, Vec2, Vec3, Quat, Entity,
-        String, Bytes, Struct, List, Map
+        String, Bytes, Struct, List, Map, DVec3
     }
 
     public enum On

@@ -33,9 +33,11 @@ std::unique_ptr<Action> call(std::function<void(Entity&)> function);
 
 /// In a straight line; it ends exactly on the target.
 std::unique_ptr<Action> move_to(Key<Vec3> position, Vec3 target, double speed);
+std::unique_ptr<Action> move_to(Key<DVec3> position, DVec3 target, double speed);
 /// Walks for ever between random points within `radius` of where it started, keeping z. The walk depends only on the
 /// seed and the entity's ID.
 std::unique_ptr<Action> wander(Key<Vec3> position, double radius, double speed, std::uint64_t seed = 0);
+std::unique_ptr<Action> wander(Key<DVec3> position, double radius, double speed, std::uint64_t seed = 0);
 /// Moves the value toward `limit` for ever: up to it at a positive rate, down to it at a negative one.
 std::unique_ptr<Action> regenerate(Key<int> value, double per_second, int limit);
 std::unique_ptr<Action> regenerate(Key<float> value, double per_second, float limit);

@@ -46,6 +46,11 @@ void serialize(Archive& archive, Vec3& v) {
 }
 
 template <class Archive>
+void serialize(Archive& archive, DVec3& v) {
+  archive(cereal::make_nvp("x", v.x), cereal::make_nvp("y", v.y), cereal::make_nvp("z", v.z));
+}
+
+template <class Archive>
 void serialize(Archive& archive, Quat& q) {
   archive(cereal::make_nvp("x", q.x), cereal::make_nvp("y", q.y), cereal::make_nvp("z", q.z),
           cereal::make_nvp("w", q.w));
@@ -138,7 +143,7 @@ template <class Archive>
 Kind load_kind(Archive& archive) {
   std::uint32_t kind = 0;
   archive(cereal::make_nvp("kind", kind));
-  InputArchive::require(kind <= static_cast<std::uint32_t>(Kind::map), "a value is of an unknown kind");
+  InputArchive::require(kind <= static_cast<std::uint32_t>(last_kind), "a value is of an unknown kind");
   return static_cast<Kind>(kind);
 }
 
@@ -236,7 +241,7 @@ concept OneOf = (std::same_as<T, Others> || ...);
 
 template <class T>
   requires std::derived_from<T, Entity> ||
-               OneOf<T, Vec2, Vec3, Quat, Property, NamedValue, SavedElement, SavedItems, SavedRow, SavedEntity>
+               OneOf<T, Vec2, Vec3, DVec3, Quat, Property, NamedValue, SavedElement, SavedItems, SavedRow, SavedEntity>
 inline constexpr bool has_fixed_members<T> = true;
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <vector>
 
@@ -39,17 +40,24 @@ class Interest {
  public:
   virtual ~Interest() = default;
 
-  /// Says where entities are: one Vec2 or Vec3 property, or two or three numbers. By default it is the Vec2 or Vec3
-  /// property named "position". An entity without it is in no watch.
+  /// Says where entities are: one Vec2, Vec3 or DVec3 property, or two or three numbers. By default it is the vector
+  /// named "position". An entity without it is in no watch.
   virtual Status set_position(const std::vector<PropertyId>& properties, Axes axes = Axes::xyz) = 0;
 
   /// The client sees whatever is within `radius` of the centre, and nothing more than a tenth beyond. In between,
   /// entities keep their visibility through small moves. A watch stays where its entity was last. Even one that
   /// is refused ends Scope::automatic, since the game did not mean clients to see everything.
   virtual Result<WatchId> watch(ClientId client, EntityId centre, float radius) = 0;
-  virtual Result<WatchId> watch(ClientId client, Vec3 centre, float radius) = 0;
+  Result<WatchId> watch(ClientId client, Vec3 centre, float radius) {
+    return watch_point(client, {centre.x, centre.y, centre.z}, radius);
+  }
+  /// A template, so that a centre in plain braces means a Vec3 and is not ambiguous.
+  Result<WatchId> watch(ClientId client, const std::same_as<DVec3> auto& centre, float radius) {
+    return watch_point(client, centre, radius);
+  }
   /// Puts the watch on a point.
-  virtual Status move(WatchId watch, Vec3 centre) = 0;
+  Status move(WatchId watch, Vec3 centre) { return move_to_point(watch, {centre.x, centre.y, centre.z}); }
+  Status move(WatchId watch, const std::same_as<DVec3> auto& centre) { return move_to_point(watch, centre); }
   virtual Status unwatch(WatchId watch) = 0;
   virtual Status set_scope(ClientId client, Scope scope) = 0;
   /// For the clients that have no scope of their own. A game whose first watch() comes after on_connected must call
@@ -83,6 +91,10 @@ class Interest {
   virtual bool sees(ClientId client, EntityId entity) const = 0;
   /// And whether it was then in that property's audience.
   virtual bool sees(ClientId client, EntityId entity, PropertyId property) const = 0;
+
+ private:
+  virtual Result<WatchId> watch_point(ClientId client, const DVec3& centre, float radius) = 0;
+  virtual Status move_to_point(WatchId watch, const DVec3& centre) = 0;
 };
 
 }  // namespace tandem

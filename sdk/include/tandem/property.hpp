@@ -50,7 +50,7 @@ class Property {
   const Stored& stored() const {
     return *static_cast<const Stored*>(data());
   }
-  const void* data() const { return kind_ > Kind::entity ? shared_.get() : fixed_; }
+  const void* data() const { return is_text(kind_) || is_collection(kind_) ? shared_.get() : fixed_; }
 
   /// What it counts for against max_value_bytes.
   std::size_t byte_size() const;
@@ -77,7 +77,7 @@ class Property {
     }
   }
 
-  alignas(8) std::byte fixed_[16]{};
+  alignas(8) std::byte fixed_[sizeof(DVec3)]{};
   std::shared_ptr<const void> shared_;
   Kind kind_ = Kind::none;
 };
@@ -92,7 +92,7 @@ struct NamedValue {
 using Row = std::vector<NamedValue>;
 
 enum class Conversion : std::uint8_t {
-  /// Integers to any number that can hold them, and floats to floats.
+  /// Integers to any number that can hold them, floats to floats, and a Vec3 to a DVec3 or back.
   strict,
   /// Also as databases and files spell values: numbers as text, 0 and 1 for bools, numbers for references, text for
   /// bytes, and lists of numbers for vectors.

@@ -68,7 +68,8 @@ enum {
   TANDEM_BYTES,
   TANDEM_STRUCT,  ///< The bytes of a C++ struct.
   TANDEM_LIST,
-  TANDEM_MAP
+  TANDEM_MAP,
+  TANDEM_DVEC3
 };
 
 /// As in `(tandem_value){.kind = TANDEM_INT32, .as.int32 = 100}`.
@@ -85,6 +86,7 @@ typedef struct tandem_value {
     double float64;
     float vector[4];
     tandem_entity entity;
+    const double* dvec3;               ///< Three doubles. Those that Tandem gives last as long as its text does.
     const char* text;                  ///< A string, bytes or a struct. Tandem ends its own with a zero byte.
     const struct tandem_value* items;  ///< A list's elements, or a map's keys and values in turn. They do not nest.
   } as;
@@ -291,8 +293,8 @@ tandem_status tandem_edit(tandem_context* context, tandem_handle endpoint, tande
                           const tandem_value* value);
 
 /// Reads one property of many entities into a packed array: three floats each for TANDEM_VEC3, one byte for
-/// TANDEM_BOOL. `kind` must be the property's, and at most TANDEM_ENTITY. An entity that lacks it gives its default.
-/// So does one that is gone, for which `found` is 0; if `found` is null, that is an error.
+/// TANDEM_BOOL. `kind` must be the property's, and TANDEM_DVEC3 or at most TANDEM_ENTITY. An entity that lacks it gives
+/// its default. So does one that is gone, for which `found` is 0; if `found` is null, that is an error.
 tandem_status tandem_read(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                           const tandem_entity* entities, size_t count, void* values, uint8_t* found);
 /// The reverse. It stops at the first entity that is gone or refuses; the writes before that stand.

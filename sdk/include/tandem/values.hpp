@@ -27,6 +27,12 @@ struct Vec3 {
   friend bool operator==(const Vec3&, const Vec3&) = default;
 };
 
+/// For worlds too large for floats, whose steps pass a centimetre at 131 km.
+struct DVec3 {
+  double x = 0, y = 0, z = 0;
+  friend bool operator==(const DVec3&, const DVec3&) = default;
+};
+
 struct Quat {
   float x = 0, y = 0, z = 0, w = 1;
   friend bool operator==(const Quat&, const Quat&) = default;
@@ -56,20 +62,30 @@ enum class Kind : std::uint8_t {
   structure,
   list,
   map,
+  dvec3,
 };
+inline constexpr Kind last_kind = Kind::dvec3;
 
 namespace detail {
-inline constexpr std::uint8_t fixed_sizes[] = {0, 1, 4, 4, 8, 8, 4, 8, 8, 12, 16, 8};
+inline constexpr std::uint8_t fixed_sizes[] = {0, 1, 4, 4, 8, 8, 4, 8, 8, 12, 16, 8, 0, 0, 0, 0, 0, 24};
 }
 
 /// The bytes that a value takes, or 0 if its size varies.
 constexpr std::size_t fixed_size(Kind kind) {
-  return kind <= Kind::entity ? detail::fixed_sizes[static_cast<std::size_t>(kind)] : 0;
+  return kind <= last_kind ? detail::fixed_sizes[static_cast<std::size_t>(kind)] : 0;
 }
-constexpr bool is_fixed(Kind kind) { return kind >= Kind::boolean && kind <= Kind::entity; }
+constexpr bool is_fixed(Kind kind) { return fixed_size(kind) != 0; }
 constexpr bool is_integer(Kind kind) { return kind >= Kind::int32 && kind <= Kind::uint64; }
-/// Made of floats or a double, so that a precision applies.
-constexpr bool is_real(Kind kind) { return kind >= Kind::float32 && kind <= Kind::quat; }
+/// Made of floats or doubles, so that a precision applies.
+constexpr bool is_real(Kind kind) { return (kind >= Kind::float32 && kind <= Kind::quat) || kind == Kind::dvec3; }
+/// A vector that can say where an entity is.
+constexpr bool is_position(Kind kind) { return kind == Kind::vec2 || kind == Kind::vec3 || kind == Kind::dvec3; }
+/// A position or a quaternion.
+constexpr bool is_vector(Kind kind) { return is_position(kind) || kind == Kind::quat; }
+/// What a real kind is made of: float32 or float64.
+constexpr Kind component_of(Kind kind) {
+  return kind == Kind::float64 || kind == Kind::dvec3 ? Kind::float64 : Kind::float32;
+}
 /// Stored as a std::string.
 constexpr bool is_text(Kind kind) { return kind >= Kind::string && kind <= Kind::structure; }
 constexpr bool is_collection(Kind kind) { return kind == Kind::list || kind == Kind::map; }
@@ -177,6 +193,8 @@ struct ValueTraits<Vec2> : detail::StoredAsItself<Vec2, Kind::vec2> {};
 template <>
 struct ValueTraits<Vec3> : detail::StoredAsItself<Vec3, Kind::vec3> {};
 template <>
+struct ValueTraits<DVec3> : detail::StoredAsItself<DVec3, Kind::dvec3> {};
+template <>
 struct ValueTraits<Quat> : detail::StoredAsItself<Quat, Kind::quat> {};
 template <>
 struct ValueTraits<EntityId> : detail::StoredAsItself<EntityId, Kind::entity> {};
@@ -205,6 +223,7 @@ decltype(auto) visit_fixed(Kind kind, Visitor&& visit) {
     case Kind::float64: return visit(double{});
     case Kind::vec2: return visit(Vec2{});
     case Kind::vec3: return visit(Vec3{});
+    case Kind::dvec3: return visit(DVec3{});
     case Kind::quat: return visit(Quat{});
     default: return visit(EntityId{});
   }

@@ -114,8 +114,8 @@ tandem_status tandem_get(tandem_context* context, tandem_handle endpoint, tandem
     const Entity& found = entity_in(*source.entities, entity);
     const PropertyInfo& info = property_in(*source.schema, property);
     non_null(value, "value");
-    if (is_fixed(info.kind) && found.has(info.id)) {
-      visit_fixed(info.kind, [&]<class T>(T) { fixed_to_c(found.get(key_of<T>(info)), *value); });
+    if (is_inline(info.kind) && found.has(info.id)) {
+      visit_inline(info.kind, [&]<class T>(T) { fixed_to_c(found.get(key_of<T>(info)), *value); });
     } else {
       *value = source.reads.to_c(found.get(info.id));
     }
@@ -128,8 +128,8 @@ tandem_status tandem_set(tandem_context* context, tandem_handle endpoint, tandem
     Object& target = context->endpoint(endpoint);
     Entity& found = entity_in(*target.entities, entity);
     const PropertyInfo& info = property_in(*target.schema, property);
-    if (is_fixed(info.kind) && non_null(value, "value")->kind == static_cast<std::uint32_t>(info.kind)) {
-      visit_fixed(info.kind, [&]<class T>(T) { set_fixed<T>(found, info, &value->as); });
+    if (is_inline(info.kind) && non_null(value, "value")->kind == static_cast<std::uint32_t>(info.kind)) {
+      visit_inline(info.kind, [&]<class T>(T) { set_fixed<T>(found, info, &value->as); });
     } else {
       must(found.set(info.id, from_c(*non_null(value, "value"))));
     }

@@ -3,10 +3,10 @@
 namespace tandem::c {
 namespace {
 
-static_assert(TANDEM_ENTITY == int(Kind::entity) && TANDEM_MAP == int(Kind::map));
+static_assert(TANDEM_ENTITY == int(Kind::entity) && TANDEM_MAP == int(Kind::map) && TANDEM_DVEC3 == int(last_kind));
 
 Property element_from_c(const tandem_value& element) {
-  if (element.kind == TANDEM_NONE || element.kind >= TANDEM_LIST)
+  if (element.kind == TANDEM_NONE || element.kind == TANDEM_LIST || element.kind == TANDEM_MAP)
     fail(ErrorCode::wrong_type, "each item of a list or map must be one value, and not another list or map");
   return from_c(element);
 }
@@ -14,9 +14,10 @@ Property element_from_c(const tandem_value& element) {
 }  // namespace
 
 Property from_c(const tandem_value& value) {
-  const Kind kind = checked_enum(value.kind, Kind::map, "kind");
+  const Kind kind = checked_enum(value.kind, last_kind, "kind");
   if (kind == Kind::none) return {};
-  if (is_fixed(kind)) return visit_fixed(kind, [&]<class T>(T) { return Property(fixed_from_c<T>(&value.as)); });
+  if (kind == Kind::dvec3) return Property::from_fixed(kind, non_null(value.as.dvec3, "dvec3"));
+  if (is_fixed(kind)) return visit_inline(kind, [&]<class T>(T) { return Property(fixed_from_c<T>(&value.as)); });
   if (value.count > max_value_bytes)
     fail(ErrorCode::limit_exceeded, "a value's count is past max_value_bytes (16 MiB); split it");
   if (is_text(kind)) {
@@ -45,8 +46,10 @@ Row from_c(const tandem_field* fields, std::size_t count) {
 tandem_value OutputStorage::to_c(const Property& value) {
   const Kind kind = value.kind();
   tandem_value converted{static_cast<std::uint32_t>(kind), 0, {.vector = {}}};
-  if (is_fixed(kind)) {
-    visit_fixed(kind, [&]<class T>(T) { fixed_to_c(value.stored<T>(), converted); });
+  if (kind == Kind::dvec3) {
+    converted.as.dvec3 = static_cast<const double*>(vectors_.emplace_front(value).data());
+  } else if (is_fixed(kind)) {
+    visit_inline(kind, [&]<class T>(T) { fixed_to_c(value.stored<T>(), converted); });
   } else if (is_text(kind)) {
     const auto& text = texts_.emplace_back(value).stored<std::string>();
     converted.count = static_cast<std::uint32_t>(text.size());

@@ -13,7 +13,16 @@ namespace tandem::c {
 Property from_c(const tandem_value& value);
 Row from_c(const tandem_field* fields, std::size_t count);
 
-/// `stored` is of a fixed-size kind. It is written in place, because copying a union just filled in stalls the
+/// Whether a tandem_value holds it, rather than pointing to it.
+constexpr bool is_inline(Kind kind) { return is_fixed(kind) && kind != Kind::dvec3; }
+
+/// As visit_fixed, for an inline kind.
+template <class Visitor>
+decltype(auto) visit_inline(Kind kind, Visitor visit) {
+  return visit_fixed(kind, [&]<class T>(T) { return visit(std::conditional_t<std::same_as<T, DVec3>, Vec3, T>{}); });
+}
+
+/// `stored` is of an inline kind. It is written in place, because copying a union just filled in stalls the
 /// processor.
 template <class Stored>
 void fixed_to_c(const Stored& stored, tandem_value& value) {
@@ -42,6 +51,7 @@ class OutputStorage {
 
  private:
   std::vector<Property> texts_;
+  std::forward_list<Property> vectors_;
   std::forward_list<std::vector<tandem_value>> items_;
   std::forward_list<std::vector<tandem_field>> fields_;
 };

@@ -1,6 +1,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -114,18 +115,26 @@ Result<Property> from_text(const Property& value, const ValueType& type, Convers
 }
 
 Result<Property> vector_from(const Collection& list, const ValueType& type, Conversion conversion) {
-  const std::size_t count = fixed_size(type.kind) / sizeof(float);
+  const Kind component = component_of(type.kind);
+  const std::size_t count = fixed_size(type.kind) / fixed_size(component);
   if (list.size() != count) {
     return Error{ErrorCode::wrong_type, "a " + name_of(type) + " takes " + std::to_string(count) + " numbers, not " +
                                             std::to_string(list.size())};
   }
-  std::array<float, 4> parts{};
+  std::array<std::byte, sizeof(DVec3)> parts{};
   for (std::size_t i = 0; i < count; ++i) {
-    Result<Property> part = convert(list.elements()[i], {Kind::float32}, conversion);
+    Result<Property> part = convert(list.elements()[i], {component}, conversion);
     if (!part) return part;
-    parts[i] = part->stored<float>();
+    std::memcpy(&parts[i * fixed_size(component)], part->data(), fixed_size(component));
   }
   return Property::from_fixed(type.kind, parts.data());
+}
+
+template <class Vector>
+Collection components_in(const Vector& vector) {
+  Collection list(Kind::list);
+  for (const auto component : {vector.x, vector.y, vector.z}) list.push_back(component);
+  return list;
 }
 
 Result<Property> convert_elements(const Property& value, const ValueType& type, Conversion conversion) {
@@ -168,10 +177,12 @@ Result<Property> convert_any_size(const Property& value, const ValueType& type, 
   }
   if (conversion != Conversion::strict) {
     if (is_text(kind)) return from_text(value, type, conversion);
-    if (kind == Kind::list && type.kind >= Kind::vec2 && type.kind <= Kind::quat) {
-      return vector_from(value.stored<Collection>(), type, conversion);
-    }
+    if (kind == Kind::list && is_vector(type.kind)) return vector_from(value.stored<Collection>(), type, conversion);
   }
+  if (kind == Kind::vec3 && type.kind == Kind::dvec3)
+    return vector_from(components_in(value.stored<Vec3>()), type, conversion);
+  if (kind == Kind::dvec3 && type.kind == Kind::vec3)
+    return vector_from(components_in(value.stored<DVec3>()), type, conversion);
   if (!is_fixed(kind) || !is_fixed(type.kind)) return mismatch(value, type);
   return visit_fixed(kind, [&]<class From>(From) -> Result<Property> {
     if constexpr (detail::Number<From>) {

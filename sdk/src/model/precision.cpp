@@ -12,6 +12,10 @@ namespace {
 Property round_one(const detail::Quantizer& quantizer, const Property& value) {
   if (!is_real(value.kind())) return value;
   if (value.kind() == Kind::float64) return quantizer.round(value.stored<double>());
+  if (value.kind() == Kind::dvec3) {
+    const auto& [x, y, z] = value.stored<DVec3>();
+    return DVec3{quantizer.round(x), quantizer.round(y), quantizer.round(z)};
+  }
   std::array<float, 4> parts{};
   std::memcpy(parts.data(), value.data(), fixed_size(value.kind()));
   for (float& part : parts) part = quantizer.round(part);

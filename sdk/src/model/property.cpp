@@ -9,7 +9,7 @@
 namespace tandem {
 namespace {
 
-constexpr std::size_t kind_count = static_cast<std::size_t>(Kind::map) + 1;
+constexpr std::size_t kind_count = static_cast<std::size_t>(last_kind) + 1;
 
 Property make_zero(Kind kind) {
   if (is_fixed(kind)) return visit_fixed(kind, [](auto zero) { return Property(zero); });
@@ -27,8 +27,8 @@ std::string name_of(Kind kind, std::uint8_t bits) {
 std::string_view name_of(Kind kind) {
   constexpr std::array<std::string_view, kind_count> names = {
       "nothing", "bool", "int32",  "uint32", "int64", "uint64", "float", "double", "vec2",
-      "vec3",    "quat", "entity", "string", "bytes", "struct", "list",  "map"};
-  return kind <= Kind::map ? names[static_cast<std::size_t>(kind)] : "unknown";
+      "vec3",    "quat", "entity", "string", "bytes", "struct", "list",  "map",    "dvec3"};
+  return kind <= last_kind ? names[static_cast<std::size_t>(kind)] : "unknown";
 }
 
 std::string name_of(const ValueType& type) {
@@ -54,7 +54,7 @@ const Property& Property::zero(Kind kind) {
     for (std::size_t i = 0; i < kind_count; ++i) all[i] = make_zero(static_cast<Kind>(i));
     return all;
   }();
-  return zeros[kind <= Kind::map ? static_cast<std::size_t>(kind) : 0];
+  return zeros[kind <= last_kind ? static_cast<std::size_t>(kind) : 0];
 }
 
 std::size_t Property::byte_size() const {

@@ -93,14 +93,15 @@ class After final : public Action {
 };
 
 /// Moves a position toward a target.
+template <class Vector>
 class Walk {
  public:
-  Walk(Key<Vec3> position, double speed) : position_(position), speed_(speed) {}
+  Walk(Key<Vector> position, double speed) : position_(position), speed_(speed) {}
 
-  Key<Vec3> position() const { return position_; }
+  Key<Vector> position() const { return position_; }
 
-  Progress step(Entity& entity, Vec3 target, double seconds) {
-    if (const Vec3 at = entity.get(position_); at != shown()) exact_ = {at.x, at.y, at.z};
+  Progress step(Entity& entity, Vector target, double seconds) {
+    if (const Vector at = entity.get(position_); at != shown()) exact_ = {at.x, at.y, at.z};
     const std::array way{target.x - exact_[0], target.y - exact_[1], target.z - exact_[2]};
     const double distance = std::hypot(way[0], way[1], way[2]);
     if (distance == 0) return Progress::done(seconds);
@@ -117,29 +118,32 @@ class Walk {
   }
 
  private:
-  Vec3 shown() const {
-    return {static_cast<float>(exact_[0]), static_cast<float>(exact_[1]), static_cast<float>(exact_[2])};
+  Vector shown() const {
+    return {static_cast<decltype(Vector::x)>(exact_[0]), static_cast<decltype(Vector::x)>(exact_[1]),
+            static_cast<decltype(Vector::x)>(exact_[2])};
   }
 
-  Key<Vec3> position_;
+  Key<Vector> position_;
   double speed_;
   std::array<double, 3> exact_{};  ///< Far from the origin, a float would round each step and so change the speed.
 };
 
+template <class Vector>
 class MoveTo final : public Action {
  public:
-  MoveTo(Walk walk, Vec3 target) : walk_(walk), target_(target) {}
+  MoveTo(Walk<Vector> walk, Vector target) : walk_(walk), target_(target) {}
   std::vector<PropertyId> needs() const override { return {walk_.position()}; }
   Progress update(Entity& entity, double seconds) override { return walk_.step(entity, target_, seconds); }
 
  private:
-  Walk walk_;
-  Vec3 target_;
+  Walk<Vector> walk_;
+  Vector target_;
 };
 
+template <class Vector>
 class Wander final : public Action {
  public:
-  Wander(Walk walk, double radius, std::uint64_t seed) : walk_(walk), radius_(radius), seed_(seed) {}
+  Wander(Walk<Vector> walk, double radius, std::uint64_t seed) : walk_(walk), radius_(radius), seed_(seed) {}
   std::vector<PropertyId> needs() const override { return {walk_.position()}; }
 
   void start(Entity& entity) override {
@@ -160,16 +164,16 @@ class Wander final : public Action {
   void choose_target() {
     const double angle = 2 * std::numbers::pi * fraction();
     const double reach = radius_ * std::sqrt(fraction());
-    target_ = {static_cast<float>(home_.x + reach * std::cos(angle)),
-               static_cast<float>(home_.y + reach * std::sin(angle)), home_.z};
+    target_ = {static_cast<decltype(Vector::x)>(home_.x + reach * std::cos(angle)),
+               static_cast<decltype(Vector::x)>(home_.y + reach * std::sin(angle)), home_.z};
   }
 
-  Walk walk_;
+  Walk<Vector> walk_;
   double radius_;
   std::uint64_t seed_;
   std::minstd_rand random_;
-  Vec3 home_;
-  Vec3 target_;
+  Vector home_;
+  Vector target_;
 };
 
 template <class T>
@@ -219,11 +223,19 @@ std::unique_ptr<Action> call(std::function<void(Entity&)> function) {
 }
 
 std::unique_ptr<Action> move_to(Key<Vec3> position, Vec3 target, double speed) {
-  return std::make_unique<MoveTo>(Walk(position, speed), target);
+  return std::make_unique<MoveTo<Vec3>>(Walk(position, speed), target);
+}
+
+std::unique_ptr<Action> move_to(Key<DVec3> position, DVec3 target, double speed) {
+  return std::make_unique<MoveTo<DVec3>>(Walk(position, speed), target);
 }
 
 std::unique_ptr<Action> wander(Key<Vec3> position, double radius, double speed, std::uint64_t seed) {
-  return std::make_unique<Wander>(Walk(position, speed), radius, seed);
+  return std::make_unique<Wander<Vec3>>(Walk(position, speed), radius, seed);
+}
+
+std::unique_ptr<Action> wander(Key<DVec3> position, double radius, double speed, std::uint64_t seed) {
+  return std::make_unique<Wander<DVec3>>(Walk(position, speed), radius, seed);
 }
 
 std::unique_ptr<Action> regenerate(Key<int> value, double per_second, int limit) {

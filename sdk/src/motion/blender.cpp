@@ -23,9 +23,9 @@ const PropertyInfo* find_or_log(const EntityManager& entities, PropertyId id) {
 }
 
 Components Blender::read(const void* stored) const {
-  if (kind_ == Kind::float64) {
+  if (component_of(kind_) == Kind::float64) {
     Components components{};
-    std::memcpy(components.data(), stored, sizeof(double));  // It need not be aligned.
+    std::memcpy(components.data(), stored, fixed_size(kind_));  // It need not be aligned.
     return components;
   }
   if (kind_ == Kind::int32) return {static_cast<double>(*static_cast<const std::int32_t*>(stored))};
@@ -38,8 +38,8 @@ Components Blender::read(const void* stored) const {
 void Blender::write(const Components& components, void* stored) const {
   if (kind_ == Kind::int32) return write_rounded<std::int32_t>(components[0], stored);
   if (kind_ == Kind::uint32) return write_rounded<std::uint32_t>(components[0], stored);
-  if (kind_ == Kind::float64) {
-    *static_cast<double*>(stored) = components[0];
+  if (component_of(kind_) == Kind::float64) {
+    std::memcpy(stored, components.data(), fixed_size(kind_));
     return;
   }
   const double size = kind_ == Kind::quat ? length(components) : 0;

@@ -41,7 +41,7 @@ void take_field(std::string_view& bytes, Kind kind, void* stored) {
     bytes.copy(static_cast<char*>(stored), size);
   }
   bytes.remove_prefix(size);
-  if (kind == Kind::float64) {
+  if (component_of(kind) == Kind::float64) {
     zero_unless_finite<double>(stored, size);
   } else if (is_real(kind)) {
     zero_unless_finite<float>(stored, size);

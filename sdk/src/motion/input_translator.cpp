@@ -16,6 +16,7 @@ class LayoutReader {
   char next() const { return rest_.front(); }
   std::string name_of_next() const {
     if (next() == InputLayout::open) return "a struct";
+    if (kind() == Kind::dvec3) return std::string(name_of(kind()));
     return name_of(ValueType{.kind = kind(), .bits = static_cast<std::uint8_t>((next() & 0x30) >> 1)});
   }
 
@@ -36,7 +37,10 @@ class LayoutReader {
   std::string defaults;  ///< Of the fields so far.
 
  private:
-  Kind kind() const { return static_cast<Kind>(next() & 0x0f); }
+  // A DVec3's number does not fit four bits. It reads as a narrow bool, which nothing is.
+  Kind kind() const {
+    return next() == static_cast<char>(Kind::dvec3) ? Kind::dvec3 : static_cast<Kind>(next() & 0x0f);
+  }
 
   std::string_view rest_;
 };

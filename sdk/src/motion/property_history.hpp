@@ -27,7 +27,7 @@ struct SampleBuffer {
 };
 
 /// The recent values of one property of every entity, on a client or a server.
-/// An entity at rest costs it 20 bytes and no time.
+/// An entity at rest costs it 28 bytes and no time.
 ///
 /// Replication's own history will not do: it lacks an entity's first changes after a rest, and its depth follows the
 /// acknowledgements, up to 32 ticks.
@@ -61,7 +61,7 @@ class PropertyHistory {
   static constexpr std::uint32_t absent = ~0U, resting = ~1U;
   struct Entry {
     std::uint32_t buffer = absent;  ///< An index into `buffers`; `resting` if the value has not changed lately.
-    std::array<std::byte, sizeof(Quat)> value{};  ///< The last that was recorded, as it is stored.
+    std::array<std::byte, sizeof(DVec3)> value{};  ///< The last that was recorded, as it is stored.
   };
 
   Entry& entry_of(const Entity& entity);

@@ -13,11 +13,12 @@
 
 namespace tandem::wire {
 
-constexpr std::size_t max_value_words = 4;
+constexpr std::size_t max_value_words = 6;
 
 /// 0 for a kind whose size varies.
 constexpr unsigned words_in(Kind kind) { return static_cast<unsigned>(fixed_size(kind) + 3) / 4; }
-constexpr bool has_high_word(Kind kind) { return fixed_size(kind) == 8 && kind != Kind::vec2; }
+/// Whether it is made of 64-bit numbers, each a low word and then a high one.
+constexpr bool has_high_word(Kind kind) { return (fixed_size(kind) == 8 && kind != Kind::vec2) || kind == Kind::dvec3; }
 
 /// How one of the server's properties travels.
 struct Format {
@@ -39,12 +40,14 @@ struct Format {
     } else if (as == Kind::boolean) {
       visit(*static_cast<const bool*>(stored) ? 1 : 0);
     } else {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, stored, sizeof bits);
-      if (as == Kind::float64) bits = static_cast<std::uint64_t>(quantizer.quantize(std::bit_cast<double>(bits)));
-      // The high word is 0 for all that an int32 holds, so it stays put when a number crosses zero.
-      visit(static_cast<Word>(bits));
-      visit(static_cast<Word>((bits + 0x80000000) >> 32));
+      for (std::size_t offset = 0; offset < fixed_size(as); offset += sizeof(std::uint64_t)) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, static_cast<const std::byte*>(stored) + offset, sizeof bits);
+        if (is_real(as)) bits = static_cast<std::uint64_t>(quantizer.quantize(std::bit_cast<double>(bits)));
+        // The high word is 0 for all that an int32 holds, so it stays put when a number crosses zero.
+        visit(static_cast<Word>(bits));
+        visit(static_cast<Word>((bits + 0x80000000) >> 32));
+      }
     }
   }
 
@@ -56,6 +59,8 @@ struct Format {
   Stored dequantize(const Word* words) const {
     if constexpr (std::same_as<Stored, bool>) {
       return words[0] != 0;
+    } else if constexpr (std::same_as<Stored, DVec3>) {
+      return {dequantize<double>(words), dequantize<double>(words + 2), dequantize<double>(words + 4)};
     } else if constexpr (is_real(ValueTraits<Stored>::type.kind) && !std::same_as<Stored, double>) {
       return [&]<std::size_t... part>(std::index_sequence<part...>) {
         return Stored{quantizer.dequantize(static_cast<std::int32_t>(words[part]))...};
@@ -71,7 +76,7 @@ struct Format {
 
   void append_columns(std::vector<WordInfo>& columns) const {
     for (unsigned i = 0; i < words_in(type.kind); ++i) {
-      columns.push_back({first_word + i, i == 1 && has_high_word(type.kind) ? 0 : period, audience});
+      columns.push_back({first_word + i, i % 2 == 1 && has_high_word(type.kind) ? 0 : period, audience});
     }
   }
 

@@ -20,7 +20,7 @@ void write_element(OutputArchive& out, const Format& format, Kind kind, const vo
   if (travels_raw(format, kind)) {
     out.write(words.data(), words_in(kind) * sizeof(Word));
   } else if (has_high_word(kind)) {
-    out(format.dequantize<std::int64_t>(words.data()));
+    for (unsigned i = 0; i < words_in(kind); i += 2) out(format.dequantize<std::int64_t>(&words[i]));
   } else {
     for (unsigned i = 0; i < words_in(kind); ++i) out(static_cast<std::int32_t>(words[i]));
   }
@@ -64,9 +64,11 @@ void read_words(InputArchive& in, const Format& format, Kind kind, Word* words) 
   if (travels_raw(format, kind)) {
     in.read(words, words_in(kind) * sizeof(Word));
   } else if (has_high_word(kind)) {
-    std::int64_t number = 0;
-    in(number);
-    format.quantize(Kind::int64, &number, words);
+    for (unsigned i = 0; i < words_in(kind); i += 2) {
+      std::int64_t number = 0;
+      in(number);
+      format.quantize(Kind::int64, &number, words + i);
+    }
   } else {
     for (unsigned i = 0; i < words_in(kind); ++i) {
       std::int32_t word = 0;

@@ -31,19 +31,20 @@ class Locator {
       y_ = y->id;
     } else if (const auto vec3 = schema.find<Vec3>(name); vec3 && !call.parameters.contains("x")) {
       vec3_ = *vec3;
+    } else if (const auto dvec3 = schema.find<DVec3>(name); dvec3 && !call.parameters.contains("x")) {
+      dvec3_ = *dvec3;
     } else if (const auto vec2 = schema.find<Vec2>(name); vec2 && !call.parameters.contains("x")) {
       vec2_ = *vec2;
     } else {
-      throw HttpError{400, "position must name a vec2 or vec3 property, or x and y two numbers"};
+      throw HttpError{400, "position must name a vec2, vec3 or dvec3 property, or x and y two numbers"};
     }
   }
 
   /// NaN for an entity with no position.
   Point operator()(const Entity& entity) const {
-    if (vec3_ && entity.has(vec3_)) {
-      const Vec3 place = entity.get(vec3_);
-      return {place.x, use_z_ ? place.z : place.y};
-    }
+    const auto on_plane = [this](const auto& place) { return Point{place.x, use_z_ ? place.z : place.y}; };
+    if (vec3_ && entity.has(vec3_)) return on_plane(entity.get(vec3_));
+    if (dvec3_ && entity.has(dvec3_)) return on_plane(entity.get(dvec3_));
     if (vec2_ && entity.has(vec2_)) return {entity.get(vec2_).x, entity.get(vec2_).y};
     if (x_) return {number_in(entity.get(x_)), number_in(entity.get(y_))};
     return {std::nan(""), 0};
@@ -52,6 +53,7 @@ class Locator {
  private:
   bool use_z_;
   Key<Vec3> vec3_;
+  Key<DVec3> dvec3_;
   Key<Vec2> vec2_;
   PropertyId x_, y_;
 };

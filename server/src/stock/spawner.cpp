@@ -15,13 +15,16 @@ Spawner::Spawner(Server& server, const data::Rules& rules) : server_(server), ru
 Result<Entity*> Spawner::spawn(const data::SpawnRule& rule) {
   Row values = rule.properties;
   if (rule.scatter != Vec3()) {
-    const auto around = [this](float centre, float reach) {
+    const auto around = [this](auto centre, float reach) {
       return centre + reach * std::uniform_real_distribution<float>(-1, 1)(random_);
     };
     Property& position = values.back().value;
     if (position.kind() == Kind::vec2) {
       const auto [x, y] = position.stored<Vec2>();
       position = Vec2{around(x, rule.scatter.x), around(y, rule.scatter.y)};
+    } else if (position.kind() == Kind::dvec3) {
+      const auto [x, y, z] = position.stored<DVec3>();
+      position = DVec3{around(x, rule.scatter.x), around(y, rule.scatter.y), around(z, rule.scatter.z)};
     } else {
       const auto [x, y, z] = position.stored<Vec3>();
       position = Vec3{around(x, rule.scatter.x), around(y, rule.scatter.y), around(z, rule.scatter.z)};

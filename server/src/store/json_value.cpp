@@ -18,6 +18,7 @@ Failure unexpected(const std::string& wanted, const Json& json) {
 Json exact(double number) { return std::isfinite(number) ? Json(number) : Json(std::to_string(number)); }
 Json exact(Vec2 v) { return Json::array({exact(v.x), exact(v.y)}); }
 Json exact(Vec3 v) { return Json::array({exact(v.x), exact(v.y), exact(v.z)}); }
+Json exact(const DVec3& v) { return Json::array({exact(v.x), exact(v.y), exact(v.z)}); }
 Json exact(Quat q) { return Json::array({exact(q.x), exact(q.y), exact(q.z), exact(q.w)}); }
 
 Json as_in_a_dump(const Property& value) { return Json::parse(data::to_json(value)); }
@@ -59,7 +60,7 @@ Json contents(const Property& value) {
 }
 
 Kind kind_named(const std::string& name) {
-  for (int kind = static_cast<int>(Kind::boolean); kind <= static_cast<int>(Kind::map); ++kind) {
+  for (int kind = static_cast<int>(Kind::boolean); kind <= static_cast<int>(last_kind); ++kind) {
     if (name_of(static_cast<Kind>(kind)) == name) return static_cast<Kind>(kind);
   }
   throw unexpected("a kind of value, such as int32,", name);

@@ -16,8 +16,7 @@ Property property_from(const SqlValue& value, const PropertyInfo* info) {
   if (const auto* blob = std::get_if<Blob>(&value)) return Property::from_text(Kind::bytes, std::string(blob->bytes));
   const auto* text = std::get_if<std::string_view>(&value);
   if (text == nullptr) return {};
-  if (info == nullptr || !(is_collection(info->kind) || (info->kind >= Kind::vec2 && info->kind <= Kind::quat)))
-    return *text;
+  if (info == nullptr || !(is_collection(info->kind) || is_vector(info->kind))) return *text;
   const Json json = Json::parse(*text, nullptr, false);
   if (!json.is_structured())
     throw Failure(ErrorCode::wrong_type, "'" + info->name + "' takes JSON text, such as [1, 2, 3]");

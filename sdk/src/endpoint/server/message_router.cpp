@@ -27,10 +27,12 @@ void add_references(const Property& value, std::vector<EntityId>& found) {
 }
 
 bool is_finite(const Property& value) {
-  if (value.kind() == Kind::float64) return std::isfinite(value.stored<double>());
-  const std::size_t floats = is_real(value.kind()) ? fixed_size(value.kind()) / sizeof(float) : 0;
-  return std::ranges::all_of(std::span(static_cast<const float*>(value.data()), floats),
-                             [](float part) { return std::isfinite(part); });
+  const auto all_finite = [&]<class Real>(Real) {
+    return std::ranges::all_of(std::span(static_cast<const Real*>(value.data()), value.byte_size() / sizeof(Real)),
+                               [](Real part) { return std::isfinite(part); });
+  };
+  if (!is_real(value.kind())) return true;
+  return component_of(value.kind()) == Kind::float64 ? all_finite(double{}) : all_finite(float{});
 }
 
 }  // namespace

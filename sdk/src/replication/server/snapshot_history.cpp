@@ -237,7 +237,7 @@ std::shared_ptr<const TuplePlan> SnapshotHistory::plan_for(const detail::Layout&
     const std::uint32_t number = layout.number_of(column);
     const std::uint64_t dirty = std::uint64_t{1} << std::min(number, detail::first_wide_column);
     const bool in_tuple =
-        changing_.contains(column.index) && plan.columns.size() + wire::max_value_words <= wire::max_tuple_words;
+        changing_.contains(column.index) && plan.columns.size() + wire::words_in(column.kind) <= wire::max_tuple_words;
     if (in_tuple) {
       plan.fields.push_back({&format, is_real(column.kind) ? ~std::uint64_t{0} : dirty,
                              static_cast<std::uint32_t>(plan.columns.size()), column.offset, format.audience,

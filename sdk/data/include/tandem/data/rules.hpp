@@ -27,7 +27,7 @@ struct Rules {
   std::vector<SpawnRule> spawns;
   std::vector<SqlRule> sql;
   std::optional<SpawnRule> player;  ///< The entity that each player gets.
-  PropertyId position;              ///< A Vec2 or Vec3 property, if there is one.
+  PropertyId position;              ///< A Vec2, Vec3 or DVec3 property, if there is one.
   Axes axes = Axes::xyz;
   std::optional<float> radius;  ///< How far a player sees from its entity.
 };

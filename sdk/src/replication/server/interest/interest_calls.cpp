@@ -36,12 +36,12 @@ Status InterestCalls::set_position(const std::vector<PropertyId>& properties, Ax
   const auto fits = [&](PropertyId id) {
     const PropertyInfo* info = entities_.schema().find(id);
     if (info == nullptr) return false;
-    if (properties.size() == 1) return info->kind == Kind::vec2 || info->kind == Kind::vec3;
+    if (properties.size() == 1) return is_position(info->kind);
     return is_integer(info->kind) || info->kind == Kind::float32 || info->kind == Kind::float64;
   };
   if (properties.empty() || properties.size() > 3 || !std::ranges::all_of(properties, fits)) {
     return logger_.fail(ErrorCode::wrong_type,
-                        "a position is one Vec2 or Vec3 property of the server's schema, or two or three numbers");
+                        "a position is one Vec2, Vec3 or DVec3 of the server's schema, or two or three numbers");
   }
   rules_.watches.locate_by(properties, entities_.schema().find(properties[0])->kind, axes);
   rules_.mark_all_stale();
@@ -71,9 +71,10 @@ Result<Watches::Watch*> InterestCalls::add_watch(ClientId client, float radius) 
   }
   if (!rules_.watches.can_locate()) {
     const PropertyInfo* usual = entities_.schema().find("position");
-    if (usual == nullptr || (usual->kind != Kind::vec2 && usual->kind != Kind::vec3)) {
-      return logger_.fail(ErrorCode::invalid_state,
-                          "the schema has no Vec2 or Vec3 named 'position'; call interest().set_position() first");
+    if (usual == nullptr || !is_position(usual->kind)) {
+      return logger_.fail(
+          ErrorCode::invalid_state,
+          "the schema has no Vec2, Vec3 or DVec3 named 'position'; call interest().set_position() first");
     }
     rules_.watches.locate_by({usual->id}, usual->kind, Axes::xyz);
   }
@@ -92,14 +93,14 @@ Result<WatchId> InterestCalls::watch(ClientId client, EntityId centre, float rad
   return (*watch)->id;
 }
 
-Result<WatchId> InterestCalls::watch(ClientId client, Vec3 centre, float radius) {
+Result<WatchId> InterestCalls::watch_point(ClientId client, const DVec3& centre, float radius) {
   const Result<Watches::Watch*> watch = add_watch(client, radius);
   if (!watch) return watch.error();
   move((*watch)->id, centre);
   return (*watch)->id;
 }
 
-Status InterestCalls::move(WatchId watch, Vec3 centre) {
+Status InterestCalls::move_to_point(WatchId watch, const DVec3& centre) {
   const Result<Watches::Watch*> found = find(watch);
   if (!found) return found.error();
   rules_.watches.move(**found, {centre.x, centre.y, centre.z});

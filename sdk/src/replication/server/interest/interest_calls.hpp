@@ -14,8 +14,6 @@ class InterestCalls final : public Interest {
 
   Status set_position(const std::vector<PropertyId>& properties, Axes axes) override;
   Result<WatchId> watch(ClientId client, EntityId centre, float radius) override;
-  Result<WatchId> watch(ClientId client, Vec3 centre, float radius) override;
-  Status move(WatchId watch, Vec3 centre) override;
   Status unwatch(WatchId watch) override;
   Status set_scope(ClientId client, Scope scope) override;
   Status set_scope(Scope scope) override;
@@ -33,6 +31,8 @@ class InterestCalls final : public Interest {
   bool sees(ClientId client, EntityId entity, PropertyId property) const override;
 
  private:
+  Result<WatchId> watch_point(ClientId client, const DVec3& centre, float radius) override;
+  Status move_to_point(WatchId watch, const DVec3& centre) override;
   Status require_idle() const;
   Status require_room(RoomId room) const;
   Result<ClientRules*> find(ClientId client) const;

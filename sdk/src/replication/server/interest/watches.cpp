@@ -58,7 +58,7 @@ Point Watches::position_of(const Entity& entity) const {
       const auto& value = Access::value<Stored>(entity, *column);
       if constexpr (std::is_arithmetic_v<Stored>) point[axis++] = static_cast<double>(value);
       if constexpr (std::same_as<Stored, Vec2>) point = {value.x, value.y, 0};
-      if constexpr (std::same_as<Stored, Vec3>) point = {value.x, value.y, value.z};
+      if constexpr (std::same_as<Stored, Vec3> || std::same_as<Stored, DVec3>) point = {value.x, value.y, value.z};
     });
   }
   // Two coordinates lie in the chosen plane, whichever that is.
