@@ -30,6 +30,7 @@ struct Game {
   Key<List<float>> path = schema.add<List<float>>("path", {.precision = 0.5});
   Key<Map<int, std::string>> bag = schema.add<Map<int, std::string>>("bag");
   Key<std::uint64_t> party = schema.add<std::uint64_t>("party", {.audience = Audience::server});
+  Key<EntityId> parent = schema.allow_attachment(position);
   std::vector<Key<int>> numbers{health};
   Event<> news{"news"};  // About an entity: its `life`, and a rising `number`.
 };
@@ -308,11 +309,18 @@ class Play {
       for (int i = 0; i < 1100; ++i) spawn();
     } else if (roll < 30 && server_.entities().size() > 200) {
       for (int i = 0; i < 300 && (entity = any_entity()) != nullptr; ++i) destroy(entity->id());
-    } else if (roll >= 90) {
-      involve(*entity);
+    } else if (roll >= (restricts_ ? 84 : 90)) {
+      roll >= 90 ? involve(*entity) : board(*entity);
     } else {
       write(*entity);
     }
+  }
+
+  void board(Entity& rider) {
+    const Entity& parent = *any_entity();
+    bool is_cycle = false;
+    for (const Entity* next = &parent; next != nullptr; next = next->parent()) is_cycle |= next == &rider;
+    if (!is_cycle) CHECK((chance(4) ? rider.detach() : rider.attach_to(parent)));
   }
 
   void involve(const Entity& entity) {

@@ -46,12 +46,20 @@ std::string describe(const Picture* picture) {
 
 View Rules::view_of(ClientId id, const EntityManager& world, Key<Vec3> position) const {
   const Client& client = clients.at(id);
-  View view;
+  std::map<EntityId, bool> seen;  // True if nearby.
   for (const Entity& entity : world) {
+    float x = 0;
+    for (const Entity* next = &entity; next != nullptr; next = next->parent()) x += next->get(position).x;
     const bool owns = entity.owner() == id;
-    const bool nearby =
-        owns || (client.watch && entity.has(position) && std::abs(entity.get(position).x - *client.watch) < radius);
+    const bool is_placed = entity.has(position) || entity.parent() != nullptr;
+    const bool nearby = owns || (client.watch && is_placed && std::abs(x - *client.watch) < radius);
     if (!owns && !is_visible(*this, client, entity.id(), nearby)) continue;
+    for (const Entity* next = &entity; next != nullptr; next = next->parent()) seen[next->id()] |= nearby;
+  }
+  View view;
+  for (const auto& [seen_id, nearby] : seen) {
+    const Entity& entity = *world.find(seen_id);
+    const bool owns = entity.owner() == id;
     Picture& picture = view[entity.id()] = {entity.type(), entity.owner()};
     for (const auto& [name, value] : entity.properties()) {
       const PropertyInfo& info = *world.schema().find(name);

@@ -152,6 +152,22 @@ class Entity {
   }
   Status edit(PropertyId id, Edit edit);
 
+  /// Rides on the parent from now on, staying where it is in the world: its position and rotation are rewritten in the
+  /// parent's coordinates. A cycle is refused. Needs Schema::allow_attachment, whose key can be set to the same effect.
+  Status attach_to(const Entity& parent);
+  /// Stays where it is, as it does when its parent is destroyed.
+  Status detach();
+  /// What it rides on, or null.
+  Entity* parent() { return find_parent(); }
+  const Entity* parent() const { return find_parent(); }
+  /// As get(), but a rider's position or rotation is in the world's coordinates.
+  template <class T>
+    requires(is_real(ValueTraits<T>::type.kind))
+  T in_world(Key<T> key) const {
+    const Property placed = placed_in_world(key);
+    return placed.empty() ? get(key) : detail::from_stored<T>(placed.data());
+  }
+
   /// Starts the action now; EntityManager::update drives it.
   Result<ActionId> run_action(std::unique_ptr<Action> action);
   /// False if it is not running on this entity.
@@ -225,6 +241,9 @@ class Entity {
     return set(PropertyId(key), detail::to_property<T>(value));
   }
 
+  Entity* find_parent() const;
+  /// Empty if get() is right.
+  Property placed_in_world(PropertyId id) const;
   bool begin_change();
   const void* find_or_default(PropertyId id, Kind kind) const;
 

@@ -141,7 +141,7 @@ class EntityManager {
   /// Sets IDs aside, for `restore` or for another manager.
   Result<IdRange> reserve_ids(std::uint64_t count);
 
-  /// Advances every action. Server::tick() calls it.
+  /// Advances every action, and detaches riders whose parent does not exist. Server::tick() calls it.
   void update(double seconds);
 
   /// Runs once the entity has its initial values.

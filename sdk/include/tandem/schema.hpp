@@ -83,6 +83,19 @@ struct TypeInfo {
   std::vector<ActionMaker> actions;     ///< With the inherited ones.
 };
 
+/// The properties that Schema::allow_attachment was given and declared.
+struct AttachmentInfo {
+  const PropertyInfo* position = nullptr;
+  const PropertyInfo* rotation = nullptr;  ///< Null if the game has none.
+  Key<EntityId> parent;
+  /// A rider's pose in the world when it boarded, in case a save brings it back alone. An adopted schema lacks these.
+  Key<DVec3> boarded_at;
+  Key<Quat> boarded_facing;
+
+  /// Whether a rider holds this property in its parent's coordinates.
+  bool is_relative(PropertyId id) const { return id == position->id || (rotation != nullptr && id == rotation->id); }
+};
+
 /// The names, types and options of a game's properties, and its entity types. Copies share one schema.
 /// It can grow at any time, though not while another thread uses it. An info's address never changes.
 class Schema {
@@ -113,6 +126,13 @@ class Schema {
   }
   /// The type of this name, added with no defaults if there is none. It can still be declared later.
   Result<const TypeInfo*> find_or_add_type(std::string_view name);
+
+  /// Lets entities ride on one another: see Entity::attach_to. Call it on both sides. `position` is a Vec3 or DVec3,
+  /// and `rotation` a Quat; or they are a Vec2 and a float whose `wrap` is a full turn. Both are for everyone or for
+  /// those nearby. Gives the key of the property that names an entity's parent. A failure is latched.
+  Key<EntityId> allow_attachment(PropertyId position, PropertyId rotation = {});
+  /// Null unless it is allowed.
+  const AttachmentInfo* attachment() const;
 
   /// The first latched error. `listen` and `connect` report it.
   Status status() const;
@@ -145,6 +165,7 @@ class Schema {
   struct Data;
   Result<PropertyId> find(std::string_view name, const ValueType& type) const;
   Status declare_type(std::string_view name, TypeOptions options, const detail::ClassInfo* subclass);
+  void recognize_attachment(PropertyId parent);
   Status latch(Status status);
 
   std::shared_ptr<Data> data_;

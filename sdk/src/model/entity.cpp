@@ -1,5 +1,7 @@
 #include <tandem/entity.hpp>
 
+#include <algorithm>
+
 #include "model/messages.hpp"
 #include "model/structs.hpp"
 #include "model/world.hpp"
@@ -52,6 +54,8 @@ Result<const PropertyInfo*> settable_property(const Entity& entity, PropertyId i
 
 void assign(Entity& entity, PropertyId id, const Property& value) {
   const PropertyInfo& info = entity.schema().property(id.index);
+  if (detail::is_parent(entity.schema(), id))
+    return world_of(entity).attachments.set_parent(entity, value.empty() ? EntityId() : value.stored<EntityId>());
   if (entity.is_replica()) world_of(entity).owner_hooks.before_write(entity, info, value);
   world_of(entity).assign(entity, info, value);
 }
@@ -61,7 +65,9 @@ Result<Property> accepted_value(const Entity& entity, PropertyId id, const Prope
   if (!info) return info.error();
   Result<Property> converted = convert(value, **info);
   if (!converted) return refuse_value(entity, about_property((*info)->name, converted.error()));
-  return converted;
+  if (!detail::is_parent(entity.schema(), id)) return converted;
+  const Status sound = world_of(entity).attachments.check(entity, converted->stored<EntityId>());
+  return sound ? converted : world_of(entity).fail(sound.error());
 }
 
 }  // namespace
@@ -158,6 +164,9 @@ Status Entity::set(std::span<const PropertyValue> values) {
     if (!accepted) return accepted.error();
     all.push_back({id, *std::move(accepted)});
   }
+  // A position that comes with a parent is in that parent's coordinates.
+  const auto parent = std::ranges::find_if(all, [&](const auto& each) { return detail::is_parent(schema(), each.id); });
+  if (parent != all.end()) std::rotate(all.begin(), parent, parent + 1);
   const Batch batch(world_of(*this));
   for (const auto& [id, value] : all) assign(*this, id, value);
   return {};
@@ -171,7 +180,7 @@ Status Entity::fill(const Row& row) {
 Status Entity::remove(PropertyId id) {
   const auto info = writable_property(*this, id);
   if (!info) return info.error();
-  world_of(*this).assign(*this, **info, {});
+  assign(*this, id, {});
   return {};
 }
 
@@ -191,6 +200,28 @@ Status Entity::set_owner(ClientId client) {
   Status writable = require_writable(*this);
   if (writable) world_of(*this).set_owner(*this, client);
   return writable;
+}
+
+Status Entity::attach_to(const Entity& parent) {
+  World& world = world_of(*this);
+  if (schema().attachment() == nullptr)
+    return world.fail({ErrorCode::invalid_state, "call Schema::allow_attachment before attaching entities"});
+  if (world.index.find(parent.id()) != &parent)
+    return world.fail({ErrorCode::not_found, detail::describe(parent.id()) + " is destroyed, or another manager's"});
+  return set(schema().attachment()->parent, parent.id());
+}
+
+Status Entity::detach() { return schema().attachment() != nullptr ? remove(schema().attachment()->parent) : Status(); }
+
+Entity* Entity::find_parent() const {
+  const AttachmentInfo* attachment = schema().attachment();
+  const EntityId id = attachment != nullptr ? get(attachment->parent) : EntityId();
+  return id && layout_->world != nullptr ? layout_->world->index.find(id) : nullptr;
+}
+
+Property Entity::placed_in_world(PropertyId id) const {
+  if (!detail::is_carried(*this, id)) return {};
+  return detail::part_of(detail::last_known_pose(*this), *schema().find(id));
 }
 
 Result<ActionId> Entity::run_action(std::unique_ptr<Action> action) {

@@ -121,6 +121,7 @@ void EntityManager::update(double seconds) {
   {
     const World::DeferDeletion deferred(*world_);
     world_->actions.update(seconds);
+    world_->attachments.detach_orphans();
   }
   world_->delete_destroyed();
 }

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <ranges>
 
+#include "model/attachments.hpp"
 #include "model/value_block.hpp"
 
 namespace tandem::detail {
@@ -117,7 +118,8 @@ void Layouts::fill_cell(Layout& layout, const Column& column) const {
   const std::uint32_t stamp = stamp_of(column.info->id);
   if (cell.read_stamp != no_stamp && cell.read_stamp != stamp) return;
   const std::uint32_t number = std::min(layout.number_of(column), first_wide_column);
-  const bool quiet = number < first_wide_column && !observed(layout, column.index);
+  const bool quiet =
+      number < first_wide_column && !observed(layout, column.index) && !is_parent(schema_, column.info->id);
   cell = {stamp, quiet && !layout.family.replica ? stamp : no_stamp, column.offset, static_cast<std::uint8_t>(number),
           quiet};
 }

@@ -61,6 +61,26 @@ Status validate(const ValueType& type, const PropertyOptions& options) {
   return {};
 }
 
+constexpr std::string_view parent_name = "tandem.parent";
+// No entity has these two. Their defaults are names, which thus reach the clients that adopt the schema.
+constexpr std::string_view parent_position_name = "tandem.parent.position";
+constexpr std::string_view parent_rotation_name = "tandem.parent.rotation";
+
+Status validate_pose(const PropertyInfo* position, const PropertyInfo* rotation) {
+  if (position == nullptr || !is_position(position->kind))
+    return invalid("attachment needs a position that is a Vec2, Vec3 or DVec3 of this schema");
+  const Audience audience = position->options.audience;
+  if (audience != Audience::everyone && audience != Audience::nearby)
+    return invalid("attachment needs a position whose audience is everyone, or those nearby");
+  if (rotation == nullptr) return {};
+  const bool is_angle = rotation->kind == Kind::float32 && rotation->options.wrap > 0;
+  if (position->kind == Kind::vec2 ? !is_angle : rotation->kind != Kind::quat)
+    return invalid("attachment needs a rotation that is a Quat, or with a Vec2 a float whose `wrap` is a full turn");
+  if (rotation->options.audience != audience)
+    return invalid("attachment needs a position and a rotation with the same audience");
+  return {};
+}
+
 template <class Info>
 Info* find_in(const std::unordered_map<std::string_view, Info*, KeyedHash>& names, std::string_view name) {
   const auto found = names.find(name);
@@ -78,6 +98,7 @@ struct Schema::Data {
   std::unordered_map<std::string_view, TypeInfo*, KeyedHash> type_names;
   std::unordered_map<const detail::ClassInfo*, const TypeInfo*> type_of_class;
   std::vector<PropertyId> rooms;
+  AttachmentInfo attachment;
   Status status;
 
   TypeInfo& type_named(std::string_view name) {
@@ -122,8 +143,41 @@ Result<PropertyId> Schema::add(std::string_view name, const ValueType& type, Pro
   if (const Status valid = data_->complete(info); !valid) return about_property(name, valid.error());
   PropertyInfo& added = data_->properties.emplace_back(std::move(info));
   data_->property_names.emplace(added.name, &added);
+  if (added.name == parent_name && added.kind == Kind::entity) recognize_attachment(id);
   return id;
 }
+
+// From the properties alone, so that it works in an adopted schema too.
+void Schema::recognize_attachment(PropertyId parent) {
+  const auto named_by = [this](std::string_view name) {
+    const PropertyInfo* holder = find(name);
+    return holder != nullptr ? find(holder->options.default_value.as<std::string>().value_or("")) : nullptr;
+  };
+  const PropertyInfo* position = named_by(parent_position_name);
+  const PropertyInfo* rotation = named_by(parent_rotation_name);
+  if (validate_pose(position, rotation)) data_->attachment = {position, rotation, Key<EntityId>(parent)};
+}
+
+Key<EntityId> Schema::allow_attachment(PropertyId position, PropertyId rotation) {
+  AttachmentInfo& known = data_->attachment;
+  const PropertyInfo* place = find(position);
+  const PropertyInfo* turn = find(rotation);
+  if (!latch(rotation && turn == nullptr ? Status(detail::foreign_key()) : validate_pose(place, turn))) return {};
+  if (known.position == place && known.rotation == turn) return known.parent;
+  if (known.parent) {
+    latch(Error{ErrorCode::already_exists, "attachment is allowed already, with another position or rotation"});
+    return {};
+  }
+  add<std::string>(parent_position_name, {.default_value = place->name, .transient = true});
+  add<std::string>(parent_rotation_name, {.default_value = turn != nullptr ? turn->name : "", .transient = true});
+  const bool transient = place->options.transient;
+  add<EntityId>(parent_name, {.audience = place->options.audience, .transient = transient});
+  known.boarded_at = add<DVec3>("tandem.boarded_at", {.audience = Audience::server, .transient = transient});
+  known.boarded_facing = add<Quat>("tandem.boarded_facing", {.audience = Audience::server, .transient = transient});
+  return known.parent;
+}
+
+const AttachmentInfo* Schema::attachment() const { return data_->attachment.parent ? &data_->attachment : nullptr; }
 
 Status Schema::declare_type(std::string_view name, TypeOptions options, const detail::ClassInfo* subclass) {
   const auto refuse = [&](const Error& error) {

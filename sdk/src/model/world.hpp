@@ -8,6 +8,7 @@
 #include "base/logger.hpp"
 #include "base/pool.hpp"
 #include "model/action_runner.hpp"
+#include "model/attachments.hpp"
 #include "model/change_recorder.hpp"
 #include "model/entity_index.hpp"
 #include "model/id_allocator.hpp"
@@ -76,6 +77,7 @@ class World {
   Layouts layouts{*this, schema};
   Notifier notifier{layouts};
   ActionRunner actions{logger};
+  Attachments attachments{*this};
   OwnerHooks owner_hooks;
   bool is_mirror = false;
   bool frozen = false;

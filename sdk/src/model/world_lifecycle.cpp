@@ -63,6 +63,7 @@ Entity& World::create(const Blueprint& blueprint) {
   }
   entity.slot_ = index.add(entity) & ((1U << 30) - 1);
   entity.stage_ = Entity::Stage::unannounced;
+  attachments.created(entity);
   recorder.created(entity);
   notifier.created(entity);
   if (!blueprint.family.replica) {
@@ -74,6 +75,7 @@ Entity& World::create(const Blueprint& blueprint) {
 void World::destroy(Entity& entity, Removal removal) {
   if (entity.is_destroyed()) return;
   const Batch batch(*this);
+  attachments.destroying(entity);
   recorder.destroying(entity);
   notifier.destroying(entity, removal);
   index.remove(entity, entity.slot_);
@@ -101,6 +103,7 @@ void World::delete_destroyed() {
 void World::destroy_all() {
   notifier.cancel_all();
   recorder.stop();
+  attachments.clear();
   do {
     const Batch batch(*this);
     for (Entity& entity : manager) destroy(entity, Removal::destroyed);

@@ -67,6 +67,7 @@ void World::assign(Entity& entity, const PropertyInfo& property, const Property&
   if (value.empty() ? column == nullptr : column != nullptr && value.equals(entity.values_ + column->offset)) return;
   if (column == nullptr || value.empty()) return reshape(entity, std::array{PropertyValue{property.id, value}});
   const Batch batch(*this);
+  attachments.assigning(entity, property.id, value);
   notifier.assigning(entity, property, value);
   recorder.writing(entity, *column);
   if (!is_collection(column->kind) || !recorder.tracks(entity))
@@ -78,7 +79,10 @@ void World::assign(Entity& entity, const PropertyInfo& property, const Property&
 void World::reshape(Entity& entity, std::span<const PropertyValue> values) {
   if (values.empty()) return;
   const Batch batch(*this);
-  for (const auto& [id, value] : values) notifier.assigning(entity, schema.property(id.index), value);
+  for (const auto& [id, value] : values) {
+    attachments.assigning(entity, id, value);
+    notifier.assigning(entity, schema.property(id.index), value);
+  }
   change_layout(entity, layouts.toggled(*entity.layout_, values));
   for (const auto& [id, value] : values) {
     if (value.empty()) continue;

@@ -1,6 +1,7 @@
 #include "endpoint/client/owner_writes.hpp"
 
 #include "model/access.hpp"
+#include "model/attachments.hpp"
 
 namespace tandem::endpoint {
 
@@ -14,6 +15,7 @@ OwnerWrites::OwnerWrites(EntityManager& entities, ClientMessages& messages, cons
 }
 
 bool OwnerWrites::permits(const Entity& entity, const PropertyInfo& property) const {
+  if (detail::is_carried(entity, property.id)) return false;
   return !is_undone_ && state_ != ClientState::disconnected && session_ &&
          entity.owner() == session_->welcome().client && session_->mirror().remote_schema().owner_writes(property.id);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/recycle.hpp"
+#include "model/attachments.hpp"
 #include "model/messages.hpp"
 
 namespace tandem::endpoint {
@@ -153,7 +154,7 @@ Result<detail::MessageBody> MessageRouter::write_properties(const Request& reque
   for (const auto& [name, value] : values) {
     const PropertyInfo* info = entities_.schema().find(name);
     const auto is_accepted = [&](const Result<Property>& converted) {
-      if (!converted || !is_finite(*converted)) return false;
+      if (!converted || !is_finite(*converted) || detail::is_carried(*request.target, info->id)) return false;
       const auto& check = write_checks_[info->id.index];
       return (!check || check(*request.target, *converted)) && request.target->set(info->id, *converted);
     };

@@ -124,6 +124,7 @@ void ServerSession::work(Time now, Quota quota, Worker& worker) {
     state_.update(shared_.interest.update_of(rules_));
     if (quota.sparsest_shared != 0) state_.share(quota.sparsest_shared);
     sender_.reconcile();
+    rider_links_.update(shared_.interest.hierarchy(), shared_.interest.update_of(rules_), state_, sender_);
   }
   if (peer_) channel_->expire(now, sender_);
   if (has_started() && peer_) announce(worker);

@@ -5,6 +5,7 @@
 #include "endpoint/linger.hpp"
 #include "endpoint/server/event_sender.hpp"
 #include "endpoint/server/worker.hpp"
+#include "replication/server/rider_links.hpp"
 #include "replication/server/snapshot_sender.hpp"
 
 namespace tandem::endpoint {
@@ -79,6 +80,7 @@ class ServerSession {
   replication::ReplicationState state_{shared_.history};
   replication::ClientRules rules_;
   replication::SnapshotSender sender_{state_};
+  replication::RiderLinks rider_links_;
   std::shared_ptr<messaging::Channel> channel_ = std::make_shared<messaging::Channel>();
   messaging::MessageCodec codec_{channel_->outgoing()};
   EventSender events_{channel_->outgoing(), codec_};

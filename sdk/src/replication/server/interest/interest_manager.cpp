@@ -52,6 +52,7 @@ void InterestManager::follow(const ChangeSet& changes) {
     std::ranges::for_each(changes, [&](const Change& change) { follow_lifecycle(change); });
   if (!room_properties_.empty())
     std::ranges::for_each(changes, [&](const Change& change) { follow_named_rooms(change); });
+  follow_riders(changes);
   rules_.watches.update(changes, bool(rules_.predicate), [this](std::uint32_t client, std::uint32_t slot) {
     rules_.mark(*rules_.clients[client], slot);
   });
@@ -73,6 +74,18 @@ void InterestManager::follow_schema() {
     history_.alive().for_each([&](std::uint32_t slot) { read_named_rooms(slot); });
   if (audiences_ != history_.catalog().audiences()) rules_.mark_all_stale();
   audiences_ = history_.catalog().audiences();
+}
+
+void InterestManager::follow_riders(const ChangeSet& changes) {
+  const AttachmentInfo* attachment = entities_.schema().attachment();
+  if (attachment == nullptr) return;
+  rules_.hierarchy.follow(changes, history_, attachment->parent);
+  // A client may see a parent for its rider's sake alone.
+  for (const auto& [rider, old_parent] : rules_.hierarchy.moves()) {
+    for (const std::uint32_t parent : {old_parent, rules_.hierarchy.parent_of(rider)}) {
+      if (parent != none) rules_.mark_everyone(parent);
+    }
+  }
 }
 
 void InterestManager::follow_lifecycle(const Change& change) {
@@ -124,7 +137,14 @@ void InterestManager::mark_possible_viewers(std::uint32_t slot) {
 template <class Visit>
 void InterestManager::for_possible_viewers(std::uint32_t slot, const std::vector<ClientRules*>& everywhere,
                                            Visit visit) const {
-  if (rules_.shown_to_all.contains(slot)) {
+  for_direct_viewers(slot, everywhere, visit);
+  rules_.hierarchy.for_riders_of(slot, [&](std::uint32_t rider) { for_direct_viewers(rider, everywhere, visit); });
+}
+
+template <class Visit>
+void InterestManager::for_direct_viewers(std::uint32_t slot, const std::vector<ClientRules*>& everywhere,
+                                         Visit visit) const {
+  if (rules_.shown_to_all.contains(slot) || rules_.hierarchy.has_dropped_riders(slot)) {
     for (const auto& [id, client] : rules_.by_id) visit(*client);
     return;
   }
@@ -194,6 +214,15 @@ void InterestManager::list_whole_view(const ClientRules& client) {
   }
 }
 
+// What is seen of a rider decides what is seen of its parents.
+void InterestManager::list_parents(std::size_t first_entry) {
+  std::unordered_set<std::uint32_t> listed;
+  for (std::size_t i = first_entry; i < entries_.size(); ++i) {
+    const std::uint32_t parent = rules_.hierarchy.parent_of(entries_[i].slot);
+    if (parent != none && listed.insert(parent).second) entries_.push_back({parent});
+  }
+}
+
 void InterestManager::evaluate(ClientRules& client) {
   Evaluation& result = evaluations_[client.number];
   result = {std::exchange(client.stale, false), entries_.size(), 0, news_.size()};
@@ -208,6 +237,7 @@ void InterestManager::evaluate(ClientRules& client) {
     if (client.spectated != nullptr)
       client.owned.for_each_slot([&](std::uint32_t slot) { entries_.push_back({slot}); });
   }
+  if (!rules_.hierarchy.empty()) list_parents(result.first_entry);
   result.entries = entries_.size() - result.first_entry;
   result.news = news_.size() - result.first_news;
   const std::span entries = std::span(entries_).last(result.entries);
@@ -234,7 +264,8 @@ bool InterestManager::passes_predicate(const ClientRules& client, std::uint32_t 
   }
 }
 
-AudienceMask InterestManager::audience_mask_of(const ClientRules& recipient, std::uint32_t slot) {
+// Leaving its riders aside.
+InterestManager::Sight InterestManager::own_sight_of(const ClientRules& recipient, std::uint32_t slot) {
   const Entity& entity = history_.entity(slot);
   const ClientRules& client = entity.owner() == recipient.id ? recipient : recipient.viewpoint();
   const RuleSet::EntityRules* rules = rules_.ruled.contains(slot) ? &rules_.entities.at(slot) : nullptr;
@@ -243,12 +274,30 @@ AudienceMask InterestManager::audience_mask_of(const ClientRules& recipient, std
       owns || std::ranges::any_of(client.watches, [&](const auto* watch) { return Watches::covers(*watch, slot); });
   const Visibility visibility =
       owns ? Visibility::shown : (rules != nullptr ? overridden(client, *rules, slot) : Visibility::by_rules);
-  if (visibility == Visibility::hidden) return 0;
+  if (visibility == Visibility::hidden) return Sight::unseen;
   if (visibility == Visibility::by_rules) {
-    if (!nearby && !sees_everywhere(client)) return 0;
-    if (rules != nullptr && rules->room && !client.is_in(rules->room)) return 0;
-    if (rules_.predicate && !passes_predicate(recipient, slot)) return 0;
+    if (!nearby && !sees_everywhere(client)) return Sight::unseen;
+    if (rules != nullptr && rules->room && !client.is_in(rules->room)) return Sight::unseen;
+    if (rules_.predicate && !passes_predicate(recipient, slot)) return Sight::unseen;
   }
+  return nearby ? Sight::nearby : Sight::seen;
+}
+
+AudienceMask InterestManager::audience_mask_of(const ClientRules& recipient, std::uint32_t slot) {
+  Sight sight = own_sight_of(recipient, slot);
+  const Sight enough = (audiences_ & audience::nearby) != 0 ? Sight::nearby : Sight::seen;
+  if (sight < enough) {
+    rules_.hierarchy.find_among_riders(
+        slot, [&](std::uint32_t rider) { return (sight = std::max(sight, own_sight_of(recipient, rider))) >= enough; });
+  }
+  // Those who saw it for its riders' sake see its end too.
+  if (sight == Sight::unseen)
+    return rules_.hierarchy.has_dropped_riders(slot) ? recipient.state.audience_mask(slot) : 0;
+  const RuleSet::EntityRules* rules = rules_.ruled.contains(slot) ? &rules_.entities.at(slot) : nullptr;
+  const ClientId owner = history_.entity(slot).owner();
+  const ClientRules& client = owner == recipient.id ? recipient : recipient.viewpoint();
+  const bool owns = owner == client.id;
+  const bool nearby = sight == Sight::nearby;
   AudienceMask audience_mask =
       audience::everyone | (owns ? audience::owner : audience::others) | (nearby ? audience::nearby : 0);
   for (unsigned index = 0; rules != nullptr && index < rules->named.size(); ++index) {

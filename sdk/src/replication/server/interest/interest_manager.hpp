@@ -13,6 +13,7 @@ class InterestManager {
       : entities_(entities), history_(history), logger_(logger), rules_(history) {}
 
   RuleSet& rules() { return rules_; }
+  const Hierarchy& hierarchy() const { return rules_.hierarchy; }
   void add_client(ClientRules& client);
 
   /// Once a tick, after the snapshot is committed: follow(), then evaluate() for each client that is playing, then the
@@ -35,19 +36,26 @@ class InterestManager {
     std::size_t first_entry = 0, entries = 0, first_news = 0, news = 0;
   };
 
+  enum class Sight : std::uint8_t { unseen, seen, nearby };
+
   bool sees_everywhere(const ClientRules& client) const { return rules_.scope_of(client) != Scope::watched; }
   bool is_global(const ClientRules& client) const { return sees_everywhere(client) && !mostly_placed_; }
   void follow_scopes();
   void follow_schema();
+  void follow_riders(const ChangeSet& changes);
   void follow_lifecycle(const Change& change);
   void follow_named_rooms(const Change& change);
   void read_named_rooms(std::uint32_t slot);
   template <class Visit>
   void for_possible_viewers(std::uint32_t slot, const std::vector<ClientRules*>& everywhere, Visit visit) const;
+  template <class Visit>
+  void for_direct_viewers(std::uint32_t slot, const std::vector<ClientRules*>& everywhere, Visit visit) const;
   void mark_possible_viewers(std::uint32_t slot);
   void mark_news();
 
   void list_whole_view(const ClientRules& client);
+  void list_parents(std::size_t first_entry);
+  Sight own_sight_of(const ClientRules& recipient, std::uint32_t slot);
   AudienceMask audience_mask_of(const ClientRules& recipient, std::uint32_t slot);
   bool passes_predicate(const ClientRules& client, std::uint32_t slot);
 

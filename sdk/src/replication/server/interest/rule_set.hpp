@@ -53,7 +53,7 @@ struct RuleSet {
     std::unordered_set<std::uint32_t> shown;   ///< and those that are shown to it.
   };
 
-  explicit RuleSet(const SnapshotHistory& history) : watches(history) {}
+  explicit RuleSet(const SnapshotHistory& history) : watches(history, hierarchy) {}
 
   /// It stays at its address until remove().
   void add(ClientRules& client);
@@ -85,6 +85,7 @@ struct RuleSet {
   NumberSet ruled, placed, shown_to_all;  ///< The slots that have rules; a room; or are shown to everyone.
   std::unordered_map<RoomId, Room> rooms;
   std::vector<ClientRules*> spectators;
+  Hierarchy hierarchy;
   Watches watches;
   Scope usual_scope = Scope::automatic;  ///< Of the clients that have none of their own.
   Callback<bool(ClientId, const Entity&)> predicate;

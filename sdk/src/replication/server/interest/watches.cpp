@@ -1,5 +1,7 @@
 #include "replication/server/interest/watches.hpp"
 
+#include <tandem/detail/pose.hpp>
+
 namespace tandem::replication {
 
 using detail::Access;
@@ -65,6 +67,15 @@ Point Watches::position_of(const Entity& entity) const {
   return position_kind_ == Kind::vec2 || position_.size() == 2 ? point : flatten(point);
 }
 
+Point Watches::place_of(std::uint32_t slot, const Entity& entity) const {
+  if (hierarchy_.parent_of(slot) == none || entity.schema().attachment()->position->id != position_[0])
+    return position_of(entity);
+  const std::optional<detail::Pose> pose = detail::world_pose(entity);
+  if (!pose) return nowhere;
+  const Point point{pose->position.x, pose->position.y, pose->position.z};
+  return position_kind_ == Kind::vec2 ? point : flatten(point);
+}
+
 Grid& Watches::grid_for(float radius) {
   for (Grid& grid : grids_) {
     if (grid.serves(radius)) return grid;
@@ -74,12 +85,16 @@ Grid& Watches::grid_for(float radius) {
   while (least > radius) least /= 4;
   while (4 * least <= radius) least *= 4;
   Grid& grid = grids_.emplace_back(least, axes_ != Axes::xyz);
-  history_.alive().for_each([&](std::uint32_t slot) { grid.set_anchor(slot, position_of(history_.entity(slot))); });
+  history_.alive().for_each([&](std::uint32_t slot) { grid.set_anchor(slot, place_of(slot, history_.entity(slot))); });
   return grid;
 }
 
 void Watches::update(const ChangeSet& changes, bool every_move, const Crossing& crossing) {
   for (Grid& grid : grids_) {
+    const auto follow = [&](std::uint32_t slot, const Entity& entity) {
+      const Point position = place_of(slot, entity);
+      if (grid.strays(grid.anchor(slot), position)) move_entity(grid, slot, position, every_move, crossing);
+    };
     for (std::size_t i = 0; i < changes.size(); ++i) {
       constexpr std::size_t lead = 16;
       if (i + 2 * lead < changes.size()) {
@@ -89,9 +104,8 @@ void Watches::update(const ChangeSet& changes, bool every_move, const Crossing& 
       }
       const Change& change = changes[i];
       if (change.created() && change.destroyed()) continue;
-      const Point position = position_of(change.entity());
-      if (grid.strays(grid.anchor(change.slot()), position))
-        move_entity(grid, change.slot(), position, every_move, crossing);
+      follow(change.slot(), change.entity());
+      hierarchy_.for_riders_of(change.slot(), [&](std::uint32_t rider) { follow(rider, history_.entity(rider)); });
     }
   }
   for (const auto& watch : watches_) move_watch(*watch, every_move, crossing);

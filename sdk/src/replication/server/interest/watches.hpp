@@ -6,6 +6,7 @@
 #include <tandem/interest.hpp>
 
 #include "replication/server/interest/grid.hpp"
+#include "replication/server/interest/hierarchy.hpp"
 #include "replication/server/snapshot_history.hpp"
 
 namespace tandem::replication {
@@ -23,7 +24,7 @@ class Watches {
   /// A client, and a slot that may have come into or gone out of its watches.
   using Crossing = std::function<void(std::uint32_t client, std::uint32_t slot)>;
 
-  explicit Watches(const SnapshotHistory& history) : history_(history) {}
+  Watches(const SnapshotHistory& history, const Hierarchy& hierarchy) : history_(history), hierarchy_(hierarchy) {}
 
   /// `properties` are one vector, or two or three numbers. Watches forget what they covered.
   void locate_by(std::vector<PropertyId> properties, Kind first_kind, Axes axes);
@@ -59,12 +60,15 @@ class Watches {
   Point flatten(Point point) const;
   Point unflatten(Point point) const;
   Point position_of(const Entity& entity) const;
+  /// As position_of(), but in the world for a rider too.
+  Point place_of(std::uint32_t slot, const Entity& entity) const;
   Grid& grid_for(float radius);
   static void move_entity(Grid& grid, std::uint32_t slot, const Point& position, bool every_move,
                           const Crossing& crossing);
   void move_watch(Watch& watch, bool every_move, const Crossing& crossing);
 
   const SnapshotHistory& history_;
+  const Hierarchy& hierarchy_;
   std::vector<PropertyId> position_;
   Kind position_kind_ = Kind::none;  // Of the first.
   Axes axes_ = Axes::xyz;

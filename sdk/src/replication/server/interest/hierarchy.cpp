@@ -1,0 +1,28 @@
+#include "replication/server/interest/hierarchy.hpp"
+
+namespace tandem::replication {
+
+void Hierarchy::follow(const ChangeSet& changes, const SnapshotHistory& history, Key<EntityId> parent) {
+  moves_.clear();
+  dropped_riders_.clear();
+  for (const Change& change : changes) {
+    if (!change.destroyed() && !change.touched(parent)) continue;
+    const std::uint32_t rider = change.slot();
+    const EntityId id = change.destroyed() ? EntityId() : change.entity().get(parent);
+    const std::uint32_t now = id ? history.slot_of(id) : none;
+    const std::uint32_t old = parent_of(rider);
+    if (now == old) continue;
+    moves_.push_back({rider, old});
+    if (old != none) {
+      parents_.erase(rider);
+      riders_.at(old).erase(rider);
+      if (riders_.at(old).empty()) riders_.erase(old);
+      if (history.is_destroyed(old)) dropped_riders_.insert(old);
+    }
+    if (now == none) continue;
+    parents_[rider] = now;
+    riders_[now].insert(rider);
+  }
+}
+
+}  // namespace tandem::replication

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "replication/server/snapshot_history.hpp"
+
+namespace tandem::replication {
+
+/// Who rides on whom at the newest tick, by slot. The model lets no cycle and no missing parent last until then.
+class Hierarchy {
+ public:
+  /// A rider whose parent changed in this tick, and the one that it had, or `none`.
+  struct Move {
+    std::uint32_t rider, old_parent;
+  };
+
+  void follow(const ChangeSet& changes, const SnapshotHistory& history, Key<EntityId> parent);
+  std::span<const Move> moves() const { return moves_; }
+  /// Whether it was destroyed in this tick with riders on it.
+  bool has_dropped_riders(std::uint32_t slot) const {
+    return !dropped_riders_.empty() && dropped_riders_.contains(slot);
+  }
+
+  bool empty() const { return parents_.empty(); }
+  /// Or `none`.
+  std::uint32_t parent_of(std::uint32_t slot) const {
+    if (empty()) return none;
+    const auto found = parents_.find(slot);
+    return found != parents_.end() ? found->second : none;
+  }
+  template <class Visit>
+  void for_each_rider(Visit visit) const {
+    for (const auto& [rider, parent] : parents_) visit(rider);
+  }
+  /// Visits the entity's riders, theirs and so on, until `visit` gives true.
+  template <class Visit>
+  void find_among_riders(std::uint32_t slot, Visit visit) const {
+    if (empty()) return;
+    for (std::vector<std::uint32_t> carriers;; slot = carriers.back(), carriers.pop_back()) {
+      if (const auto found = riders_.find(slot); found != riders_.end()) {
+        for (const std::uint32_t rider : found->second) {
+          if (visit(rider)) return;
+          if (riders_.contains(rider)) carriers.push_back(rider);
+        }
+      }
+      if (carriers.empty()) return;
+    }
+  }
+  template <class Visit>
+  void for_riders_of(std::uint32_t slot, Visit visit) const {
+    find_among_riders(slot, [&](std::uint32_t rider) { return visit(rider), false; });
+  }
+
+ private:
+  std::unordered_map<std::uint32_t, std::uint32_t> parents_;
+  std::unordered_map<std::uint32_t, std::unordered_set<std::uint32_t>> riders_;  // None is empty.
+  std::vector<Move> moves_;
+  std::unordered_set<std::uint32_t> dropped_riders_;
+};
+
+}  // namespace tandem::replication

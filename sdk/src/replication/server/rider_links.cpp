@@ -1,0 +1,63 @@
+#include "replication/server/rider_links.hpp"
+
+#include <array>
+
+#include "replication/server/pending_entities.hpp"
+
+namespace tandem::replication {
+namespace {
+
+bool may_be_owed(const ReplicationState& state, std::uint32_t slot) {
+  return state.is_waiting(slot) || state.history().is_destroyed(slot) || state.index_of(slot).number != none;
+}
+
+bool is_arriving(const ReplicationState& state, std::uint32_t slot) {
+  const ReplicationState::NetIndex net_index = state.index_of(slot);
+  return state.is_waiting(slot) || (net_index.number != none && state.known_at(net_index) == 0);
+}
+
+bool is_out_of_view(const ReplicationState& state, std::uint32_t slot) {
+  return state.history().is_destroyed(slot) || state.audience_mask(slot) == 0;
+}
+
+}  // namespace
+
+void RiderLinks::update(const Hierarchy& hierarchy, const ViewUpdate& view, ReplicationState& state,
+                        SnapshotSender& sender) {
+  if (hierarchy.empty() && hierarchy.moves().empty() && departures_.empty()) return;
+  const SnapshotHistory& history = state.history();
+  const auto link = [&](Life rider, std::uint32_t parent) {
+    sender.link(std::array{rider, history.life(parent)}, history.now());
+  };
+  const auto depart = [&](std::uint32_t rider, std::uint32_t parent) {
+    if (parent != none && may_be_owed(state, rider))
+      departures_.push_back({history.life(rider), parent, history.now()});
+  };
+  const auto follow = [&](std::uint32_t rider) {
+    std::uint32_t parent = hierarchy.parent_of(rider);
+    if (parent == none || !may_be_owed(state, rider)) return;
+    if (is_out_of_view(state, rider)) return depart(rider, parent);
+    for (; parent != none; parent = hierarchy.parent_of(parent)) {
+      if (is_arriving(state, parent)) link(history.life(rider), parent);
+    }
+  };
+  for (const auto& [rider, old_parent] : hierarchy.moves()) {
+    depart(rider, old_parent);
+    follow(rider);
+  }
+  if (view.replaces) {
+    hierarchy.for_each_rider(follow);
+  } else {
+    std::ranges::for_each(view.entries, follow, &ViewUpdate::Entry::slot);
+  }
+
+  PendingEntities pending(state);
+  std::erase_if(departures_, [&](const Departure& departure) {
+    if (!pending.behind_on(departure.rider, departure.tick)) return true;
+    const bool parent_goes = is_out_of_view(state, departure.parent);
+    if (parent_goes) link(departure.rider, departure.parent);
+    return parent_goes;
+  });
+}
+
+}  // namespace tandem::replication
