@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <tandem/address.hpp>
 #include <tandem/data/dump.hpp>
 
 #include "config/server_options.hpp"
@@ -15,8 +16,9 @@ namespace {
 constexpr std::chrono::seconds catch_up_limit(10);
 constexpr std::chrono::seconds catch_up_limit_after_signal(2);
 
+/// A valid address with the port that was really bound, which differs if it asked for 0.
 std::string with_port(const std::string& address, int port) {
-  return address.substr(0, address.find(':') + 1) + std::to_string(port);
+  return Address{Address::parse(address)->host, static_cast<std::uint16_t>(port)}.text();
 }
 
 Result<void> write_text(const std::string& path, const std::string& text) {

@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include <tandem/address.hpp>
+
 #include "admin/api.hpp"
 
 namespace tandem::dedicated::admin {
@@ -90,12 +92,12 @@ class Port::Impl {
   }
 
   Result<int> listen(const std::string& address) {
-    const std::size_t colon = address.rfind(':');
-    const std::string host = address.substr(0, colon);
-    int port = parse_number<std::uint16_t>(address.substr(colon + 1)).value_or(0);
+    const Result<Address> parsed = Address::parse(address);
+    if (!parsed) return parsed.error();
+    int port = parsed->port;
     if (port == 0)
-      port = http_.bind_to_any_port(host);
-    else if (!http_.bind_to_port(host, port))
+      port = http_.bind_to_any_port(parsed->host);
+    else if (!http_.bind_to_port(parsed->host, port))
       port = -1;
     if (port < 0)
       return Error{ErrorCode::io, "cannot open the admin port " + address + ": it is in use, or not this machine's"};

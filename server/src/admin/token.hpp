@@ -9,9 +9,7 @@ namespace tandem::dedicated::admin {
 /// The bearer token of the admin port.
 class Token {
  public:
-  /// Refuses a file that other users can read, or a token short enough to guess.
-  static Result<Token> load(const std::string& path);
-  /// First writes a random one there, unless the file exists.
+  /// Writes a random token if there is no such file. Refuses a file that others can read, or a token that is too short.
   static Result<Token> load_or_make(const std::string& path);
 
   /// Compares in constant time.

@@ -1,6 +1,6 @@
 #include "config/server_options.hpp"
 
-#include <arpa/inet.h>
+#include <tandem/address.hpp>
 
 namespace tandem::dedicated {
 namespace {
@@ -16,11 +16,10 @@ Result<void> load_if_named(const std::string& path, std::optional<Key>& key) {
 
 }  // namespace
 
-// No name but localhost counts, since any other could resolve to anything.
 bool is_loopback(const std::string& address) {
-  const std::string host = address.substr(0, address.find(':'));
-  in_addr ip{};
-  return host == "localhost" || (inet_pton(AF_INET, host.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> 24 == 127);
+  const Result<Address> parsed = Address::parse(address);
+  // No name but localhost counts, since any other could resolve to anything.
+  return parsed && (parsed->host == "localhost" || (parsed->is_numeric() && parsed->host.starts_with("127.")));
 }
 
 Result<ServerOptions> server_options(const Config& config) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <tandem/address.hpp>
+
 #include "store/tables.hpp"
 #include "text.hpp"
 
@@ -60,9 +62,7 @@ Apply validated(const std::function<void(const std::string&)>& require, const Ap
 Apply address(std::string Config::*member) {
   return [=](Config& config, const std::string& text, const std::string&) -> Status {
     const std::string whole = parse_number<std::uint16_t>(text) ? "127.0.0.1:" + text : text;
-    const std::size_t colon = whole.find(':');
-    if (colon == 0 || colon == std::string::npos || !parse_number<std::uint16_t>(whole.substr(colon + 1)))
-      return bad_value("\"" + text + "\" is not HOST:PORT, with a port from 0 to 65535");
+    if (!Address::parse(whole)) return bad_value("\"" + text + "\" is not HOST:PORT, with a port from 0 to 65535");
     config.*member = whole;
     return {};
   };
