@@ -1,5 +1,7 @@
 // All that a side sends keeps its order, leaves before a close, and belongs to its own session.
 
+#include <numeric>
+
 #include "support/stage.hpp"
 
 namespace tandem::test::order {
@@ -15,8 +17,8 @@ struct Talk : Stage {
     return player;
   }
   static std::vector<int> up_to(int count) {
-    std::vector<int> numbers;
-    for (int number = 0; number < count; ++number) numbers.push_back(number);
+    std::vector<int> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
     return numbers;
   }
 
@@ -67,6 +69,16 @@ TEST_CASE_FIXTURE(Talk, "events arrive before the reason, however the link behav
   CHECK(departures.size() == 1);
   step_until([&] { return !player.endings.empty(); });
   CHECK(player.ended_as(ReasonCode::kicked));
+}
+
+TEST_CASE_FIXTURE(Talk, "an event for the viewers of an entity that was just destroyed arrives before the reason") {
+  const EntityId id = spawn().id();
+  Player& player = listener();
+  world().destroy(id);
+  server->messages().send(To::viewers_of(id), tell, 7);
+  server->disconnect(player.id());
+  step(second);
+  CHECK(told == std::vector{7});
 }
 
 TEST_CASE_FIXTURE(Talk, "events leave before the server closes") {

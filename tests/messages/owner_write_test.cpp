@@ -106,6 +106,21 @@ TEST_CASE_FIXTURE(Studio, "a write that was never answered does not outlast the 
   CHECK(mine().get(colour) == "blue");
 }
 
+TEST_CASE_FIXTURE(Studio, "nor does it outlast a redirect, or a new connection that is made before the next poll") {
+  mine().set(colour, "red");
+  SUBCASE("a redirect") {
+    REQUIRE(server->redirect(player.id(), address));
+    step(second);
+  }
+  SUBCASE("a new connection") {
+    cut(player);
+    player.disconnect();
+    REQUIRE(player.connect(address));
+    player.poll();
+  }
+  CHECK(mine().get(colour) == "blue");
+}
+
 TEST_CASE("owner_writes is refused where it could not work") {
   Schema schema;
   CHECK(!schema.add("bag", {Kind::list, Kind::int32}, {.owner_writes = true}));

@@ -23,7 +23,7 @@ const StoredCollection& stored(const Entity& entity, PropertyId id) {
 TEST_CASE_FIXTURE(Game, "nothing is recorded until tracking starts") {
   entities.create().edit(items).push_back(1);
   entities.create_local();
-  CHECK(!Access::has_uncommitted(entities));
+  CHECK(Access::uncommitted(entities).empty());
   Access::track_changes(entities);
   const ChangeSet& changes = Access::finish_tick(entities);
   REQUIRE(changes.size() == 1);

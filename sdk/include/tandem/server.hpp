@@ -30,7 +30,7 @@ inline constexpr int max_tick_rate = 1000;
 /// listen() checks these, and names the one that is wrong.
 struct ServerOptions {
   int tick_rate = 30;                ///< How often the game will call tick() each second, from 1 to 1000.
-  MemoryNetwork* network = nullptr;  ///< Null means encrypted UDP.
+  MemoryNetwork* network = nullptr;  ///< Null means real time, on UDP or a transport.
   LogCallback log;
 
   /// The most that one client is sent, with every header. Congestion control may allow less.
@@ -45,7 +45,7 @@ struct ServerOptions {
   std::chrono::milliseconds resume_grace{60'000};       ///< How long a dropped client's session is kept. 0 for never.
   std::chrono::milliseconds admission_timeout{10'000};  ///< From connecting to being accepted.
 
-  std::size_t max_clients = 0;               ///< 0 is all there can be: 4,000 on UDP, any number in memory.
+  std::size_t max_clients = 0;               ///< 0 is all there can be: 4,000, or any number in memory.
   std::size_t max_message_bytes = 64 << 10;  ///< Of one message from a client.
   std::size_t max_queued_bytes = 16 << 20;   ///< Of messages waiting for or from one client. Past it, it is dropped.
   std::uint32_t commands_per_tick = 256;     ///< Handled of one client. Further reliable ones wait.
@@ -106,7 +106,7 @@ class Server {
   /// Sends the client to another server, after the reliable events so far. It keeps its callbacks, and joins there as
   /// a new session with the ticket, if one is given. Here it ends with `moved`.
   Status redirect(ClientId client, std::string_view address, std::string_view ticket = {});
-  /// Ends every session and stops listening. On UDP it waits up to a second for the last events and the
+  /// Ends every session and stops listening. In real time it waits up to a second for the last events and the
   /// reason to arrive.
   void close(const Reason& reason = {ReasonCode::server_closed, "the server closed"});
 

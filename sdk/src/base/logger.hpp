@@ -19,6 +19,7 @@ class Logger {
     write(LogLevel::error, message);
     return {code, std::move(message)};
   }
+  Error fail(const Error& error) const { return fail(error.code, error.message); }
 
  private:
   LogCallback callback_;

@@ -12,14 +12,14 @@ void Linger::receive(std::string_view datagram, Time now) {
     channel_->receive(datagram, now, *this);
     while (channel_->incoming().read(longest_message)) continue;
   } catch (const wire::Malformed&) {
-    mark_ = 0;
+    last_end_ = 0;
   }
 }
 
 bool Linger::update(transport::Connections& transport, transport::Peer peer) {
   const Time now = transport.now();
   age_.advance(now);
-  if (channel_->outgoing().has_delivered(mark_) || age_.now() >= longest) {
+  if (channel_->outgoing().has_delivered(last_end_) || age_.now() >= longest) {
     close(transport, peer);
     return true;
   }

@@ -14,9 +14,10 @@ class Linger final : wire::DeliveryListener {
   static constexpr Time interval = std::chrono::milliseconds(16);
   static constexpr std::ptrdiff_t budget = 64 << 10;
 
-  /// `mark` is in the channel's outgoing stream. `welcome` is repeated to a client that still asks for it.
-  Linger(std::shared_ptr<messaging::Channel> channel, std::uint64_t mark, Reason reason, std::string welcome = {})
-      : channel_(std::move(channel)), mark_(mark), reason_(std::move(reason)), welcome_(std::move(welcome)) {}
+  /// `last_end` is an offset in the channel's outgoing stream. `welcome` is repeated to a client that still asks for
+  /// it.
+  Linger(std::shared_ptr<messaging::Channel> channel, std::uint64_t last_end, Reason reason, std::string welcome = {})
+      : channel_(std::move(channel)), last_end_(last_end), reason_(std::move(reason)), welcome_(std::move(welcome)) {}
 
   void receive(std::string_view datagram, Time now);
   /// Sends what is due, or closes the connection once all has arrived or it has taken too long. True once it is closed.
@@ -28,7 +29,7 @@ class Linger final : wire::DeliveryListener {
   static constexpr Time longest = std::chrono::seconds(5);
 
   std::shared_ptr<messaging::Channel> channel_;
-  std::uint64_t mark_;
+  std::uint64_t last_end_;
   Reason reason_;
   std::string welcome_;
   transport::PollClock age_{longest};

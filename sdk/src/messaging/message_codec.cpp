@@ -39,7 +39,7 @@ void MessageCodec::write(OutputArchive& out, const Message& message, const Inter
 
 void MessageCodec::send_reliable(const Message& message) {
   const Interned* names = intern(message.body->names);
-  last_mark_ = stream_.write(compose(Topic::message, [&](auto& out) { write(out, message, names); }));
+  last_end_ = stream_.write(compose(Topic::message, [&](auto& out) { write(out, message, names); }));
 }
 
 void MessageCodec::send_unreliable(const Message& message, wire::ItemWriter& writer) {
@@ -47,7 +47,7 @@ void MessageCodec::send_unreliable(const Message& message, wire::ItemWriter& wri
   std::string content;
   OutputArchive out(content);
   // An item could overtake its names.
-  write(out, message, names != nullptr && stream_.has_delivered(names->mark) ? names : nullptr);
+  write(out, message, names != nullptr && stream_.has_delivered(names->last_end) ? names : nullptr);
   std::string item(1, static_cast<char>(wire::first_byte_of(wire::ItemKind::message)));
   OutputArchive{item}(content);
   writer.add(item, 0);

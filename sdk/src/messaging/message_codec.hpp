@@ -20,7 +20,7 @@ class MessageCodec {
   /// As an item of a packet, which is never sent again.
   void send_unreliable(const Message& message, wire::ItemWriter& writer);
   /// In the stream, after the last reliable message.
-  std::uint64_t last_mark() const { return last_mark_; }
+  std::uint64_t last_end() const { return last_end_; }
 
   // These read an entry of the stream after its topic, or the content of an item. They throw Malformed.
   void read_names(InputArchive& in);
@@ -29,7 +29,7 @@ class MessageCodec {
  private:
   struct Interned {
     std::uint32_t number;
-    std::uint64_t mark;  // In the stream.
+    std::uint64_t last_end;  // In the stream.
   };
 
   const Interned* intern(const std::string& names);
@@ -38,7 +38,7 @@ class MessageCodec {
   StreamWriter& stream_;
   std::unordered_map<std::string, Interned> sent_names_;
   std::vector<std::string> received_names_;
-  std::uint64_t last_mark_ = 0;
+  std::uint64_t last_end_ = 0;
 };
 
 }  // namespace tandem::messaging

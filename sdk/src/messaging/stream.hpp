@@ -11,10 +11,10 @@ namespace tandem::messaging {
 
 class StreamWriter {
  public:
-  /// Gives a mark for has_delivered() and has_sent().
+  /// Gives the offset at which the entry ends, for has_delivered() and has_sent().
   std::uint64_t write(std::string_view entry);
-  bool has_delivered(std::uint64_t mark) const { return flow_.arrived() >= mark; }
-  bool has_sent(std::uint64_t mark) const { return flow_.unsent() >= mark; }
+  bool has_delivered(std::uint64_t end) const { return flow_.arrived() >= end; }
+  bool has_sent(std::uint64_t end) const { return flow_.unsent() >= end; }
   /// Bytes written and not yet known to have arrived.
   std::uint64_t backlog() const { return flow_.end() - flow_.arrived(); }
 

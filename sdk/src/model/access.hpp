@@ -40,7 +40,8 @@ struct Access {
 
   /// Starts to record. The entities that exist already count as created.
   static void track_changes(EntityManager& manager);
-  static bool has_uncommitted(const EntityManager& manager);
+  /// The changes since the last tick. Only their entities, slots and flags may be read yet.
+  static const ChangeSet& uncommitted(const EntityManager& manager);
   /// Ends the tick. What it gives is valid until the next call; later writes go to the next ChangeSet.
   static const ChangeSet& finish_tick(EntityManager& manager);
   /// What finish_tick() last gave; before that, an empty set with tick 0.

@@ -23,7 +23,7 @@ class ChangeRecorder {
   }
   /// Of the ChangeSet being built.
   Tick tick() const { return open_.tick_; }
-  bool has_uncommitted() const { return !open_.empty(); }
+  const ChangeSet& uncommitted() const { return open_; }
   const ChangeSet& finish();
   const ChangeSet& finished() const { return finished_; }
 

@@ -68,9 +68,9 @@ Result<Property> number_as(Number number, const Property& value, const ValueType
     return Property(static_cast<To>(number));
   } else if constexpr (std::floating_point<Number> && std::integral<To>) {
     if (conversion != Conversion::exact) return mismatch(value, type);
-    if (const auto whole = as_whole<std::int64_t>(number)) return number_as<To>(*whole, value, type, conversion);
-    if (const auto whole = as_whole<std::uint64_t>(number)) return number_as<To>(*whole, value, type, conversion);
-    return std::trunc(number) == number ? outside(number, type) : inexact(shortest_spelling(number), type);
+    if (std::trunc(number) != number) return inexact(shortest_spelling(number), type);
+    const auto whole = as_whole<std::conditional_t<std::signed_integral<To>, std::int64_t, std::uint64_t>>(number);
+    return whole ? number_as<To>(*whole, value, type, conversion) : outside(number, type);
   } else if constexpr (std::integral<Number> && detail::Integer<To>) {
     if (!std::in_range<To>(number) || !fits_bits(number, type)) return outside(number, type);
     return Property(static_cast<To>(number));

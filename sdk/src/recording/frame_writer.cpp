@@ -91,7 +91,7 @@ void FrameWriter::write_state(std::size_t resting) {
                    .scheduler = scheduler_,
                    .book = *learner_.book(),
                    .client = no_interest_,
-                   .per_client_spawns = spawns,
+                   .unshared_spawn_quota = spawns,
                    .had_room = true,
                    .knows_catalog = true});
     if (items_ == first) return;

@@ -20,7 +20,7 @@ WorldCopy::WorldCopy(EntityManager& original) : original_(original) {
 }
 
 bool WorldCopy::has_news() const {
-  return !arrived_.empty() || Access::has_uncommitted(copy_) ||
+  return !arrived_.empty() || !Access::uncommitted(copy_).empty() ||
          schema_.property_count() != original_.schema().property_count();
 }
 

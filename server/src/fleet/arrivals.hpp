@@ -10,7 +10,7 @@ namespace tandem::fleet {
 /// this zone has saved it, so a crash on the way loses nothing.
 class Arrivals {
  public:
-  explicit Arrivals(const Context& context) : context_(context) {}
+  explicit Arrivals(Context context) : context_(std::move(context)) {}
   void poll();
 
  private:

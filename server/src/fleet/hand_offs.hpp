@@ -10,7 +10,7 @@ namespace tandem::fleet {
 /// The next save then writes its entities as that zone's, and once the save is durable their client is redirected.
 class HandOffs {
  public:
-  HandOffs(const Context& context, Users& users) : context_(context), users_(users) {}
+  HandOffs(Context context, Users& users) : context_(std::move(context)), users_(users) {}
 
   Status begin(dedicated::HandOff order);
   /// Finishes the hand-offs that have failed or timed out.

@@ -35,11 +35,12 @@ class Client::Impl final : transport::Listener {
 
   Status connect(std::string_view address, Dialer dialer) {
     const Status ready = check_ready();
-    if (!ready) return logger_.fail(ready.error().code, ready.error().message);
+    if (!ready) return logger_.fail(ready.error());
     address_ = address;
     dialer_ = std::move(dialer);
     redirected_ticket_.reset();
-    if (Status dialled = dial(); !dialled) return logger_.fail(dialled.error().code, dialled.error().message);
+    if (Status dialled = dial(); !dialled) return logger_.fail(dialled.error());
+    writes_.clear();
     session.reset();
     state = ClientState::connecting;
     router.end_session();
@@ -48,7 +49,7 @@ class Client::Impl final : transport::Listener {
 
   Status set_ticket(std::string ticket) {
     const Result<Ticket> claims = read_ticket(ticket);
-    if (!claims) return logger_.fail(claims.error().code, claims.error().message);
+    if (!claims) return logger_.fail(claims.error());
     const bool is_for_redirect = redirected_ticket_ && state != ClientState::disconnected &&
                                  redirected_ticket_->server_key.value_or(claims->server_key) == claims->server_key;
     if (is_for_redirect) redirected_ticket_ = {ticket, claims->server_key};
@@ -107,7 +108,7 @@ class Client::Impl final : transport::Listener {
     }
   }
 
-  void refuse(const Reason& reason) { give_up(wire::Refusal(reason.code, reason.text)); }
+  void abort(const Reason& reason) { give_up(wire::Refusal(reason.code, reason.text)); }
 
   Time now() const { return now_; }
 
@@ -146,29 +147,29 @@ class Client::Impl final : transport::Listener {
   }
 
   Status dial() {
-    auto opened = transport::connect(
-        address_, {options_.network, options_.timeout, options_.connect_timeout,
-                   ticket().server_key ? ticket().server_key : options_.server_key, options_.simulate, link_, dialer_});
+    auto opened = transport::connect(address_, {options_.network, options_.timeout, options_.connect_timeout,
+                                                ticket().server_key ? ticket().server_key : options_.server_key,
+                                                options_.simulate, simulated_link_, dialer_});
     if (!opened) return opened.error();
     let_go({ReasonCode::timed_out, "the client is reconnecting"});
     connection_ = *std::move(opened);
-    if (connection_->link()) link_ = connection_->link();
+    if (connection_->link()) simulated_link_ = connection_->link();
     dialled_at_ = connection_->now();
     connected_to_ = address_;
     polled_.advance(dialled_at_);
     has_stalled_ = false;
-    link_state_ = Link::dialling;
+    dial_state_ = DialState::dialling;
     return {};
   }
 
   void keep_trying() {
     if (state == ClientState::resuming && polled_.now() >= give_up_at_) {
       end({ReasonCode::timed_out, "the link dropped, and the server could not be reached again within resume_grace"});
-    } else if (link_state_ == Link::dead && now_ >= dialled_at_ + redial_interval) {
+    } else if (dial_state_ == DialState::dead && now_ >= dialled_at_ + redial_interval) {
       if (Status dialled = dial(); !dialled) end({ReasonCode::unreachable, dialled.error().message});
-    } else if (link_state_ == Link::open && state == ClientState::connecting && polled_.now() >= give_up_at_) {
+    } else if (dial_state_ == DialState::open && state == ClientState::connecting && polled_.now() >= give_up_at_) {
       end({ReasonCode::timed_out, "the server did not admit the client within connect_timeout"});
-    } else if (link_state_ == Link::open && now_ >= greet_at_ && !is_still_leaving()) {
+    } else if (dial_state_ == DialState::open && now_ >= greet_at_ && !is_still_leaving()) {
       endpoint::Hello hello{.ticket = ticket().text};
       if (session)
         hello = {session->welcome().client, endpoint::prove(session->welcome().token, connection_->server_key()),
@@ -184,7 +185,7 @@ class Client::Impl final : transport::Listener {
   }
 
   void on_opened(transport::Peer /*peer*/) override {
-    link_state_ = Link::open;
+    dial_state_ = DialState::open;
     greet_at_ = now_;
     if (state == ClientState::connecting) give_up_at_ = polled_.now() + options_.connect_timeout;
   }
@@ -224,6 +225,7 @@ class Client::Impl final : transport::Listener {
   // The server that the client trusts vouches for the next, so a pinned key gives way to the ticket's.
   void follow(const endpoint::ClientRouter::Redirect& redirect) {
     let_go({ReasonCode::moved, "the client went to another server"});
+    writes_.clear();
     session.reset();
     router.end_session(true);
     state = ClientState::connecting;
@@ -248,7 +250,7 @@ class Client::Impl final : transport::Listener {
   }
 
   void on_closed(transport::Peer /*peer*/, const Reason& reason) override {
-    link_state_ = Link::dead;
+    dial_state_ = DialState::dead;
     const bool link_failed = reason.code == ReasonCode::timed_out || reason.code == ReasonCode::unreachable;
     // A handshake that failed while this side was not polling is tried again.
     if (link_failed && state == ClientState::connecting && has_stalled_) return;
@@ -266,7 +268,7 @@ class Client::Impl final : transport::Listener {
   // A connection may be let go from inside its own poll, and may still have the reason to repeat.
   void let_go(const Reason& reason, std::optional<endpoint::Linger> linger = {}) {
     if (!connection_) return;
-    if (link_state_ != Link::dead && !linger) connection_->close(0, reason);
+    if (dial_state_ != DialState::dead && !linger) connection_->close(0, reason);
     connection_->flush();
     closing_.emplace_back(std::move(connection_), std::move(linger), connected_to_);
   }
@@ -282,13 +284,13 @@ class Client::Impl final : transport::Listener {
     polled(updates_);
   }
 
-  enum class Link : std::uint8_t { dialling, open, dead };
+  enum class DialState : std::uint8_t { dialling, open, dead };
 
   ClientOptions options_;
   Logger logger_{options_.log};
   bool adopts_schema_;
   bool polling_ = false;
-  Link link_state_ = Link::dead;
+  DialState dial_state_ = DialState::dead;
   std::unique_ptr<transport::Connections> connection_;
   Dialer dialer_;  // Empty for UDP or the MemoryNetwork.
   std::list<endpoint::ClosingConnection> closing_;
@@ -300,7 +302,7 @@ class Client::Impl final : transport::Listener {
   std::optional<HeldTicket> redirected_ticket_;  // From a redirect to the next connect().
   transport::PollClock polled_{options_.connect_timeout};
   bool has_stalled_ = false;  // Since it dialled.
-  std::optional<std::size_t> link_;
+  std::optional<std::size_t> simulated_link_;
   Time now_{}, dialled_at_{}, greet_at_{}, give_up_at_{};
   endpoint::OwnerWrites writes_{entities, router, state, session};
 };
@@ -346,7 +348,7 @@ const EntityManager& Client::entities() const { return impl_->entities; }
 ClientMessages& Client::messages() { return impl_->router; }
 const Schema& Client::schema() const { return impl_->entities.schema(); }
 
-void Client::disconnect(const Reason& reason) { impl_->refuse(reason); }
+void Client::disconnect(const Reason& reason) { impl_->abort(reason); }
 std::uint64_t Client::session() const { return impl_->sessions; }
 Property Client::server_default(PropertyId property) const {
   const wire::Format* format = impl_->session ? impl_->session->mirror().remote_schema().format_of(property) : nullptr;

@@ -34,7 +34,7 @@ Status ClientRouter::post(const std::string& name, Delivery delivery, Row values
   }
   before_post();
   auto command = Message::encode(name, values, delivery, most_bytes(), "the server's max_message_bytes");
-  if (!command) return logger_.fail(command.error().code, command.error().message);
+  if (!command) return logger_.fail(command.error());
   if (delivery == Delivery::unreliable && state_ != ClientState::connected) return {};
   if (outgoing_.bytes() + command->size() + (session_ ? session_->queued_bytes() : 0) > options_.max_queued_bytes) {
     return logger_.fail(ErrorCode::limit_exceeded,

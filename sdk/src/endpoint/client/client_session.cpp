@@ -90,13 +90,13 @@ void ClientSession::report_mismatch() {
   constexpr int most_untaken_reports = 256;
   const std::string mismatch = mirror_.take_mismatch();
   if (mismatch.empty() || !synced_) return;
-  untaken_reports_ = channel_->outgoing().has_delivered(reports_mark_) ? 0 : untaken_reports_ + 1;
+  untaken_reports_ = channel_->outgoing().has_delivered(reports_end_) ? 0 : untaken_reports_ + 1;
   wire::require(untaken_reports_ < most_untaken_reports, "the server takes no reports of desyncs");
   synced_ = false;
   ++desyncs_;
   logger_.write(LogLevel::warning,
                 "the mirror differs from the server's view and is synced afresh: " + printable(mismatch));
-  reports_mark_ = channel_->outgoing().write(
+  reports_end_ = channel_->outgoing().write(
       compose(Topic::desync, [&](auto& out) { out.write(mismatch.data(), mismatch.size()); }));
 }
 
@@ -123,10 +123,10 @@ void ClientSession::send(transport::Connections& connection) {
 std::optional<Linger> ClientSession::part(transport::Connections& connection, const Reason& reason) {
   messaging::StreamWriter& stream = channel_->outgoing();
   // The goodbye follows the commands, so that the server hears of it even if this client never polls again.
-  const bool has_arrived = stream.has_delivered(codec_.last_mark());
-  const std::uint64_t mark = has_arrived ? 0 : stream.write(compose(Topic::goodbye, [](auto&) {}));
+  const bool has_arrived = stream.has_delivered(codec_.last_end());
+  const std::uint64_t last_end = has_arrived ? 0 : stream.write(compose(Topic::goodbye, [](auto&) {}));
   if (!has_arrived || !unreliable_commands_.empty()) send(connection);
-  return has_arrived ? std::nullopt : std::optional(Linger(channel_, mark, reason));
+  return has_arrived ? std::nullopt : std::optional(Linger(channel_, last_end, reason));
 }
 
 LinkStats ClientSession::stats() const {

@@ -52,8 +52,8 @@ class ClientSession final : wire::DeliveryListener {
   messaging::MessageQueue unreliable_commands_;
   bool synced_ = false;
   bool just_synced_ = false;
-  bool has_new_codes_ = false;      // From the packet being read.
-  std::uint64_t reports_mark_ = 0;  // Of the last report of a desync.
+  bool has_new_codes_ = false;     // From the packet being read.
+  std::uint64_t reports_end_ = 0;  // Of the last report of a desync.
   int untaken_reports_ = 0;
   Time next_probe_{};
   std::uint64_t resumes_ = 0, desyncs_ = 0;

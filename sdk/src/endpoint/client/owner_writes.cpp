@@ -44,8 +44,8 @@ void OwnerWrites::redo() {
   for (auto next = writes_.begin(); next != writes_.end();) {
     auto& [key, write] = *next;
     const Entity* entity = entities_.find(key.first);
-    if (entity == nullptr || session_->mirror().life_of(key.first).born != write.born ||
-        !permits(*entity, *entities_.schema().find(write.property))) {
+    if (entity == nullptr || !permits(*entity, *entities_.schema().find(write.property)) ||
+        session_->mirror().life_of(key.first).born != write.born) {
       next = writes_.erase(next);
       continue;
     }

@@ -13,9 +13,17 @@ AdmissionControl::AdmissionControl(SessionManager& sessions, const ServerOptions
 SessionManager::Screening AdmissionControl::screen(const Hello& hello, Time time_left) {
   const std::size_t usual_most = options_.network != nullptr ? SIZE_MAX : Transport::default_max_connections;
   const std::size_t most = options_.max_clients != 0 ? options_.max_clients : usual_most;
-  if (sessions_.size() >= most && !make_room())
+  const bool is_full = sessions_.count() >= most;
+  ClientEntry* const evicted = is_full ? evictable() : nullptr;
+  if (is_full && evicted == nullptr)
     return Reason{ReasonCode::server_full, "the server is full: max_clients is " + std::to_string(most)};
-  if (!tickets_) return Applicant{};
+  SessionManager::Screening outcome = tickets_ ? check_ticket(hello, time_left) : Applicant{};
+  if (is_full && std::holds_alternative<Applicant>(outcome))
+    sessions_.end(*evicted, {ReasonCode::server_full, "the link dropped, and a newcomer needed the place"});
+  return outcome;
+}
+
+SessionManager::Screening AdmissionControl::check_ticket(const Hello& hello, Time time_left) {
   auto outcome = tickets_->admit(hello.ticket, {}, time_left);
   if (Ticket* ticket = std::get_if<Ticket>(&outcome)) return Applicant{{}, ticket->user, std::move(ticket->data)};
   const Reason* refusal = std::get_if<Reason>(&outcome);
@@ -25,14 +33,12 @@ SessionManager::Screening AdmissionControl::screen(const Hello& hello, Time time
   return *refusal;
 }
 
-// A place that the game has counted out is kept for a user who may resume. Anonymous clients could hold them all.
-bool AdmissionControl::make_room() {
+// With max_clients set, a dropped user keeps its place. An anonymous client does not: those could hold them all.
+ClientEntry* AdmissionControl::evictable() const {
   const auto dropped = std::ranges::find_if(sessions_.admitted(), [&](const ClientEntry* client) {
     return client->stage == ClientEntry::Stage::dropped && (options_.max_clients == 0 || !client->applicant.user);
   });
-  if (dropped == sessions_.admitted().end()) return false;
-  sessions_.end(**dropped, {ReasonCode::server_full, "the link dropped, and a newcomer needed the place"});
-  return true;
+  return dropped != sessions_.admitted().end() ? *dropped : nullptr;
 }
 
 Result<ClientEntry*> AdmissionControl::applicant(ClientId client) {

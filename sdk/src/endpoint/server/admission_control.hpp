@@ -18,7 +18,8 @@ class AdmissionControl final : public Admission {
 
  private:
   SessionManager::Screening screen(const Hello& hello, Time time_left);
-  bool make_room();
+  SessionManager::Screening check_ticket(const Hello& hello, Time time_left);
+  ClientEntry* evictable() const;
   Result<ClientEntry*> applicant(ClientId client);
 
   SessionManager& sessions_;

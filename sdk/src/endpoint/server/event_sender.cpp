@@ -68,7 +68,7 @@ void EventSender::release(replication::PendingEntities& pending_entities) {
     if (awaited_.empty() || awaited_.front().first != tick) released = tick;
   }
   if (released != 0)
-    release_mark_ = stream_.write(messaging::compose(messaging::Topic::release, [&](auto& out) { out(released); }));
+    release_end_ = stream_.write(messaging::compose(messaging::Topic::release, [&](auto& out) { out(released); }));
 }
 
 void EventSender::send_unreliable(const replication::ReplicationState& state, wire::ItemWriter& writer,

@@ -28,7 +28,7 @@ class EventSender {
   void leave() { is_leaving_ = true; }
   bool is_leaving() const { return is_leaving_; }
   /// In the stream, after the last thing that the client needs to handle its messages.
-  std::uint64_t last_mark() const { return std::max(codec_.last_mark(), release_mark_); }
+  std::uint64_t last_end() const { return std::max(codec_.last_end(), release_end_); }
   bool settled() const { return reliable_.empty() && unreliable_.empty() && !redirect_ && awaited_.empty(); }
   std::size_t queued_bytes() const { return reliable_.bytes() + awaited_.size() * sizeof(awaited_.front()); }
 
@@ -43,7 +43,7 @@ class EventSender {
   bool has_some_for_viewers_ = false;
   std::optional<messaging::Message> redirect_;      // It goes last, since the client reads nothing after it.
   std::list<std::pair<Tick, wire::Life>> awaited_;  // By the messages that the client may be holding.
-  std::uint64_t release_mark_ = 0;
+  std::uint64_t release_end_ = 0;
   bool is_leaving_ = false;
 };
 

@@ -91,10 +91,10 @@ Result<detail::MessageBody> MessageRouter::carry_out(const Applicant& sender, co
     return Error{ErrorCode::not_found, "the server handles no command " + detail::in_quotes(command.name())};
   const auto& [open, run] = found->second;
   Entity* const target = target_of(command.entity);
-  const auto is_allowed = [&, is_global = open] {
+  const auto is_allowed = [&, is_open = open] {
     if (target->owner() == sender.client) return true;
     const std::uint32_t slot = history_.slot_of(target->id());
-    return is_global && history_.alive().contains(slot) &&
+    return is_open && history_.alive().contains(slot) &&
            sessions_.find(sender.client)->session.state().audience_mask(slot) != 0;
   };
   // The answer does not tell a hidden entity from one that is gone.
@@ -150,7 +150,7 @@ void MessageRouter::answer(ClientId client, const Message& command, Result<detai
 Status MessageRouter::post(To to, const std::string& name, Delivery delivery, detail::MessageBody body) {
   if (to.kind == To::Kind::client) {
     const auto known = sessions_.get(ClientId(static_cast<std::uint32_t>(to.number)));
-    if (!known) return shared_.logger.fail(known.error().code, known.error().message);
+    if (!known) return shared_.logger.fail(known.error());
   }
   return enqueue(to, Message::Kind::tell, name, delivery, std::move(body));
 }
@@ -159,7 +159,7 @@ Status MessageRouter::enqueue(To to, Message::Kind kind, std::string_view name, 
                               detail::MessageBody body) {
   Result<Message> message =
       Message::encode(name, body.values, delivery, shared_.options.max_queued_bytes / 2, "max_queued_bytes");
-  if (!message) return shared_.logger.fail(message.error().code, message.error().message);
+  if (!message) return shared_.logger.fail(message.error());
   const EntityId subject(to.kind == To::Kind::viewers ? to.number : 0);
   Outgoing& event = outgoing_.emplace_back(Outgoing{to, *std::move(message), history_.slot_of(subject)});
   event.message.kind = kind;
@@ -185,7 +185,7 @@ Status MessageRouter::link(const std::vector<EntityId>& entities) {
 
 Status MessageRouter::redirect(ClientId client, std::string_view address, std::string_view ticket) {
   const Result<ClientEntry*> found = sessions_.get(client);
-  if (!found) return shared_.logger.fail(found.error().code, found.error().message);
+  if (!found) return shared_.logger.fail(found.error());
   const Row where{{"address", address}, {"ticket", ticket}};
   Status sent = enqueue(To::client(client), Message::Kind::redirect, "", Delivery::reliable, {where, {}});
   if (sent) sessions_.expect_to_leave(**found);
@@ -204,7 +204,7 @@ void MessageRouter::route_events() {
       }
     }
     sort_uniquely(recipients_);
-    for (const ClientId client : recipients_) sessions_.find(client)->session.link(lives);
+    for (const ClientId client : recipients_) sessions_.find(client)->session.add_atomic_group(lives);
     recipients_.clear();
   }
   recycle(outgoing_);
@@ -243,9 +243,13 @@ void MessageRouter::route_early(ClientEntry& client) {
   const auto reaches = [&](To to, std::uint32_t slot) {
     if (to.kind == To::Kind::room)
       return shared_.interest.rules().by_id.at(client.applicant.client)->is_in(RoomId(to.number));
-    if (to.kind == To::Kind::viewers)
-      return history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0;
-    return to.kind == To::Kind::everyone || to.number == client.applicant.client.value();
+    if (to.kind != To::Kind::viewers)
+      return to.kind == To::Kind::everyone || to.number == client.applicant.client.value();
+    for (const Change& change : detail::Access::uncommitted(entities_)) {
+      if (slot != none) break;
+      if (change.destroyed() && change.entity().id() == EntityId(to.number)) slot = change.slot();
+    }
+    return history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0;
   };
   for (const Outgoing& event : outgoing_) {
     if (reaches(event.to, event.subject_slot)) client.session.post(event.message);

@@ -6,7 +6,7 @@ namespace tandem::endpoint {
 
 Status PacingCalls::set_budget(ClientId client, std::uint32_t bytes_per_second) {
   const Result<ClientEntry*> found = sessions_.get(client);
-  if (!found) return logger_.fail(found.error().code, found.error().message);
+  if (!found) return logger_.fail(found.error());
   if (bytes_per_second < least_bytes_per_second) {
     return logger_.fail(ErrorCode::invalid_argument,
                         "a budget must be at least 1000 bytes a second, not " + std::to_string(bytes_per_second));
@@ -34,7 +34,7 @@ Result<const TypeInfo*> PacingCalls::find_type(std::string_view type) {
                                                   "; check its spelling, or declare it with Schema::add_type()");
   }
   Result<const TypeInfo*> found = schema.find_or_add_type(type);
-  return found ? found : logger_.fail(found.error().code, found.error().message);
+  return found ? found : logger_.fail(found.error());
 }
 
 Status PacingCalls::set_importance(std::string_view type, float importance) {

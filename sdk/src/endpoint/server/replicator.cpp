@@ -16,19 +16,20 @@ void Replicator::plan(const ChangeSet& changes) {
   router_.route_events();
   jobs_.clear();
   for (ClientEntry* client : sessions_.admitted()) {
-    if (client->stage == ClientEntry::Stage::playing && client->session.has_lost_count())
+    if (client->stage == ClientEntry::Stage::connected && client->session.has_lost_count())
       sessions_.drop(*client, {ReasonCode::timed_out, "the client fell too far behind"});
     jobs_.push_back({client});
   }
-  share_out_spawns();
+  const std::size_t quota = evaluate_views();
   // The predicate may have ended any of them.
   std::erase_if(jobs_, [](const Job& job) { return job.client->stage == ClientEntry::Stage::gone; });
+  for (Job& job : jobs_) job.quota.unshared_spawns = quota;
   share_pages_in_crowds();
 }
 
-// Spawns that are encoded for one client alone are the dearest thing in a tick. The clients that want many share a
-// fixed number, and a newcomer waits for a tick in which some are left.
-void Replicator::share_out_spawns() {
+// Gives each client's quota of spawns that are encoded for it alone, the dearest thing in a tick. The clients that want
+// many share a fixed number, and a newcomer's first view waits for a tick in which some are left.
+std::size_t Replicator::evaluate_views() {
   constexpr std::size_t spawns_per_tick = 16'384;
   constexpr std::size_t least_spawns = 16;
   constexpr std::size_t least_newcomers = 4;
@@ -38,14 +39,13 @@ void Replicator::share_out_spawns() {
   for (const auto& [client, quota] : jobs_) {
     ServerSession& session = client->session;
     if (client->stage == ClientEntry::Stage::gone) continue;
-    if (!session.has_started() && (client->is_held() || (++newcomers > least_newcomers && left == 0))) continue;
+    if (!session.has_view() && (client->is_held() || (++newcomers > least_newcomers && left == 0))) continue;
     session.plan(shared_.interest);
     const std::size_t wanted = session.spawns_wanted();
     left -= std::min(left, wanted);
     wanting_many += wanted > least_spawns ? 1 : 0;
   }
-  for (Job& job : jobs_)
-    job.quota.per_client_spawns = std::max(spawns_per_tick / std::max<std::size_t>(wanting_many, 1), least_spawns);
+  return std::max(spawns_per_tick / std::max<std::size_t>(wanting_many, 1), least_spawns);
 }
 
 // In a crowd, the same deltas are encoded for client after client. A view that fills half of the shared pages loses
@@ -69,6 +69,7 @@ void Replicator::work() {
   const Time now = sessions_.now();
   worker_.encoder.begin_tick(shared_.learner);
   for (std::size_t i = 0; i < jobs_.size(); ++i) {
+    // This reads other clients' sessions, so the jobs of one worker must not look ahead into another's.
     const auto ahead = [&](std::size_t turns) { return &jobs_[std::min(i + turns, jobs_.size() - 1)].client->session; };
     prefetch(ahead(3), sizeof(ServerSession));
     ahead(2)->prefetch_tables();

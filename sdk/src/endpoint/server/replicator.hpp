@@ -4,8 +4,8 @@
 
 namespace tandem::endpoint {
 
-/// Takes a tick's changes to the clients, in three steps. Only the plan runs the game's code, and only the plan and the
-/// merge write what clients share, so each client's work is independent of the others'.
+/// Takes a tick's changes to the clients, in three steps. Only the plan runs the game's predicate, and only the plan
+/// and the merge write what clients share, so each client's work is independent of the others'.
 class Replicator {
  public:
   Replicator(SharedState& shared, SessionManager& sessions, MessageRouter& router)
@@ -21,7 +21,7 @@ class Replicator {
   };
 
   void plan(const ChangeSet& changes);
-  void share_out_spawns();
+  std::size_t evaluate_views();
   void share_pages_in_crowds();
   void work();
   void merge(const ChangeSet& changes);

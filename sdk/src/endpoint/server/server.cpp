@@ -120,8 +120,8 @@ bool Server::settled() const {
   const auto is_settled = [](const endpoint::ClientEntry* client) {
     return client->stage == endpoint::ClientEntry::Stage::gone || client->session.settled();
   };
-  return !Access::has_uncommitted(impl_->entities) && !impl_->shared.interest.has_news() && impl_->router.settled() &&
-         std::ranges::all_of(impl_->sessions.admitted(), is_settled);
+  return Access::uncommitted(impl_->entities).empty() && !impl_->shared.interest.has_dirty_rules() &&
+         impl_->router.settled() && std::ranges::all_of(impl_->sessions.admitted(), is_settled);
 }
 
 EntityManager& Server::entities() { return impl_->entities; }

@@ -24,7 +24,7 @@ std::optional<Linger> ServerSession::part(transport::Connections& connections, c
                                           const Welcome& welcome) {
   events_.leave();
   events_.write_reliable(state_, false);
-  const bool has_arrived = channel_->outgoing().has_delivered(events_.last_mark());
+  const bool has_arrived = channel_->outgoing().has_delivered(events_.last_end());
   if (has_arrived && events_.settled()) return {};
   const messaging::PacketWriter::Send send = [&](std::string_view packet) {
     connections.send(*peer_, as_bytes(packet));
@@ -34,14 +34,14 @@ std::optional<Linger> ServerSession::part(transport::Connections& connections, c
   writer.add_stream(0);
   events_.send_unreliable(state_, writer, 0);
   writer.finish();
-  return has_arrived ? std::nullopt : std::optional(Linger(channel_, events_.last_mark(), reason, welcome.write()));
+  return has_arrived ? std::nullopt : std::optional(Linger(channel_, events_.last_end(), reason, welcome.write()));
 }
 
 void ServerSession::end() {
   detach();
   rules_.marked = {};
   rules_.stale = true;
-  rules_.is_playing = false;
+  rules_.has_view = false;
 }
 
 void ServerSession::receive(std::string_view packet, Time now) {
@@ -118,15 +118,15 @@ void ServerSession::prefetch_tables() const {
 }
 
 void ServerSession::work(Time now, Quota quota, Worker& worker) {
-  if (has_started()) {
+  if (has_view()) {
     state_.update(shared_.interest.update_of(rules_));
     if (quota.sparsest_shared != 0) state_.share(quota.sparsest_shared);
     sender_.reconcile();
   }
   if (peer_) channel_->expire(now, sender_);
-  if (has_started() && peer_) announce(worker);
-  if (has_started()) events_.write_reliable(state_, resynced_at_ != 0 && !synced_);
-  if (peer_) send(now, quota.per_client_spawns, worker);
+  if (has_view() && peer_) announce(worker);
+  if (has_view()) events_.write_reliable(state_, resynced_at_ != 0 && !synced_);
+  if (peer_) send(now, quota.unshared_spawns, worker);
   events_.end_tick();
 }
 
@@ -135,25 +135,25 @@ void ServerSession::announce(Worker& worker) {
   messaging::StreamWriter& stream = channel_->outgoing();
   const wire::Catalog& catalog = shared_.history.catalog();
   if (catalog.size() != catalog_) {
-    catalog_mark_ = stream.write(compose(Topic::catalog, [&](auto& out) { catalog.save_additions(out, catalog_); }));
-    if (!synced_) first_catalog_mark_ = catalog_mark_;
+    catalog_end_ = stream.write(compose(Topic::catalog, [&](auto& out) { catalog.save_additions(out, catalog_); }));
+    if (!synced_) first_catalog_end_ = catalog_end_;
     catalog_ = catalog.size();
   }
-  if (next_book_ && stream.has_delivered(next_book_mark_)) {
+  if (next_book_ && stream.has_delivered(next_book_end_)) {
     book_ = std::move(next_book_);
     ++epoch_;
   }
   if (!next_book_ && book_ != shared_.learner.book()) {
     next_book_ = shared_.learner.book();
-    next_book_mark_ = stream.write(worker.codes_between(book_, next_book_));
+    next_book_end_ = stream.write(worker.codes_between(book_, next_book_));
   }
   if (!synced_ && state_.has_first_view()) {
     synced_ = true;
-    synced_mark_ = stream.write(compose(Topic::synced, [&](auto& out) { out(resynced_at_); }));
+    synced_end_ = stream.write(compose(Topic::synced, [&](auto& out) { out(resynced_at_); }));
   }
 }
 
-void ServerSession::send(Time now, std::size_t per_client_spawns, Worker& worker) {
+void ServerSession::send(Time now, std::size_t unshared_spawn_quota, Worker& worker) {
   const ServerOptions& options = shared_.options;
   // What a tick overdraws is paid back, and a little of what it leaves is kept.
   credit_ = std::min(credit_, std::max<std::ptrdiff_t>(bytes_per_tick_ / 4, 2 * messaging::packet_overhead)) +
@@ -168,19 +168,19 @@ void ServerSession::send(Time now, std::size_t per_client_spawns, Worker& worker
   const bool has_room = writer.allowance() > 0;
 
   // Reliable data and state get half of the room each, and whatever the other leaves.
-  writer.add_stream(stream.has_sent(first_catalog_mark_) ? writer.allowance() / 2 : 0);
-  const bool gets_state = has_started() && stream.has_sent(first_catalog_mark_) && !events_.is_leaving();
-  if (has_started()) events_.send_unreliable(state_, writer, writer.allowance() - writer.allowance() / 4);
+  writer.add_stream(stream.has_sent(first_catalog_end_) ? writer.allowance() / 2 : 0);
+  const bool gets_state = has_view() && stream.has_sent(first_catalog_end_) && !events_.is_leaving();
+  if (has_view()) events_.send_unreliable(state_, writer, writer.allowance() - writer.allowance() / 4);
   if (gets_state) {
-    sender_.send({writer, worker.encoder, worker.scheduler, *book_, rules_, per_client_spawns, budget != credit_,
-                  has_room, stream.has_delivered(catalog_mark_)});
+    sender_.send({writer, worker.encoder, worker.scheduler, *book_, rules_, unshared_spawn_quota, budget != credit_,
+                  has_room, stream.has_delivered(catalog_end_)});
   }
-  if (has_started()) events_.send_unreliable(state_, writer, 0);
+  if (has_view()) events_.send_unreliable(state_, writer, 0);
   if (has_room && deferred_told_ != sender_.updates_deferred()) tell_deferred(writer);
   if (has_room && shared_.history.now() >= next_heartbeat_) {
     next_heartbeat_ = shared_.history.now() + options.tick_rate;
     writer.add_heartbeat();
-    if (gets_state && synced_ && options.checks_per_second != 0 && stream.has_delivered(synced_mark_))
+    if (gets_state && synced_ && options.checks_per_second != 0 && stream.has_delivered(synced_end_))
       worker.checks.send(options.checks_per_second, state_, writer);
   }
   writer.add_stream(0);

@@ -37,10 +37,12 @@ class ServerSession {
   // A tick's plan.
 
   void post(messaging::Message message) { events_.post(std::move(message)); }
-  void link(std::span<const wire::Life> entities) { sender_.link(entities, shared_.history.now()); }
+  void add_atomic_group(std::span<const wire::Life> entities) {
+    sender_.add_atomic_group(entities, shared_.history.now());
+  }
   /// Works out what changes in its view. From the first call on, it needs one in each tick.
   void plan(replication::InterestManager& interest);
-  bool has_started() const { return rules_.is_playing; }
+  bool has_view() const { return rules_.has_view; }
   /// After plan(): about how many spawns it wants encoded for itself alone.
   std::size_t spawns_wanted() const;
   const replication::ReplicationState& state() const { return state_; }
@@ -48,10 +50,10 @@ class ServerSession {
 
   /// What the plan allows a client.
   struct Quota {
-    std::size_t per_client_spawns = 0;
+    std::size_t unshared_spawns = 0;
     std::uint16_t sparsest_shared = 0;  ///< Unless 0, its view may move to the shared pages.
   };
-  /// The client's work in a tick. Until it has started, it is sent only acknowledgements and the tick.
+  /// The client's work in a tick. Until it has a view, it is sent only acknowledgements and the tick.
   void work(Time now, Quota quota, Worker& worker);
 
   /// Once the session itself has been prefetched.
@@ -70,7 +72,7 @@ class ServerSession {
   void read_entry(std::string_view entry);
   void read_command(InputArchive& in, Delivery delivery);
   void announce(Worker& worker);
-  void send(Time now, std::size_t per_client_spawns, Worker& worker);
+  void send(Time now, std::size_t unshared_spawn_quota, Worker& worker);
   void tell_deferred(messaging::PacketWriter& writer);
 
   const SharedState& shared_;
@@ -95,15 +97,15 @@ class ServerSession {
   std::uint64_t deferred_told_ = 0;
   std::uint64_t resumes_ = 0, desyncs_ = 0;
 
-  // What it has been told over the stream. A mark is where that ends in the stream.
+  // What it has been told over the stream. Each `_end_` is an offset in the stream.
   wire::Catalog::Size catalog_;
-  std::uint64_t first_catalog_mark_ = 0, catalog_mark_ = 0;
+  std::uint64_t first_catalog_end_ = 0, catalog_end_ = 0;
   std::shared_ptr<const wire::Codebook> book_ = shared_.first_book;
   unsigned epoch_ = 0;
   std::shared_ptr<const wire::Codebook> next_book_;  // On its way.
-  std::uint64_t next_book_mark_ = 0;
+  std::uint64_t next_book_end_ = 0;
   bool synced_ = false;
-  std::uint64_t synced_mark_ = 0;
+  std::uint64_t synced_end_ = 0;
   bool wants_resync_ = false;
   Tick resynced_at_ = 0;
 };

@@ -96,7 +96,7 @@ void SessionManager::on_datagram(transport::Peer peer, transport::Bytes bytes) {
       return read_packet(*client, datagram);
     }
     const Hello hello = Hello::read(datagram);
-    if (client != nullptr && client->stage == Stage::playing) welcome(*client);
+    if (client != nullptr && client->stage == Stage::connected) welcome(*client);
     if (client == nullptr && !(hello.resumes && resume(peer, hello))) apply(peer, hello);
   } catch (const wire::Malformed& error) {
     client != nullptr ? expel(*client, error) : hang_up(peer, reason_for(error));
@@ -104,7 +104,7 @@ void SessionManager::on_datagram(transport::Peer peer, transport::Bytes bytes) {
 }
 
 void SessionManager::read_packet(ClientEntry& client, std::string_view packet) {
-  wire::require(client.stage == Stage::playing, "a packet came before the welcome");
+  wire::require(client.stage == Stage::connected, "a packet came before the welcome");
   const bool had_commands = client.session.has_commands();
   client.session.receive(packet, now_);
   if (client.session.has_commands() && !had_commands) on_commands(client.applicant.client);
@@ -116,8 +116,8 @@ void SessionManager::on_closed(transport::Peer peer, const Reason& reason) {
   ClientEntry* const client = std::exchange(by_peer_[peer], {}).client;
   if (client == nullptr) return;
   client->peer.reset();
-  reason.code == ReasonCode::timed_out && client->stage == Stage::playing ? drop(*client, reason)
-                                                                          : end(*client, reason);
+  reason.code == ReasonCode::timed_out && client->stage == Stage::connected ? drop(*client, reason)
+                                                                            : end(*client, reason);
 }
 
 // False if there is no such session, as after a restart.
@@ -148,19 +148,20 @@ void SessionManager::apply(transport::Peer peer, const Hello& hello) {
   if (applicant == nullptr) return;
   const ClientId id = applicant->client = ClientId(++last_client_);
   ClientEntry& client = clients_.try_emplace(id, std::move(*applicant), shared_).first->second;
+  ++count_;
   client.peer = peer;
   client.deadline = deadline;
   by_peer_[peer] = {&client};
-  news_.emplace_back(id, Stage::applying);
+  stage_changes_.emplace_back(id, Stage::applying);
 }
 
 void SessionManager::accept(ClientEntry& client) {
   client.stage = Stage::accepted;
-  news_.emplace_back(client.applicant.client, Stage::accepted);
+  stage_changes_.emplace_back(client.applicant.client, Stage::accepted);
 }
 
 void SessionManager::attach(ClientEntry& client) {
-  client.stage = Stage::playing;
+  client.stage = Stage::connected;
   client.session.attach(*client.peer, connections_->packet_size(*client.peer));
   welcome(client);
 }
@@ -198,7 +199,7 @@ void SessionManager::dismiss(ClientEntry& client, const Reason& reason) {
   // A client takes these two codes for a failed link, and would come back.
   const bool invites_return = reason.code == ReasonCode::timed_out || reason.code == ReasonCode::unreachable;
   const Reason told = invites_return ? Reason{ReasonCode::kicked, reason.text} : reason;
-  if (client.stage == Stage::playing && (client.session.has_started() || !client.is_held())) {
+  if (client.stage == Stage::connected && (client.session.has_view() || !client.is_held())) {
     before_parting(client);
     if (auto linger = client.session.part(*connections_, told, welcome_for(client))) {
       by_peer_[*client.peer] = {};
@@ -225,10 +226,11 @@ void SessionManager::end(ClientEntry& client, const Reason& reason) {
   }
   if (const auto peer = std::exchange(client.peer, {})) hang_up(*peer, reason);
   client.session.end();
+  --count_;
   client.stage = Stage::gone;
   client.reason = reason;
   add_counts(past_counts_, client.session.stats());
-  news_.emplace_back(client.applicant.client, Stage::gone);
+  stage_changes_.emplace_back(client.applicant.client, Stage::gone);
 }
 
 void SessionManager::remove(ClientEntry& client) {
@@ -243,15 +245,15 @@ void SessionManager::remove(ClientEntry& client) {
 }
 
 void SessionManager::notify() {
-  if (news_.empty() || std::exchange(notifying_, true)) return;
+  if (stage_changes_.empty() || std::exchange(notifying_, true)) return;
   std::vector<std::pair<ClientId, Stage>> later;
   const detail::ScopeExit done([&] {
-    news_.insert(news_.end(), later.begin(), later.end());
+    stage_changes_.insert(stage_changes_.end(), later.begin(), later.end());
     notifying_ = false;
   });
-  while (!news_.empty()) {
-    const auto [id, stage] = news_.front();
-    news_.pop_front();
+  while (!stage_changes_.empty()) {
+    const auto [id, stage] = stage_changes_.front();
+    stage_changes_.pop_front();
     ClientEntry& client = clients_.at(id);
     if (client.stage != stage) continue;
     if (stage == Stage::applying) {

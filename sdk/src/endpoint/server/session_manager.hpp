@@ -10,7 +10,7 @@ namespace tandem::endpoint {
 
 /// A client, from its application to the end of on_disconnected.
 struct ClientEntry {
-  enum class Stage : std::uint8_t { applying, accepted, playing, dropped, gone };
+  enum class Stage : std::uint8_t { applying, accepted, connected, dropped, gone };
 
   ClientEntry(Applicant who, SharedState& shared) : session(who.client, shared), applicant(std::move(who)) {}
 
@@ -48,7 +48,8 @@ class SessionManager final : transport::Listener {
 
   ClientEntry* find(ClientId client);
   Result<ClientEntry*> get(ClientId client);
-  std::size_t size() const { return clients_.size(); }
+  /// Of those that have not gone.
+  std::size_t count() const { return count_; }
   /// In order of admission. Some may have gone.
   const std::vector<ClientEntry*>& admitted() const { return admitted_; }
   /// The counts of all sessions, past and present.
@@ -114,7 +115,8 @@ class SessionManager final : transport::Listener {
   std::vector<ClientEntry*> admitted_;
   std::map<transport::Peer, Linger> lingering_;
   std::map<ClientId, EndedSession> ended_;
-  std::deque<std::pair<ClientId, Stage>> news_;  // Stages reached, for notify().
+  std::deque<std::pair<ClientId, Stage>> stage_changes_;  // For notify().
+  std::size_t count_ = 0;
   std::uint32_t last_client_ = 0;
   Time now_{};
   transport::PollClock polled_{options_.admission_timeout};  // The clock of every deadline.

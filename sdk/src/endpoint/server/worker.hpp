@@ -19,7 +19,8 @@ struct OutgoingPackets {
   std::vector<std::uint8_t> bytes;
 };
 
-/// The scratch in which clients' work is done. Besides its own session, that work writes only here.
+/// What a client's work writes besides its own session: scratch memory, caches, packets, and the encoder's tallies,
+/// which the merge, the next plan and Stats read.
 struct Worker {
   explicit Worker(const SharedState& shared) : encoder(shared.history), scheduler(shared.pacing) {}
 

@@ -121,23 +121,21 @@ wire::Life Mirror::life_of(EntityId id) const {
   return {id, replica != nullptr ? replica->born : wire::Life::any};
 }
 
-Mirror::News Mirror::latest_news(EntityId id) const {
+Mirror::LastKnown Mirror::last_known(EntityId id) const {
   if (const Replica* replica = find_replica(id)) return {replica->born, replica->as_of};
   const auto tombstone = tombstones_.find(id);
-  return tombstone != tombstones_.end() ? tombstone->second : News{};
+  return tombstone != tombstones_.end() ? tombstone->second : LastKnown{};
 }
 
 bool Mirror::apply_record(Tick tick) {
   const wire::Life life = header_.life;
-  const News known = latest_news(life.id);
+  const LastKnown known = last_known(life.id);
   if (life.born < known.born) return true;
   Entity* entity = entities_.find(life.id);
   const Tick as_of = life.born == known.born ? known.tick : 0;
-  if (entity != nullptr && as_of == 0) {
-    // A new life ends the old one, whose removal may have been lost.
-    if (known.tick != 0) remove(*std::exchange(entity, nullptr), Removal::destroyed);
-    if (known.tick == 0 && has_another_type(*entity)) remove(*std::exchange(entity, nullptr), Removal::left_view);
-  }
+  // A new life ends the old one, whose removal may have been lost.
+  if (entity != nullptr && as_of == 0 && (known.tick != 0 || has_another_type(*entity)))
+    remove(*std::exchange(entity, nullptr), known.tick != 0 ? Removal::destroyed : Removal::left_view);
   if (tick > as_of) {
     if (entity != nullptr && !afford_edits(*entity)) return false;
     if (!reassemblies_.empty()) drop_reassemblies(life, tick, true);

@@ -32,7 +32,7 @@ class Mirror {
   /// `born` is Life::any if there is no such replica.
   wire::Life life_of(EntityId id) const;
   /// Whether it knows of that life as of `tick` or later, present or not, or of a later life.
-  bool has_news(wire::Life life, Tick tick) const { return latest_news(life.id) >= News{life.born, tick}; }
+  bool has_news(wire::Life life, Tick tick) const { return last_known(life.id) >= LastKnown{life.born, tick}; }
   /// From now until the next call, only so much work is done beyond reading the bytes. Further packets are not stored,
   /// so no server can make one poll long.
   void begin_poll();
@@ -62,9 +62,9 @@ class Mirror {
   /// After an `unreadable` item, the rest of its packet cannot be found.
   enum class Outcome : std::uint8_t { stored, skipped, unreadable };
   /// The latest that is known of an ID.
-  struct News {
+  struct LastKnown {
     Tick born = 0, tick = 0;
-    auto operator<=>(const News&) const = default;
+    auto operator<=>(const LastKnown&) const = default;
   };
   /// A record's value for one property: whole, or as a run of `edits_`.
   struct Change {
@@ -80,7 +80,7 @@ class Mirror {
   };
 
   const Replica* find_replica(EntityId id) const;
-  News latest_news(EntityId id) const;
+  LastKnown last_known(EntityId id) const;
   Outcome apply_item(InputArchive& in, Tick tick);
   bool read_record(InputArchive& in);
   bool apply_record(Tick tick);
@@ -103,7 +103,7 @@ class Mirror {
   std::vector<Replica> replicas_;
   IndexBindings bindings_{remote_schema_, replicas_};
   std::size_t replica_count_ = 0;
-  std::map<EntityId, News> tombstones_;  // Of removed entities, while an older packet could still come.
+  std::map<EntityId, LastKnown> tombstones_;  // Of removed entities, while an older packet could still come.
   std::deque<std::pair<Tick, EntityId>> tombstones_by_age_;
   std::map<wire::Life, Reassembly> reassemblies_;
   std::size_t replica_bytes_ = 0, reassembly_bytes_ = 0;

@@ -47,7 +47,7 @@ class PerClientIndexes {
     for (std::size_t page = 0; leaving_ != 0 && page < pages(); ++page) {
       for_each_index(page, pages_[page].leaving, [&](std::uint32_t number) {
         const std::uint32_t slot = entries_[number].slot;
-        if (!history.has_news(slot) || !history.is_destroyed(slot)) return;
+        if (!history.was_activated_or_destroyed(slot) || !history.is_destroyed(slot)) return;
         visit(slot);
         entries_[number].slot = none;
         removed_[number] = {history.life(slot)};

@@ -29,7 +29,7 @@ struct Prefetch {
     const PerClientIndexes& indexes = state.per_client();
     if (indexes.pages() == 0) return;
     for_each_index(0, indexes.page(0).active_ones,
-                   [&](std::uint32_t number) { prefetch(&state.history().actives_.data()[indexes[number].active]); });
+                   [&](std::uint32_t number) { prefetch(state.history().actives_.data() + indexes[number].active); });
   }
 
   /// `for_each_slot(visit)` names live entities. Each pass reads what the one before asked for.

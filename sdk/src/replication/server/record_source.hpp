@@ -54,7 +54,7 @@ class ChangeTicks {
 };
 
 /// How the entities of one layout fill their tuples.
-struct TuplePlan {
+struct TupleLayout {
   struct Field {
     const wire::Format* format;
     /// The bits of Change::dirty() to read it for. Real numbers are read always, to save a branch.
@@ -79,8 +79,8 @@ struct RecordSource {
   Life life;
   const Entity* entity = nullptr;  ///< Null if it left the client's view.
   const ChangeTicks* change_ticks = nullptr;
-  const TuplePlan* plan = nullptr;  ///< If it has a tuple. The properties in that have no change ticks.
-  std::uint32_t slot = none;        ///< `none` if it is destroyed or left.
+  const TupleLayout* tuple_layout = nullptr;  ///< If it has a tuple. The properties in that have no change ticks.
+  std::uint32_t slot = none;                  ///< `none` if it is destroyed or left.
   AudienceMask audience_mask = 0;
 };
 

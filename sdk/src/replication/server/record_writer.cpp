@@ -44,14 +44,14 @@ void RecordWriter::list_properties(const RecordSource& source, const Params& par
   header_.complete = changed(ChangeTicks::shape);
   if (header_.kind == ItemKind::spawn ? bool(entity.owner()) : changed(ChangeTicks::owner))
     header_.owner = entity.owner();
-  if (source.plan != nullptr && params.net_index != none) header_.net_index = params.net_index;
+  if (source.tuple_layout != nullptr && params.net_index != none) header_.net_index = params.net_index;
 
   in_tuple_.clear();
   valued_.clear();
   for (const detail::Column& column : Access::layout(entity).columns) {
     const wire::Format& format = catalog_[column.index];
     if ((format.audience & source.audience_mask) == 0) continue;
-    const bool in_tuple = source.plan != nullptr && source.plan->has(column.index);
+    const bool in_tuple = source.tuple_layout != nullptr && source.tuple_layout->has(column.index);
     if (in_tuple && header_.net_index) {
       header_.tuple.push_back(column.index);
       in_tuple_.push_back(&column);

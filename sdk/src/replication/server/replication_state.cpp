@@ -9,20 +9,20 @@ void ReplicationState::update(const ViewUpdate& view) {
   is_first_view_ = view.replaces && (!has_started_ || !has_first_view());
   if (!std::exchange(has_started_, true)) {
     per_client_.baselines().start_at(now - 1);
-    shared_.start_at(now - 1);
+    shared_page_baselines_.start_at(now - 1);
   }
   per_client_.free_finished([&](const PerClientIndexes::Entry& net_index) {
     if (net_index.slot != none) relevant_.set(net_index.slot, {net_index.audience_mask});
   });
-  if (is_sharing()) shared_.resize(history_->pages());
+  if (is_sharing()) shared_page_baselines_.resize(history_->pages());
   if (relevant_.is_global()) {
     for (const std::uint32_t slot : history_->mass_spawns()) waiting_.insert(slot);
   }
   if (!history_->activated().empty()) index_activated(view);
-  for (std::size_t page = 0; history_->unbinds() && page < shared_.pages(); ++page) {
-    shared_.unbind(page, history_->page(page).unbound);
+  for (std::size_t page = 0; history_->unbinds() && page < shared_page_baselines_.pages(); ++page) {
+    shared_page_baselines_.unbind(page, history_->page(page).unbound);
   }
-  shared_.advance(now, history_->changes());
+  shared_page_baselines_.advance(now, history_->changes());
   per_client_.advance(*history_);
 
   if (sparsest_ != 0) review_sharing(view);
@@ -36,7 +36,7 @@ void ReplicationState::update(const ViewUpdate& view) {
 }
 
 bool ReplicationState::is_consistent() const {
-  bool consistent = shared_.is_consistent() && per_client_.baselines().is_consistent();
+  bool consistent = shared_page_baselines_.is_consistent() && per_client_.baselines().is_consistent();
   std::size_t taken = 0;
   for (std::size_t page = 0; page < per_client_.pages(); ++page) {
     for_each_index(page, per_client_.baselines().page(page).members, [&](std::uint32_t number) {
@@ -44,11 +44,11 @@ bool ReplicationState::is_consistent() const {
       ++taken;
       consistent &= slot == none ||
                     (history_->alive().contains(slot) && relevant_[slot] == RelevantSet::Entry{audience_mask, number});
-      consistent &= active == none || (history_->active_of(slot) == active && !shared_.has(active));
+      consistent &= active == none || (history_->active_of(slot) == active && !shared_page_baselines_.has(active));
     });
   }
-  for (std::size_t page = 0; page < shared_.pages(); ++page)
-    consistent &= (shared_.page(page).members & ~history_->page(page).occupied) == 0;
+  for (std::size_t page = 0; page < shared_page_baselines_.pages(); ++page)
+    consistent &= (shared_page_baselines_.page(page).members & ~history_->page(page).occupied) == 0;
   return consistent && taken == per_client_.taken();
 }
 
@@ -59,12 +59,12 @@ void ReplicationState::for_listed(const ViewUpdate& view, const std::vector<std:
                                   IndexMask ActivePage::*mask, Visit visit) {
   constexpr std::size_t steps_per_lookup = 16;
   const auto is_one = [&](std::uint32_t slot) {
-    if (!history_->has_news(slot)) return false;
+    if (!history_->was_activated_or_destroyed(slot)) return false;
     const std::uint32_t active = history_->active_of(slot);
     return (history_->page(page_of(active)).*mask & bit_of(active)) != 0;
   };
   if (!view.is_global && !view.replaces) {
-    for (const std::uint32_t slot : view.news) {
+    for (const std::uint32_t slot : view.activated_or_destroyed) {
       if (is_one(slot) && relevant_.lists(slot)) visit(slot, history_->active_of(slot));
     }
     return;
@@ -87,18 +87,18 @@ void ReplicationState::index_activated(const ViewUpdate& view) {
     for (std::size_t page = 0; page < history_->pages(); ++page) {
       const ActivePage& masks = history_->page(page);
       if (masks.activated == 0) continue;
-      shared_.put(page, masks.activated & ~masks.spawned, AckState::up_to_date());
-      shared_.put(page, masks.spawned, {});
+      shared_page_baselines_.put(page, masks.activated & ~masks.spawned, AckState::up_to_date());
+      shared_page_baselines_.put(page, masks.spawned, {});
     }
     for (std::size_t i = 0; i < history_->activated().size() && !waiting_.empty(); ++i) {
       const std::uint32_t active = history_->activated()[i];
       if (!waiting_.erase(history_->active(active).slot)) continue;
-      shared_.release(page_of(active), bit_of(active));
-      shared_.put(page_of(active), bit_of(active), {.initial = true});
+      shared_page_baselines_.release(page_of(active), bit_of(active));
+      shared_page_baselines_.put(page_of(active), bit_of(active), {.initial = true});
     }
   }
   for_listed(view, history_->activated(), &ActivePage::activated, [&](std::uint32_t slot, std::uint32_t active) {
-    if (relevant_.is_global()) shared_.release(page_of(active), bit_of(active));
+    if (relevant_.is_global()) shared_page_baselines_.release(page_of(active), bit_of(active));
     const RelevantSet::Entry entry = relevant_[slot];
     if (entry.audience_mask == 0) return;
     if (entry.net_index != none && per_client_.is_pinned(entry.net_index)) {
@@ -126,7 +126,7 @@ void ReplicationState::replace(const ViewUpdate& view) {
 
 void ReplicationState::become_global() {
   relevant_.set_global(true);
-  shared_.resize(history_->pages());
+  shared_page_baselines_.resize(history_->pages());
   waiting_ = history_->alive();
   relevant_.for_each([&](std::uint32_t slot) { waiting_.erase(slot); });
   for (std::size_t page = 0; page < history_->pages(); ++page) {
@@ -134,7 +134,7 @@ void ReplicationState::become_global() {
     for_each_index(page, history_->page(page).occupied, [&](std::uint32_t active) {
       if (waiting_.erase(history_->active(active).slot)) active_ones |= bit_of(active);
     });
-    shared_.put(page, active_ones, {.initial = true});
+    shared_page_baselines_.put(page, active_ones, {.initial = true});
   }
 }
 
@@ -151,8 +151,9 @@ void ReplicationState::stop_being_global() {
 }
 
 void ReplicationState::leave_shared_pages() {
-  for (std::size_t page = 0; page < shared_.pages(); ++page) {
-    for_each_index(page, shared_.page(page).members, [&](std::uint32_t active) { move_to_per_client(active, true); });
+  for (std::size_t page = 0; page < shared_page_baselines_.pages(); ++page) {
+    for_each_index(page, shared_page_baselines_.page(page).members,
+                   [&](std::uint32_t active) { move_to_per_client(active, true); });
   }
 }
 
@@ -172,14 +173,14 @@ void ReplicationState::share(std::uint16_t sparsest) {
   }
   if (!is_dense(slots.size(), sparsest)) return;
   sparsest_ = sparsest;
-  shared_.resize(history_->pages());
+  shared_page_baselines_.resize(history_->pages());
   for (const std::uint32_t slot : slots) place(slot, audience::non_owner, withdraw(slot));
 }
 
 void ReplicationState::review_sharing(const ViewUpdate& view) {
   if (!view.is_global && history_->now() % history_ticks != 0) return;
   std::size_t indexes = 0;
-  for (const BaselineTable::Page& page : shared_.all_pages()) indexes += count_of(page.members);
+  for (const BaselineTable::Page& page : shared_page_baselines_.all_pages()) indexes += count_of(page.members);
   if (!view.is_global && is_dense(2 * indexes, sparsest_)) return;
   sparsest_ = 0;
   leave_shared_pages();
@@ -202,7 +203,7 @@ void ReplicationState::see(std::uint32_t slot, AudienceMask audience_mask) {
 void ReplicationState::remove_destroyed(const ViewUpdate& view) {
   for (std::size_t page = 0; is_sharing() && page < history_->pages(); ++page) {
     const IndexMask destroyed = history_->page(page).destroyed;
-    if (destroyed != 0) shared_.release(page, destroyed & shared_.unheard_of(page));
+    if (destroyed != 0) shared_page_baselines_.release(page, destroyed & shared_page_baselines_.unheard_of(page));
   }
   per_client_.remove_destroyed_leavers(*history_, [&](std::uint32_t slot) { relevant_.erase(slot); });
   for_listed(view, history_->destroyed(), &ActivePage::destroyed, [&](std::uint32_t slot, std::uint32_t active) {
@@ -218,10 +219,10 @@ void ReplicationState::remove_destroyed(const ViewUpdate& view) {
 
 void ReplicationState::follow_deactivated() {
   for (std::size_t page = 0; is_sharing() && page < history_->pages(); ++page) {
-    const IndexMask deactivated = history_->page(page).deactivated & shared_.page(page).members;
+    const IndexMask deactivated = history_->page(page).deactivated & shared_page_baselines_.page(page).members;
     if (deactivated == 0) continue;
-    shared_.release(page, deactivated & shared_.current(page));
-    for_each_index(page, deactivated & shared_.page(page).members,
+    shared_page_baselines_.release(page, deactivated & shared_page_baselines_.current(page));
+    for_each_index(page, deactivated & shared_page_baselines_.page(page).members,
                    [&](std::uint32_t active) { move_to_per_client(active, false); });
   }
   for (std::size_t page = 0; page < per_client_.pages(); ++page) {
@@ -243,7 +244,7 @@ void ReplicationState::compact() {
 }
 
 void ReplicationState::trim() {
-  if (!is_sharing()) shared_.resize(0);
+  if (!is_sharing()) shared_page_baselines_.resize(0);
   // A global view seldom needs per-client indexes. Any other soon needs a page again.
   per_client_.trim(relevant_.is_global() ? 0 : 1);
 }
@@ -253,7 +254,7 @@ AckState ReplicationState::withdraw(std::uint32_t slot) {
   const NetIndex net_index = index_of(slot);
   if (net_index.number != none)
     return net_index.space == IndexSpace::per_client ? per_client_.vacate(net_index.number)
-                                                     : shared_.take(net_index.number);
+                                                     : shared_page_baselines_.take(net_index.number);
   if (waiting_.erase(slot)) return {.initial = true};
   return audience_mask(slot) == 0 ? AckState{} : AckState::up_to_date();
 }
@@ -264,7 +265,7 @@ void ReplicationState::place(std::uint32_t slot, AudienceMask audience_mask, Ack
   if (audience_mask == 0) {
     if (ack.offered) net_index = per_client_.occupy({slot, none, 0}, {.offered = true});
   } else if (active != none && shares(audience_mask)) {
-    shared_.put(page_of(active), bit_of(active), ack);
+    shared_page_baselines_.put(page_of(active), bit_of(active), ack);
   } else if (active != none || !ack.current) {
     net_index = per_client_.occupy({slot, active, audience_mask}, ack);
   }
@@ -274,7 +275,7 @@ void ReplicationState::place(std::uint32_t slot, AudienceMask audience_mask, Ack
 // Gives an entity a per-client index in place of its shared one.
 std::uint32_t ReplicationState::move_to_per_client(std::uint32_t active, bool stays_active) {
   const ActiveEntity& moved = history_->active(active);
-  const AckState ack = shared_.take(active);
+  const AckState ack = shared_page_baselines_.take(active);
   // While a view leaves the shared pages, those destroyed in this very tick have yet to be removed from it.
   if (moved.remains && (is_sharing() || moved.slot == none)) {
     if (ack.current || !ack.offered) return none;
@@ -308,7 +309,7 @@ std::uint32_t ReplicationState::pin(NetIndex net_index) {
 ReplicationState::NetIndex ReplicationState::index_of(std::uint32_t slot) const {
   if (const std::uint32_t own = relevant_[slot].net_index; own != none) return {IndexSpace::per_client, own};
   const std::uint32_t active = history_->active_of(slot);
-  return {IndexSpace::shared, shared_.has(active) ? active : none};
+  return {IndexSpace::shared, shared_page_baselines_.has(active) ? active : none};
 }
 
 ReplicationState::NetIndex ReplicationState::ensure_index(std::uint32_t slot) {
@@ -321,10 +322,11 @@ std::vector<std::pair<Life, ReplicationState::NetIndex>> ReplicationState::remov
   per_client_.for_each_removed([&](std::uint32_t number, const PerClientIndexes::Removed& removed) {
     indexes.emplace_back(removed.life, NetIndex{IndexSpace::per_client, number});
   });
-  for (std::size_t page = 0; page < shared_.pages(); ++page) {
-    for_each_index(page, history_->page(page).dead & shared_.page(page).members, [&](std::uint32_t active) {
-      indexes.emplace_back(history_->active(active).remains->life, NetIndex{IndexSpace::shared, active});
-    });
+  for (std::size_t page = 0; page < shared_page_baselines_.pages(); ++page) {
+    for_each_index(page, history_->page(page).dead & shared_page_baselines_.page(page).members,
+                   [&](std::uint32_t active) {
+                     indexes.emplace_back(history_->active(active).remains->life, NetIndex{IndexSpace::shared, active});
+                   });
   }
   return indexes;
 }
@@ -351,9 +353,10 @@ bool ReplicationState::holds_exactly_its_view() const {
   if (!waiting_.empty() || per_client_.pending_removals() != 0 ||
       std::ranges::any_of(per_client_.baselines().all_pages(), lacks_some))
     return false;
-  for (std::size_t page = 0; page < shared_.pages(); ++page) {
-    const IndexMask dying = history_->page(page).dead & shared_.page(page).members & ~shared_.current(page);
-    if (dying != 0 || lacks_some(shared_.page(page))) return false;
+  for (std::size_t page = 0; page < shared_page_baselines_.pages(); ++page) {
+    const IndexMask dying =
+        history_->page(page).dead & shared_page_baselines_.page(page).members & ~shared_page_baselines_.current(page);
+    if (dying != 0 || lacks_some(shared_page_baselines_.page(page))) return false;
   }
   return true;
 }

@@ -34,19 +34,21 @@ class ReplicationState {
   }
   /// The next visible slot, going round, or `none`.
   std::uint32_t next_visible();
-  bool has_started() const { return has_started_; }
   bool has_first_view() const {
-    return waiting_.empty() && !per_client_.baselines().lacks_first_view() && !shared_.lacks_first_view();
+    return waiting_.empty() && !per_client_.baselines().lacks_first_view() &&
+           !shared_page_baselines_.lacks_first_view();
   }
   /// Whether it is sure to have every entity in view and no other, whatever their values.
   bool holds_exactly_its_view() const;
-  bool settled() const { return waiting_.empty() && per_client_.baselines().settled() && shared_.settled(); }
+  bool settled() const {
+    return waiting_.empty() && per_client_.baselines().settled() && shared_page_baselines_.settled();
+  }
 
   BaselineTable& baselines(IndexSpace space) {
-    return space == IndexSpace::per_client ? per_client_.baselines() : shared_;
+    return space == IndexSpace::per_client ? per_client_.baselines() : shared_page_baselines_;
   }
   const BaselineTable& baselines(IndexSpace space) const {
-    return space == IndexSpace::per_client ? per_client_.baselines() : shared_;
+    return space == IndexSpace::per_client ? per_client_.baselines() : shared_page_baselines_;
   }
   const MaskLog& changes(IndexSpace space) const {
     return space == IndexSpace::per_client ? per_client_.changes() : history_->changes();
@@ -55,7 +57,7 @@ class ReplicationState {
   /// The indexes that there is something to send about.
   IndexMask due(IndexSpace space, std::size_t page) const {
     return space == IndexSpace::per_client ? per_client_.baselines().page(page).due & ~per_client_.page(page).pinned
-                                           : shared_.page(page).due;
+                                           : shared_page_baselines_.page(page).due;
   }
 
   struct NetIndex {
@@ -77,11 +79,11 @@ class ReplicationState {
     return baselines(net_index.space).take_group(page_of(net_index.number), indexes).second;
   }
 
-  /// Whether a view that is not global may hold at least one in `sparsest` of all active entities, and shares none yet.
+  /// A view that is not global may move to the shared pages if it holds 1/`sparsest` of all active entities.
   bool could_share(std::uint16_t sparsest) const {
     return !is_sharing() && is_dense(per_client_.taken(), sparsest) && has_first_view();
   }
-  /// If it does hold that many, it moves to the shared pages, for as long as it holds half of that.
+  /// Moves it there if so. It moves back once it holds less than half of that share.
   void share(std::uint16_t sparsest);
 
   /// Each removal is kept until it is acknowledged, so such a client must not be told of more entities.
@@ -124,7 +126,7 @@ class ReplicationState {
   bool has_started_ = false;
   bool is_first_view_ = false;  // Of the update under way.
   std::uint16_t sparsest_ = 0;  // While a view that is not global shares pages.
-  BaselineTable shared_;
+  BaselineTable shared_page_baselines_;
   NumberSet waiting_;  // Slots of a global view that the client has not been told of.
   RelevantSet relevant_;
   PerClientIndexes per_client_;

@@ -63,9 +63,9 @@ std::string_view SnapshotEncoder::encode_deltas(const ReplicationState& state, I
                                                 ? PerClientIndexes::Entry{none, net_index, audience::non_owner}
                                                 : state.per_client()[net_index];
       const ActiveEntity& active = history_.active(place.active);
-      assert(active.plan && !active.remains && place.audience_mask != 0);
+      assert(active.tuple_layout && !active.remains && place.audience_mask != 0);
       const std::size_t index = groups.size() == 1 ? count : count_of(indexes & (bit_of(net_index) - 1));
-      tuples[index] = snapshots.delta(active.plan->columns, active.tuple, place.audience_mask);
+      tuples[index] = snapshots.delta(active.tuple_layout->columns, active.tuple, place.audience_mask);
       // One client's tuples lie scattered over the snapshots, and each would otherwise be waited for in turn.
       for (const Word* tuple : {tuples[index].now, tuples[index].newer, tuples[index].older}) prefetch(tuple);
       ++count;
@@ -104,7 +104,7 @@ const Records& SnapshotEncoder::records(const ReplicationState& state, IndexSpac
     const std::uint32_t wire_net_index = wire_page(space, page) * page_size + net_index % page_size;
     if (record_writer_.write(archive_, source, {history_.now(), since, wire_net_index, wire::max_item_size})) {
       records_.ends.push_back(static_cast<std::uint32_t>(records_.bytes.size()));
-      records_.with_tuples |= source.plan != nullptr ? bit_of(net_index) : 0;
+      records_.with_tuples |= source.tuple_layout != nullptr ? bit_of(net_index) : 0;
     } else {
       records_.bytes.resize(start);
       records_.oversized |= bit_of(net_index);

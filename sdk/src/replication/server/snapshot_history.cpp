@@ -36,7 +36,7 @@ void SnapshotHistory::commit(const ChangeSet& changes) {
   std::fill_n(changes_[now()], pages(), 0);
   if (active_of_slot_.size() < slots_.size()) {
     grow(active_of_slot_, slots_.size(), none);
-    grow(news_, slots_.size() / page_size + 1);
+    grow(activated_or_destroyed_, slots_.size() / page_size + 1);
   }
   if (std::exchange(has_begun_, true) || now() == 1) {
     for (const Change& change : changes) commit_one(changes, change);
@@ -54,14 +54,14 @@ void SnapshotHistory::commit(const ChangeSet& changes) {
 
 void SnapshotHistory::commit_one(const ChangeSet& changes, const Change& change) {
   if (change.created()) {
-    has_lifecycle_news_ = true;
+    has_lifecycle_changes_ = true;
     if (!change.destroyed()) note_birth(change);
     return;
   }
   const std::uint32_t number = active_of_slot_[change.slot()];
-  const TuplePlan* plan = number != none ? actives_[number].plan.get() : nullptr;
+  const TupleLayout* tuple_layout = number != none ? actives_[number].tuple_layout.get() : nullptr;
   const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
-  if (plan != nullptr && only_values && (change.dirty() & ~plan->dirty) == 0) {
+  if (tuple_layout != nullptr && only_values && (change.dirty() & ~tuple_layout->dirty) == 0) {
     announce(number, refill_tuple(actives_[number], change.entity(), change.dirty()), 0);
   } else {
     commit_any(changes, change);
@@ -84,8 +84,8 @@ void SnapshotHistory::note_unused_ids() {
 }
 
 void SnapshotHistory::retire_last_tick() {
-  for (const auto* news : {&activated_, &destroyed_}) {
-    for (const std::uint32_t number : *news) news_[page_of(actives_[number].slot)] = 0;
+  for (const auto* list : {&activated_, &destroyed_}) {
+    for (const std::uint32_t number : *list) activated_or_destroyed_[page_of(actives_[number].slot)] = 0;
   }
   for (const std::uint32_t number : destroyed_) {
     const std::uint32_t slot = std::exchange(actives_[number].slot, none);
@@ -108,11 +108,11 @@ void SnapshotHistory::retire_last_tick() {
     changes_.resize(pages());
     actives_.resize(pages() * page_size);
     if (actives_.capacity() > 4 * actives_.size() + 1024) actives_.shrink_to_fit();
-    if (plans_.size() > 2 * active_count_ + 64)
-      std::erase_if(plans_, [](const auto& plan) { return plan.second.use_count() == 1; });
+    if (tuple_layouts_.size() > 2 * active_count_ + 64)
+      std::erase_if(tuple_layouts_, [](const auto& tuple_layout) { return tuple_layout.second.use_count() == 1; });
   }
-  for (std::vector<std::uint32_t>* news : {&activated_, &destroyed_, &deactivated_, &mass_spawns_}) recycle(*news);
-  unbinds_ = has_lifecycle_news_ = false;
+  for (std::vector<std::uint32_t>* list : {&activated_, &destroyed_, &deactivated_, &mass_spawns_}) recycle(*list);
+  unbinds_ = has_lifecycle_changes_ = false;
 }
 
 void SnapshotHistory::admit_spawns() {
@@ -122,10 +122,10 @@ void SnapshotHistory::admit_spawns() {
     const std::uint32_t number = activate(slot);
     pages_[page_of(number)].spawned |= bit_of(number);
     // If others of its layout are moving, it probably will too, so its spawn may as well carry a tuple.
-    const auto plan = plans_.find(Access::layout(*slots_[slot]).serial);
-    if (plan != plans_.end() && plan->second.use_count() > 1) {
-      replan(actives_[number]);
-      if (actives_[number].plan) refill_tuple(actives_[number], *slots_[slot], ~std::uint64_t{0});
+    const auto tuple_layout = tuple_layouts_.find(Access::layout(*slots_[slot]).serial);
+    if (tuple_layout != tuple_layouts_.end() && tuple_layout->second.use_count() > 1) {
+      lay_out_tuple(actives_[number]);
+      if (actives_[number].tuple_layout) refill_tuple(actives_[number], *slots_[slot], ~std::uint64_t{0});
     }
     announce(number, all, 0);
   }
@@ -134,31 +134,32 @@ void SnapshotHistory::admit_spawns() {
 
 // Any change but a spawn. The usual one, of numbers that are in the tuple, has a shorter way.
 void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change) {
-  has_lifecycle_news_ |= change.destroyed() || change.owner_changed();
+  has_lifecycle_changes_ |= change.destroyed() || change.owner_changed();
   std::uint32_t number = active_of_slot_[change.slot()];
   const bool was_active = number != none;
-  const News news = stamp(changes, change, was_active ? actives_[number].plan.get() : nullptr);
-  if (!was_active && news.audiences == 0 && !change.destroyed()) return;
+  const Changed changed = stamp(changes, change, was_active ? actives_[number].tuple_layout.get() : nullptr);
+  if (!was_active && changed.audiences == 0 && !change.destroyed()) return;
   if (!was_active) number = activate(change.slot());
   if (change.destroyed()) return note_destroyed(number, change);
 
   ActiveEntity& active = actives_[number];
-  AudienceMask unbound_for = news.audiences;
-  if (active.plan || (was_active && news.numbers_changed)) unbound_for |= replan(active);
+  AudienceMask unbound_for = changed.audiences;
+  if (active.tuple_layout || (was_active && changed.numbers_changed)) unbound_for |= lay_out_tuple(active);
   const AudienceMask changed_for =
-      unbound_for | (active.plan ? refill_tuple(active, change.entity(), ~std::uint64_t{0}) : 0);
+      unbound_for | (active.tuple_layout ? refill_tuple(active, change.entity(), ~std::uint64_t{0}) : 0);
   announce(number, changed_for, was_active ? unbound_for : 0);
 }
 
 // Notes the tick of what changed outside the entity's tuple.
-SnapshotHistory::News SnapshotHistory::stamp(const ChangeSet& changes, const Change& change, const TuplePlan* plan) {
+SnapshotHistory::Changed SnapshotHistory::stamp(const ChangeSet& changes, const Change& change,
+                                                const TupleLayout* tuple_layout) {
   const Entity& entity = change.entity();
   const detail::Layout& layout = Access::layout(entity);
   const detail::Layout& old_layout = *Access::old_layout(change);
-  News news;
+  Changed changed;
   const auto note = [&](std::uint32_t property, AudienceMask audience) {
     if (audience != 0) change_ticks_[change.slot()].set(property, now());
-    news.audiences |= audience;
+    changed.audiences |= audience;
   };
   if (change.owner_changed() && change.old_owner() != entity.owner()) note(ChangeTicks::owner, all);
   for (const detail::Column& column : layout.columns) {
@@ -168,37 +169,37 @@ SnapshotHistory::News SnapshotHistory::stamp(const ChangeSet& changes, const Cha
     if (old == nullptr) {
       note(ChangeTicks::shape, format.audience);
     } else if (is_fixed(column.kind)) {
-      if (plan != nullptr && plan->has(column.index)) continue;
+      if (tuple_layout != nullptr && tuple_layout->has(column.index)) continue;
       if (same_words(format, Access::values(entity) + column.offset, Access::old_values(changes, change) + old->offset))
         continue;
       changing_.insert(column.index);
-      news.numbers_changed = true;
+      changed.numbers_changed = true;
     }
     note(column.index, format.audience);
   }
-  if (!change.reshaped()) return news;
+  if (!change.reshaped()) return changed;
   for (const detail::Column& old : old_layout.columns) {
     if (layout.find(old.info->id) == nullptr) note(ChangeTicks::shape, catalog_[old.index].audience);
   }
-  return news;
+  return changed;
 }
 
 // Chooses anew which properties the tuple holds. Gives all audiences if that changed, and otherwise none.
-AudienceMask SnapshotHistory::replan(ActiveEntity& active) {
-  std::shared_ptr<const TuplePlan> plan = plan_for(Access::layout(*active.entity));
-  if (active.plan && active.plan->properties == plan->properties) {
-    active.plan = std::move(plan);
+AudienceMask SnapshotHistory::lay_out_tuple(ActiveEntity& active) {
+  std::shared_ptr<const TupleLayout> tuple_layout = tuple_layout_for(Access::layout(*active.entity));
+  if (active.tuple_layout && active.tuple_layout->properties == tuple_layout->properties) {
+    active.tuple_layout = std::move(tuple_layout);
     return 0;
   }
   drop_tuple(active, now());
-  if (plan->fields.empty()) return all;
+  if (tuple_layout->fields.empty()) return all;
   pages_[page_of(number_of(active))].with_tuples |= bit_of(number_of(active));
-  active.tuple = tuples_.allocate(plan->columns.size(), now());
+  active.tuple = tuples_.allocate(tuple_layout->columns.size(), now());
   if (ChangeTicks* change_ticks = change_ticks_.find(active.slot)) {
-    for (const std::uint32_t property : plan->properties) change_ticks->erase(property);
+    for (const std::uint32_t property : tuple_layout->properties) change_ticks->erase(property);
     if (change_ticks->empty()) change_ticks_.erase(active.slot);
   }
-  active.plan = std::move(plan);
+  active.tuple_layout = std::move(tuple_layout);
   return all;
 }
 
@@ -207,7 +208,7 @@ AudienceMask SnapshotHistory::refill_tuple(const ActiveEntity& active, const Ent
   const std::byte* const values = Access::values(entity);
   Word* const tuple = tuples_.snapshot(now()) + active.tuple;
   AudienceMask changed_for = 0;
-  for (const TuplePlan::Field& field : active.plan->fields) {
+  for (const TupleLayout::Field& field : active.tuple_layout->fields) {
     if ((field.dirty & dirty) == 0) continue;
     Word* word = tuple + field.first_word;
     Word differences = 0;
@@ -221,33 +222,33 @@ AudienceMask SnapshotHistory::refill_tuple(const ActiveEntity& active, const Ent
 }
 
 void SnapshotHistory::drop_tuple(ActiveEntity& active, Tick stamp) {
-  if (!active.plan) return;
-  for (const std::uint32_t property : active.plan->properties) change_ticks_[active.slot].set(property, stamp);
+  if (!active.tuple_layout) return;
+  for (const std::uint32_t property : active.tuple_layout->properties) change_ticks_[active.slot].set(property, stamp);
   pages_[page_of(number_of(active))].with_tuples &= ~bit_of(number_of(active));
-  tuples_.release(active.tuple, active.plan->columns.size());
-  active.plan.reset();
+  tuples_.release(active.tuple, active.tuple_layout->columns.size());
+  active.tuple_layout.reset();
 }
 
-std::shared_ptr<const TuplePlan> SnapshotHistory::plan_for(const detail::Layout& layout) {
-  std::shared_ptr<const TuplePlan>& known = plans_[layout.serial];
+std::shared_ptr<const TupleLayout> SnapshotHistory::tuple_layout_for(const detail::Layout& layout) {
+  std::shared_ptr<const TupleLayout>& known = tuple_layouts_[layout.serial];
   if (known && known->changing == changing_.size()) return known;
-  TuplePlan plan{.changing = changing_.size()};
+  TupleLayout tuple_layout{.changing = changing_.size()};
   for (const detail::Column& column : layout.columns) {
     const wire::Format& format = catalog_[column.index];
     const std::uint32_t number = layout.number_of(column);
     const std::uint64_t dirty = std::uint64_t{1} << std::min(number, detail::first_wide_column);
-    const bool in_tuple =
-        changing_.contains(column.index) && plan.columns.size() + wire::max_value_words <= wire::max_tuple_words;
+    const bool in_tuple = changing_.contains(column.index) &&
+                          tuple_layout.columns.size() + wire::max_value_words <= wire::max_tuple_words;
     if (in_tuple) {
-      plan.fields.push_back({&format, is_real(column.kind) ? ~std::uint64_t{0} : dirty,
-                             static_cast<std::uint32_t>(plan.columns.size()), column.offset, format.audience,
-                             column.kind});
-      plan.properties.push_back(column.index);
-      format.append_columns(plan.columns);
+      tuple_layout.fields.push_back({&format, is_real(column.kind) ? ~std::uint64_t{0} : dirty,
+                                     static_cast<std::uint32_t>(tuple_layout.columns.size()), column.offset,
+                                     format.audience, column.kind});
+      tuple_layout.properties.push_back(column.index);
+      format.append_columns(tuple_layout.columns);
     }
-    if ((in_tuple || format.audience == 0) && number < detail::first_wide_column) plan.dirty |= dirty;
+    if ((in_tuple || format.audience == 0) && number < detail::first_wide_column) tuple_layout.dirty |= dirty;
   }
-  return known = std::make_shared<const TuplePlan>(std::move(plan));
+  return known = std::make_shared<const TupleLayout>(std::move(tuple_layout));
 }
 
 void SnapshotHistory::note_destroyed(std::uint32_t number, const Change& change) {
@@ -261,7 +262,7 @@ void SnapshotHistory::note_destroyed(std::uint32_t number, const Change& change)
   pages_[page_of(number)].destroyed |= bit_of(number);
   pages_[page_of(number)].dead |= bit_of(number);
   destroyed_.push_back(number);
-  news_[page_of(active.slot)] |= bit_of(active.slot);
+  activated_or_destroyed_[page_of(active.slot)] |= bit_of(active.slot);
   announce(number, all, all);
 }
 
@@ -282,7 +283,7 @@ std::uint32_t SnapshotHistory::activate(std::uint32_t slot) {
   actives_[number].entity = slots_[slot];
   active_of_slot_[slot] = number;
   activated_.push_back(number);
-  news_[page_of(slot)] |= bit_of(slot);
+  activated_or_destroyed_[page_of(slot)] |= bit_of(slot);
   ++active_count_;
   return number;
 }
@@ -342,7 +343,8 @@ Tick SnapshotHistory::changed_at(std::uint32_t slot) const {
 RecordSource SnapshotHistory::source_of_active(std::uint32_t active, AudienceMask audience_mask) const {
   const ActiveEntity& found = actives_[active];
   if (found.remains) return found.remains->source(audience_mask);
-  return {life(found.slot), found.entity, &change_ticks_of(found.slot), found.plan.get(), found.slot, audience_mask};
+  return {life(found.slot),         found.entity, &change_ticks_of(found.slot),
+          found.tuple_layout.get(), found.slot,   audience_mask};
 }
 
 RecordSource SnapshotHistory::source_of_slot(std::uint32_t slot, AudienceMask audience_mask) const {

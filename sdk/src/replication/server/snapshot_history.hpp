@@ -16,7 +16,7 @@ namespace tandem::replication {
 
 /// An entity that changed lately. Its number among these is its network index in the shared pages.
 struct alignas(cache_line) ActiveEntity {
-  std::shared_ptr<const TuplePlan> plan;  ///< Set once its numbers have changed twice.
+  std::shared_ptr<const TupleLayout> tuple_layout;  ///< Set once its numbers have changed twice.
   Tick changed_at = 0;
   AudienceMask changed_for = 0;    ///< The audiences of that change,
   AudienceMask unbound_for = 0;    ///< and of the part of it that a tuple cannot carry.
@@ -72,14 +72,15 @@ class SnapshotHistory {
   const std::vector<std::uint32_t>& activated() const { return activated_; }
   const std::vector<std::uint32_t>& destroyed() const { return destroyed_; }
   const std::vector<std::uint32_t>& deactivated() const { return deactivated_; }
-  /// Whether the entity became active, or was destroyed, in this tick.
-  bool has_news(std::uint32_t slot) const {
-    return page_of(slot) < news_.size() && (news_[page_of(slot)] & bit_of(slot)) != 0;
+  /// In this tick.
+  bool was_activated_or_destroyed(std::uint32_t slot) const {
+    return page_of(slot) < activated_or_destroyed_.size() &&
+           (activated_or_destroyed_[page_of(slot)] & bit_of(slot)) != 0;
   }
   /// Whether any page has `unbound` entities.
   bool unbinds() const { return unbinds_; }
   /// Whether any entity was created, destroyed or given to another owner.
-  bool has_lifecycle_news() const { return has_lifecycle_news_; }
+  bool has_lifecycle_changes() const { return has_lifecycle_changes_; }
   /// The slots of this tick's spawns, if they were too many to be made active.
   const std::vector<std::uint32_t>& mass_spawns() const { return mass_spawns_; }
 
@@ -109,7 +110,7 @@ class SnapshotHistory {
 
  private:
   friend struct Prefetch;
-  struct News {
+  struct Changed {
     AudienceMask audiences = 0;
     bool numbers_changed = false;
   };
@@ -123,11 +124,11 @@ class SnapshotHistory {
   void note_unused_ids();
   void admit_spawns();
   void commit_any(const ChangeSet& changes, const Change& change);
-  News stamp(const ChangeSet& changes, const Change& change, const TuplePlan* plan);
-  AudienceMask replan(ActiveEntity& active);
+  Changed stamp(const ChangeSet& changes, const Change& change, const TupleLayout* tuple_layout);
+  AudienceMask lay_out_tuple(ActiveEntity& active);
   AudienceMask refill_tuple(const ActiveEntity& active, const Entity& entity, std::uint64_t dirty);
   void drop_tuple(ActiveEntity& active, Tick stamp);
-  std::shared_ptr<const TuplePlan> plan_for(const detail::Layout& layout);
+  std::shared_ptr<const TupleLayout> tuple_layout_for(const detail::Layout& layout);
   void note_destroyed(std::uint32_t number, const Change& change);
   std::uint32_t activate(std::uint32_t slot);
   void announce(std::uint32_t number, AudienceMask changed_for, AudienceMask unbound_for);
@@ -145,10 +146,10 @@ class SnapshotHistory {
   MaskLog changes_;
   std::size_t active_count_ = 0;
   std::size_t first_free_page_ = 0;
-  std::vector<IndexMask> news_;  // By slot.
+  std::vector<IndexMask> activated_or_destroyed_;  // By slot.
   NumberSet alive_;
   NumberSet changing_;  // Fixed-size properties that have changed on some entity. Only these go in tuples.
-  std::unordered_map<std::uint64_t, std::shared_ptr<const TuplePlan>> plans_;  // By layout.
+  std::unordered_map<std::uint64_t, std::shared_ptr<const TupleLayout>> tuple_layouts_;  // By layout.
   SlotMap<ChangeTicks> change_ticks_;
   ChangeTicks no_changes_;
   // IDs are not remembered one by one. Any up to the highest that was destroyed may be returning, unless the manager
@@ -158,7 +159,7 @@ class SnapshotHistory {
   EntityId first_unused_, end_of_unused_;
   std::vector<std::uint32_t> activated_, destroyed_, deactivated_, mass_spawns_;
   bool unbinds_ = false;
-  bool has_lifecycle_news_ = false;
+  bool has_lifecycle_changes_ = false;
   bool has_begun_ = false;
 };
 

@@ -53,12 +53,13 @@ void SnapshotSender::send_singly(const Params& params) {
   }
   overdraft_ = -std::max<std::ptrdiff_t>(allowance / 4, wire::max_item_size / 2);
   send_changes(params, backlog, backlog.absent != 0 || has_bulk ? allowance - allowance / 4 : allowance);
-  // An empty packet tells the client that they have stopped. It would take silence for loss, and extrapolate them.
+  // An empty packet tells the client that its moving entities have stopped. It would take silence for loss, and
+  // extrapolate them.
   if (std::exchange(were_moving_, backlog.deltas > 1) && backlog.deltas == 0) params.writer.add({}, 0);
   updates_sent_ += delta_.end_tick() + record_.end_tick();
   if (backlog.absent == 0 && !has_bulk && transfers_.empty()) return;
 
-  spawns_left_ = params.per_client_spawns;
+  spawns_left_ = params.unshared_spawn_quota;
   if (backlog.absent != 0) send_absent(params, has_bulk ? params.writer.allowance() / 4 : 0);
   if (!transfers_.empty()) send_fragments(params, state_.has_waiting() ? params.writer.allowance() / 2 : 0);
   if (state_.has_waiting() && !state_.is_behind_on_removals()) send_waiting(params);

@@ -22,22 +22,22 @@ class SnapshotSender final : public wire::DeliveryListener {
     Scheduler& scheduler;
     const wire::Codebook& book;
     const ClientInterest& client;
-    std::size_t per_client_spawns;  ///< How many spawns may be encoded for this client alone.
-    bool in_debt;                   ///< Its budget is overdrawn, and the room is lent for what it owns.
-    bool had_room;                  ///< Before reliable data took its share.
-    bool knows_catalog;             ///< The client can read any record, so it will not apply half of an atomic group.
+    std::size_t unshared_spawn_quota;  ///< How many spawns may be encoded for this client alone.
+    bool in_debt;                      ///< Its budget is overdrawn, and the room is lent for what it owns.
+    bool had_room;                     ///< Before reliable data took its share.
+    bool knows_catalog;  ///< The client can read any record, so it will not apply half of an atomic group.
   };
   /// Changes go first, but leave a quarter of the room for entities that are new to the client.
   void send(const Params& params);
   /// The client is to get these entities' changes of this tick together.
-  void link(std::span<const Life> entities, Tick tick) { groups_.add(entities, tick); }
+  void add_atomic_group(std::span<const Life> entities, Tick tick) { groups_.add(entities, tick); }
 
   /// Call it after each change to the replication state, before any more delivery notifications.
   void reconcile();
   /// The replication state has started afresh.
   void forget_everything();
 
-  /// Whether the last send() used all of its `per_client_spawns`.
+  /// Whether the last send() used all of its `unshared_spawn_quota`.
   bool wants_more_spawns() const { return wants_more_spawns_; }
   /// Whether it held back any change.
   bool was_short_of_room() const { return was_short_of_room_; }

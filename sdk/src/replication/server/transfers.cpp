@@ -10,7 +10,7 @@ constexpr std::size_t most_transfers = 256;
 constexpr std::size_t most_transfer_bytes = 64 << 20;
 constexpr std::size_t small_record_bytes = 64 << 10;
 
-std::shared_ptr<const std::string> records_of(const Transfers::PinnedSeats& indexes, const ReplicationState& state,
+std::shared_ptr<const std::string> records_of(const Transfers::PinnedIndexes& indexes, const ReplicationState& state,
                                               SnapshotEncoder& encoder, std::size_t most_bytes) {
   std::string joined;
   for (const std::uint32_t net_index : indexes) {
@@ -30,7 +30,7 @@ std::size_t Transfers::start(ReplicationState& state, SnapshotEncoder& encoder, 
   for (const auto& [number, transfer] : started_) bytes += transfer.record->size();
   BaselineTable& baselines = state.baselines(IndexSpace::per_client);
   std::size_t updates = 0;
-  std::erase_if(queued_, [&](const PinnedSeats& indexes) {
+  std::erase_if(queued_, [&](const PinnedIndexes& indexes) {
     if (started_.size() == most_transfers) return false;
     auto record = records_of(indexes, state, encoder, bytes < most_transfer_bytes ? SIZE_MAX : small_record_bytes);
     if (!record) return false;
@@ -48,7 +48,7 @@ std::size_t Transfers::start(ReplicationState& state, SnapshotEncoder& encoder, 
 
 bool Transfers::withdraw(std::uint32_t net_index, ReplicationState& state) {
   const auto found = std::ranges::find_if(
-      queued_, [&](const PinnedSeats& indexes) { return std::ranges::count(indexes, net_index) != 0; });
+      queued_, [&](const PinnedIndexes& indexes) { return std::ranges::count(indexes, net_index) != 0; });
   if (found == queued_.end()) return false;
   for (const std::uint32_t each : *found) state.unpin(each);
   queued_.erase(found);
@@ -57,7 +57,7 @@ bool Transfers::withdraw(std::uint32_t net_index, ReplicationState& state) {
 
 void Transfers::follow(ReplicationState& state) {
   const auto is_pinned = [&](std::uint32_t net_index) { return state.per_client().is_pinned(net_index); };
-  std::erase_if(queued_, [&](const PinnedSeats& indexes) {
+  std::erase_if(queued_, [&](const PinnedIndexes& indexes) {
     if (std::ranges::all_of(indexes, is_pinned)) return false;
     for (const std::uint32_t net_index : indexes) state.unpin(net_index);
     return true;

@@ -15,9 +15,9 @@ class Transfers {
  public:
   bool empty() const { return queued_.empty() && started_.empty(); }
 
-  using PinnedSeats = std::vector<std::uint32_t>;
+  using PinnedIndexes = std::vector<std::uint32_t>;
   /// Queues one transfer for the entities with these per-client indexes.
-  void add(PinnedSeats indexes) { queued_.push_back(std::move(indexes)); }
+  void add(PinnedIndexes indexes) { queued_.push_back(std::move(indexes)); }
   /// Drops the index's transfer and unpins its indexes. False if it has started.
   bool withdraw(std::uint32_t net_index, ReplicationState& state);
   /// Starts those that there is room for, and gives how many.
@@ -58,7 +58,7 @@ class Transfers {
     wire::Outflow flow;
   };
 
-  std::vector<PinnedSeats> queued_;
+  std::vector<PinnedIndexes> queued_;
   std::map<std::uint32_t, Transfer> started_;
   std::uint32_t next_number_ = 0;
   std::uint32_t turn_ = 0;

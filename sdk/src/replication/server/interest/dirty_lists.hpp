@@ -16,11 +16,11 @@ class DirtyLists {
     bool empty() const { return first == none; }
   };
   /// Its visibility may have changed; or it only became active or was destroyed.
-  enum class Reason : bool { visibility, news };
+  enum class Reason : bool { visibility, lifecycle };
 
   void add(List& list, std::uint32_t slot, Reason reason) {
     const auto index = static_cast<std::uint32_t>(marks_.size());
-    marks_.push_back({slot & ~0U >> 1, reason == Reason::news, none});
+    marks_.push_back({slot & ~0U >> 1, reason == Reason::lifecycle, none});
     (list.empty() ? list.first : marks_[list.last].next) = index;
     list.last = index;
   }
@@ -29,7 +29,7 @@ class DirtyLists {
   template <class Visit>
   void take(List& list, Visit visit) {
     for (std::uint32_t index = std::exchange(list, {}).first; index != none; index = marks_[index].next)
-      visit(std::uint32_t{marks_[index].slot}, Reason{marks_[index].is_news != 0});
+      visit(std::uint32_t{marks_[index].slot}, Reason{marks_[index].is_lifecycle != 0});
   }
 
   /// Every list must be empty.
@@ -38,7 +38,7 @@ class DirtyLists {
  private:
   struct Mark {
     std::uint32_t slot : 31;
-    std::uint32_t is_news : 1;
+    std::uint32_t is_lifecycle : 1;
     std::uint32_t next;
   };
 

@@ -48,7 +48,7 @@ void InterestManager::follow(const ChangeSet& changes) {
     for (ClientRules* client : everywhere_) client->stale = true;
   }
 
-  if (history_.has_lifecycle_news())
+  if (history_.has_lifecycle_changes())
     std::ranges::for_each(changes, [&](const Change& change) { follow_lifecycle(change); });
   if (!room_properties_.empty())
     std::ranges::for_each(changes, [&](const Change& change) { follow_named_rooms(change); });
@@ -57,7 +57,7 @@ void InterestManager::follow(const ChangeSet& changes) {
   });
   for (const std::uint32_t slot : rules_.marked_for_all) mark_possible_viewers(slot);
   recycle(rules_.marked_for_all);
-  if (rules_.by_id.size() != everywhere_.size() || mostly_placed_) mark_news();
+  if (rules_.by_id.size() != everywhere_.size() || mostly_placed_) mark_lifecycles();
 }
 
 void InterestManager::follow_schema() {
@@ -141,13 +141,13 @@ void InterestManager::for_possible_viewers(std::uint32_t slot, const std::vector
 }
 
 // Tells each view that is not global which of its entities became active or were destroyed, to spare it a search.
-void InterestManager::mark_news() {
+void InterestManager::mark_lifecycles() {
   const std::vector<ClientRules*> nobody;
   for (const auto* actives : {&history_.activated(), &history_.destroyed()}) {
     for (const std::uint32_t active : *actives) {
       const std::uint32_t slot = history_.active(active).slot;
       for_possible_viewers(slot, mostly_placed_ ? everywhere_ : nobody, [&](ClientRules& client) {
-        if (!is_global(client)) rules_.mark(client, slot, DirtyLists::Reason::news);
+        if (!is_global(client)) rules_.mark(client, slot, DirtyLists::Reason::lifecycle);
       });
     }
   }
@@ -157,9 +157,9 @@ void InterestManager::add_possible_viewers(std::uint32_t slot, std::vector<Clien
   for_possible_viewers(slot, everywhere_, [&](const ClientRules& client) { clients.push_back(client.id); });
 }
 
-bool InterestManager::has_news() const {
+bool InterestManager::has_dirty_rules() const {
   const auto is_marked = [](const auto& client) {
-    return client && client->is_playing && (client->stale || !client->marked.empty());
+    return client && client->has_view && (client->stale || !client->marked.empty());
   };
   return had_predicate_ != bool(rules_.predicate) || !rules_.marked_for_all.empty() || rules_.watches.has_moved() ||
          std::ranges::any_of(rules_.clients, is_marked);
@@ -192,18 +192,18 @@ void InterestManager::list_whole_view(const ClientRules& client) {
 
 void InterestManager::evaluate(ClientRules& client) {
   Evaluation& result = evaluations_[client.number];
-  result = {std::exchange(client.stale, false), entries_.size(), 0, news_.size()};
+  result = {std::exchange(client.stale, false), entries_.size(), 0, lifecycles_.size()};
   rules_.marks.take(client.marked, [&](std::uint32_t slot, DirtyLists::Reason reason) {
-    if (!is_global(client)) news_.push_back(slot);
+    if (!is_global(client)) lifecycles_.push_back(slot);
     if (reason == DirtyLists::Reason::visibility && history_.alive().contains(slot)) entries_.push_back({slot});
   });
   if (result.replaces) {
-    client.is_playing = true;
+    client.has_view = true;
     rules_.has_shown_everything |= rules_.scope_of(client) == Scope::automatic;
     list_whole_view(client);
   }
   result.entries = entries_.size() - result.first_entry;
-  result.news = news_.size() - result.first_news;
+  result.lifecycles = lifecycles_.size() - result.first_lifecycle;
   const std::span entries = std::span(entries_).last(result.entries);
   Prefetch::entities(history_, [&](auto visit) { std::ranges::for_each(entries, visit, &ViewUpdate::Entry::slot); });
   for (ViewUpdate::Entry& entry : entries) entry.audience_mask = audience_mask_of(client, entry.slot);
@@ -212,7 +212,7 @@ void InterestManager::evaluate(ClientRules& client) {
 ViewUpdate InterestManager::update_of(const ClientRules& client) const {
   const Evaluation& result = evaluations_[client.number];
   return {is_global(client), result.replaces, std::span(entries_).subspan(result.first_entry, result.entries),
-          std::span(news_).subspan(result.first_news, result.news)};
+          std::span(lifecycles_).subspan(result.first_lifecycle, result.lifecycles)};
 }
 
 bool InterestManager::passes_predicate(const ClientRules& client, std::uint32_t slot) {
@@ -253,10 +253,10 @@ AudienceMask InterestManager::audience_mask_of(const ClientRules& client, std::u
 
 void InterestManager::end_tick(const ChangeSet& changes) {
   recycle(entries_);
-  recycle(news_);
+  recycle(lifecycles_);
   rules_.marks.clear();
   rules_.watches.forget_destroyed();
-  if (!history_.has_lifecycle_news() || rules_.ruled.empty()) return;
+  if (!history_.has_lifecycle_changes() || rules_.ruled.empty()) return;
   for (const Change& change : changes) {
     if (change.destroyed() && rules_.ruled.contains(change.slot())) rules_.forget_entity(change.slot());
   }

@@ -26,13 +26,13 @@ class InterestManager {
   /// After follow(): adds at least the clients that see the entity in this tick. Some may come twice.
   void add_possible_viewers(std::uint32_t slot, std::vector<ClientId>& clients) const;
   /// Whether some rule has changed since the last tick.
-  bool has_news() const;
+  bool has_dirty_rules() const;
 
  private:
   /// A ViewUpdate, as places in the buffers that all clients share.
   struct Evaluation {
     bool replaces = false;
-    std::size_t first_entry = 0, entries = 0, first_news = 0, news = 0;
+    std::size_t first_entry = 0, entries = 0, first_lifecycle = 0, lifecycles = 0;
   };
 
   bool sees_everywhere(const ClientRules& client) const { return rules_.scope_of(client) != Scope::watched; }
@@ -45,7 +45,7 @@ class InterestManager {
   template <class Visit>
   void for_possible_viewers(std::uint32_t slot, const std::vector<ClientRules*>& everywhere, Visit visit) const;
   void mark_possible_viewers(std::uint32_t slot);
-  void mark_news();
+  void mark_lifecycles();
 
   void list_whole_view(const ClientRules& client);
   AudienceMask audience_mask_of(const ClientRules& client, std::uint32_t slot);
@@ -57,10 +57,10 @@ class InterestManager {
   RuleSet rules_;
   std::vector<Evaluation> evaluations_;  // By client number.
   std::vector<ViewUpdate::Entry> entries_;
-  std::vector<std::uint32_t> news_;
+  std::vector<std::uint32_t> lifecycles_;
   std::unordered_map<ClientId, SlotSet> unclaimed_;  // Owned by clients yet to come.
   ClientId newest_client_;
-  std::vector<ClientRules*> everywhere_;  // Those whose scope is.
+  std::vector<ClientRules*> everywhere_;  // Those whose scope is `everywhere`.
   bool had_predicate_ = false;
   bool mostly_placed_ = false;  // In rooms. Then listing what a client sees is shorter than listing what it does not.
   std::vector<PropertyId> room_properties_;  // By room index.

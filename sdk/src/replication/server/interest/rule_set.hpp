@@ -28,8 +28,8 @@ struct ClientRules final : ClientInterest {
   SlotMap<bool> shown;  ///< False if hidden.
 
   DirtyLists::List marked;
-  bool stale = true;        ///< Its whole view must be worked out afresh, so it needs no marks.
-  bool is_playing = false;  ///< Its view is worked out in every tick.
+  bool stale = true;      ///< Its whole view must be worked out afresh, so it needs no marks.
+  bool has_view = false;  ///< Its view is worked out in every tick.
 };
 
 /// The game's rules of interest. Whatever might alter what a client sees of an entity marks that pair as dirty, and the
