@@ -186,7 +186,7 @@ void MessageRouter::answer(ClientId client, const Message& command, Result<detai
 Status MessageRouter::post(To to, const Event<>& event, const detail::MessageBody& body) {
   if (to.kind == To::Kind::client) {
     const auto known = sessions_.get(ClientId(static_cast<std::uint32_t>(to.number)));
-    if (!known) return shared_.logger.fail(known.error().code, known.error().message);
+    if (!known) return shared_.logger.fail(known.error());
   }
   if (event.after_view && event.delivery != Delivery::reliable) {
     return shared_.logger.fail(ErrorCode::invalid_argument,
@@ -202,7 +202,7 @@ Status MessageRouter::enqueue(To to, Message::Kind kind, std::string_view name, 
                               const detail::MessageBody& body) {
   Result<Message> message =
       Message::encode(name, body.values, delivery, shared_.options.max_queued_bytes / 2, "max_queued_bytes");
-  if (!message) return shared_.logger.fail(message.error().code, message.error().message);
+  if (!message) return shared_.logger.fail(message.error());
   const EntityId subject(to.kind == To::Kind::viewers ? to.number : 0);
   Outgoing& event = outgoing_.emplace_back(Outgoing{to, *std::move(message), history_.slot_of(subject)});
   event.message.kind = kind;
@@ -230,7 +230,7 @@ Status MessageRouter::link(const std::vector<EntityId>& entities) {
 
 Status MessageRouter::redirect(ClientId client, std::string_view address, std::string_view ticket) {
   const Result<ClientEntry*> found = sessions_.get(client);
-  if (!found) return shared_.logger.fail(found.error().code, found.error().message);
+  if (!found) return shared_.logger.fail(found.error());
   const Row where{{"address", address}, {"ticket", ticket}};
   Status sent = enqueue(To::client(client), Message::Kind::redirect, "", Delivery::reliable, {where, {}});
   if (sent) sessions_.expect_to_leave(**found);
@@ -249,7 +249,7 @@ void MessageRouter::route_events() {
       }
     }
     sort_uniquely(recipients_);
-    for (const ClientId client : recipients_) sessions_.find(client)->session.link(lives);
+    for (const ClientId client : recipients_) sessions_.find(client)->session.add_atomic_group(lives);
     recipients_.clear();
   }
   recycle(outgoing_);
@@ -293,9 +293,13 @@ void MessageRouter::route_early(ClientEntry& client) {
   const auto reaches = [&](To to, std::uint32_t slot) {
     if (to.kind == To::Kind::room)
       return shared_.interest.rules().by_id.at(client.applicant.client)->is_in(RoomId(to.number));
-    if (to.kind == To::Kind::viewers)
-      return history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0;
-    return to.kind == To::Kind::everyone || to.number == client.applicant.client.value();
+    if (to.kind != To::Kind::viewers)
+      return to.kind == To::Kind::everyone || to.number == client.applicant.client.value();
+    for (const Change& change : detail::Access::uncommitted(entities_)) {
+      if (slot != none) break;
+      if (change.destroyed() && change.entity().id() == EntityId(to.number)) slot = change.slot();
+    }
+    return history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0;
   };
   for (const Outgoing& event : outgoing_) {
     if (reaches(event.to, event.subject_slot)) client.session.post(event.message);

@@ -27,7 +27,7 @@ void RiderLinks::update(const Hierarchy& hierarchy, const ViewUpdate& view, Repl
   if (hierarchy.empty() && hierarchy.moves().empty() && departures_.empty()) return;
   const SnapshotHistory& history = state.history();
   const auto link = [&](Life rider, std::uint32_t parent) {
-    sender.link(std::array{rider, history.life(parent)}, history.now());
+    sender.add_atomic_group(std::array{rider, history.life(parent)}, history.now());
   };
   const auto depart = [&](std::uint32_t rider, std::uint32_t parent) {
     if (parent != none && may_be_owed(state, rider))
