@@ -56,7 +56,7 @@ void WorldView::follow(const tandem::Schema& schema, tandem::Interpolation* inte
 std::optional<tandem::Vec3> WorldView::position_of(const tandem::Entity& entity,
                                                    const tandem::Interpolation* interpolation) const {
   const auto shown = [&](auto key) {
-    return interpolation != nullptr ? interpolation->get(entity, key) : entity.get(key);
+    return interpolation != nullptr ? interpolation->get(entity, key) : entity.in_world(key);
   };
   if (solid_) return entity.has(*solid_) ? std::optional(shown(*solid_)) : std::nullopt;
   if (vast_) return entity.has(*vast_) ? tandem::Property(shown(*vast_)).as<tandem::Vec3>() : std::nullopt;

@@ -78,6 +78,18 @@ type = "probe"
   CHECK(*data::from_json(data::to_json(orbit), {Kind::dvec3}) == orbit);
 }
 
+TEST_CASE_FIXTURE(Game, "a file can allow attachment, and seat a rider") {
+  CHECK(fails_with(data::load_world(entities, text("attachment.position = 'health'")), ErrorCode::invalid_argument,
+                   "world.toml:1: attachment: "));
+  CHECK(schema.status());
+  REQUIRE(data::load_world(entities, text(R"(attachment.position = "position"
+entities = [{ id = 1, properties = { position = [2, 0, 0], "tandem.parent" = 2 } },
+            { id = 2, properties = { position = [500, 0, 0] } }]
+)")));
+  entities.update(0);
+  CHECK(entities.find(EntityId(1))->in_world(position) == Vec3{502, 0, 0});
+}
+
 TEST_CASE_FIXTURE(Game, "a file saved on Windows gives the same world") {
   std::string saved = "\xEF\xBB\xBF";
   for (const char c : world) saved += c == '\n' ? "\r\n" : std::string(1, c);

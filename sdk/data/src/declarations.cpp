@@ -84,6 +84,18 @@ void declare_type(Schema& schema, const Field& field, const LoadOptions& options
   if (const auto added = schema.add_type(field.name(), std::move(type)); !added) field.refuse(added.error());
 }
 
+void allow_attachment(Schema& schema, const Field& attachment) {
+  attachment.allow_only({"position", "rotation"});
+  const auto property = [&](const Field& name) {
+    const PropertyInfo* info = schema.find(name.as<std::string>());
+    if (info == nullptr) name.refuse({ErrorCode::not_found, "there is no such property"});
+    return info->id;
+  };
+  const auto rotation = attachment.find("rotation");
+  if (!schema.allow_attachment(property(attachment["position"]), rotation ? property(*rotation) : PropertyId()))
+    attachment.refuse(schema.status().error());
+}
+
 }  // namespace
 
 Row read_values(const Schema& schema, const Field& holder) {
@@ -125,6 +137,7 @@ void declare(Schema& schema, const Field& world, const LoadOptions& options) {
   if (const auto properties = world.find("properties")) {
     for (const Field& property : properties->members()) declare_property(schema, property);
   }
+  if (const auto attachment = world.find("attachment")) allow_attachment(schema, *attachment);
   if (const auto types = world.find("types")) {
     for (const Field& type : types->members()) declare_type(schema, type, options);
   }

@@ -16,7 +16,7 @@ void allow_only(const Field& root, std::vector<std::string> keys, const LoadOpti
 
 /// A copy of the schema with the world's declarations. Failing on the copy leaves the real one as it was.
 Schema rehearse(const Schema& schema, const Field& world, const LoadOptions& options) {
-  allow_only(world, {"properties", "types", "entities"}, options);
+  allow_only(world, {"properties", "attachment", "types", "entities"}, options);
   Schema copy = copy_of(schema);
   declare(copy, world, options);
   return copy;

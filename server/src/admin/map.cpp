@@ -43,9 +43,9 @@ class Locator {
   /// NaN for an entity with no position.
   Point operator()(const Entity& entity) const {
     const auto on_plane = [this](const auto& place) { return Point{place.x, use_z_ ? place.z : place.y}; };
-    if (vec3_ && entity.has(vec3_)) return on_plane(entity.get(vec3_));
-    if (dvec3_ && entity.has(dvec3_)) return on_plane(entity.get(dvec3_));
-    if (vec2_ && entity.has(vec2_)) return {entity.get(vec2_).x, entity.get(vec2_).y};
+    if (vec3_ && entity.has(vec3_)) return on_plane(entity.in_world(vec3_));
+    if (dvec3_ && entity.has(dvec3_)) return on_plane(entity.in_world(dvec3_));
+    if (vec2_ && entity.has(vec2_)) return {entity.in_world(vec2_).x, entity.in_world(vec2_).y};
     if (x_) return {number_in(entity.get(x_)), number_in(entity.get(y_))};
     return {std::nan(""), 0};
   }

@@ -50,7 +50,8 @@ class Layers {
   Status read_file() {
     if (given_.file.empty()) return {};
     const Result<data::Settings> file = data::load_settings(
-        given_.file, "server", {"properties", "types", "entities", "spawns", "sql", "player", "interest", "game"});
+        given_.file, "server",
+        {"properties", "attachment", "types", "entities", "spawns", "sql", "player", "interest", "game"});
     if (!file) return file.error();
     if (!file->alone) config_.world_file = given_.file;
     for (const auto& [key, value, place] : file->values) {
