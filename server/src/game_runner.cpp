@@ -125,7 +125,7 @@ Result<void> GameRunner::run(const std::function<bool()>& stop_requested) {
   const Tick first = server_.current_tick();
   const auto is_over = [&] { return game_->is_over() || server_.current_tick() - first == config_.ticks; };
   while (may_serve() && !stop_requested() && !is_over())
-    loop.tick([this] { game_->update(server_, 1.0 / config_.tick_rate); });
+    loop.tick([this] { game_->update(server_, server_.tick_seconds()); });
 
   const Tick last_simulated = server_.current_tick();
   log(LogLevel::info, "closing after " + std::to_string(last_simulated - first) + " ticks");

@@ -21,7 +21,13 @@ constexpr double tick_step = speed / 30;
 inline LinkConditions internet(std::uint64_t seed) {
   return {.latency = 75ms, .jitter = 20ms, .loss = 0.05, .seed = seed};
 }
+/// 120 ms there and back, 10 ms of jitter and 3% loss.
+inline LinkConditions broadband(std::uint64_t seed) {
+  return {.latency = 60ms, .jitter = 10ms, .loss = 0.03, .seed = seed};
+}
 constexpr LinkConditions clean{.latency = 30ms};
+
+enum class Pose : std::uint8_t { standing, crouching, lying };
 
 struct Keys {
   Vec2 walk;
@@ -44,6 +50,9 @@ struct Rules {
   Key<double> pointer = schema.add<double>("pointer", {.owner_writes = true});
   Key<int> level = schema.add<int>("level");
   Key<int> respawns = schema.add<int>("respawns");
+  Key<Pose> pose = schema.add<Pose>("pose");
+  Key<std::string> label = schema.add<std::string>("label");
+  Key<List<int>> marks = schema.add<List<int>>("marks");
   Key<bool> rooted = schema.add<bool>("rooted");
   Key<int> steps = schema.add<int>("steps", {.audience = Audience::server});
   Teleports teleports{.beyond = 10, .counter = respawns};
@@ -63,6 +72,9 @@ struct Gamer {
     view.add(rules.rotation);
     view.add(rules.level);
     view.add(rules.pointer);
+    view.add(rules.pose);
+    view.add(rules.label);
+    view.add(rules.marks);
     self.smooth(rules.position, rules.teleports);
   }
 
@@ -86,14 +98,21 @@ struct Gamer {
 
 /// A server that ticks and clients that draw frames, each at its own rate.
 struct Field : Rules {
-  explicit Field(const LinkConditions& link, double frames_per_second = 60, int tick_rate = 30)
-      : frame_seconds(1 / frames_per_second), tick_seconds(1.0 / tick_rate), network(link), tick_rate_(tick_rate) {
+  explicit Field(const LinkConditions& link, double frames_per_second = 60, int tick_rate = 30, int send_rate = 0)
+      : frame_seconds(1 / frames_per_second),
+        tick_seconds(1.0 / tick_rate),
+        network(link),
+        tick_rate_(tick_rate),
+        send_rate_(send_rate) {
     restart();
   }
 
   void restart() {
     server.reset();
-    server.emplace(schema, ServerOptions{.tick_rate = tick_rate_, .network = &network, .log = log(), .timeout = 2s});
+    server.emplace(
+        schema,
+        ServerOptions{
+            .tick_rate = tick_rate_, .send_rate = send_rate_, .network = &network, .log = log(), .timeout = 2s});
     inputs.emplace(*server, controls);
     past.emplace(*server);
     past->add(position, teleports);
@@ -125,6 +144,7 @@ struct Field : Rules {
   void frame() {
     for (frame_at_ += frame_seconds; tick_at_ <= frame_at_; tick_at_ += tick_seconds) {
       advance_to(tick_at_);
+      if (is_stalled) continue;
       server->poll();
       inputs->apply([&](Entity& entity, const Keys& keys, Moment seen) {
         if (on_input) on_input(entity, keys, seen);
@@ -153,6 +173,7 @@ struct Field : Rules {
   Moment now() const { return static_cast<double>(server->current_tick()) + 1 - (tick_at_ - frame_at_) / tick_seconds; }
 
   double frame_seconds, tick_seconds;
+  bool is_stalled = false;  ///< The server neither polls nor ticks, and gives that time up.
   std::function<void()> simulate;
   std::function<void(Entity&, const Keys&, Moment)> on_input;
   std::vector<std::string> errors;
@@ -172,8 +193,28 @@ struct Field : Rules {
     network.advance(std::chrono::microseconds(std::llround(seconds * 1e6)) - network.now());
   }
 
-  int tick_rate_;
+  int tick_rate_, send_rate_;
   double frame_at_ = 0, tick_at_ = 0.004;
+};
+
+/// 60 ticks that are sent at 20 a second, and 144 frames.
+struct Shooter : Field {
+  static constexpr double snapshot = 3;  ///< In ticks.
+  explicit Shooter(const LinkConditions& link) : Field(link, 144, 60, 20) {}
+  Tick next_tick() const { return server->current_tick() + 1; }
+};
+
+/// Counts the frames in which something moves within 10% of its ideal step.
+struct Evenness {
+  void add(Vec2 at, double ideal) {
+    if (last) ++frames;
+    if (last) even += std::abs(std::hypot(at.x - last->x, at.y - last->y) - ideal) <= 0.1 * ideal;
+    last = at;
+  }
+  double share() const { return even / frames; }
+
+  std::optional<Vec2> last;
+  double frames = 0, even = 0;
 };
 
 }  // namespace tandem::play

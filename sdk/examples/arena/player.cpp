@@ -1,5 +1,7 @@
 #include "player.hpp"
 
+#include <algorithm>
+
 namespace arena {
 
 using tandem::Row;
@@ -7,8 +9,8 @@ using tandem::value_in;
 
 Player::Player(tandem::Client& client, const Game& game, std::string name)
     : client_(client), game_(game), name_(std::move(name)) {
-  interpolation_.add(game.position, game.respawns);
-  interpolation_.add(game.aim);
+  follow(game, interpolation_);
+  interpolation_.add(prediction_);
   prediction_.smooth(game.position, game.respawns);
   listen();
 }
@@ -21,7 +23,7 @@ void Player::listen() {
   subscriptions_.emplace_back(client_.on_synced(join));
 
   const auto on = [this](const tandem::Event<>& event, auto handler) {
-    subscriptions_.emplace_back(client_.messages().on(event, handler));
+    subscriptions_.emplace_back(interpolation_.on(event, handler));
   };
   const auto text = [](const Row& row, std::string_view key) { return value_in<std::string>(row, key).value_or(""); };
   on(game_.joined, [this, text](const Row& row) { tell(text(row, "name") + " joined"); });
@@ -39,7 +41,9 @@ void Player::listen() {
 }
 
 void Player::update(const Input& input) {
-  const float seconds = std::chrono::duration<float>(client_.now() - std::exchange(updated_at_, client_.now())).count();
+  const float seconds =
+      std::chrono::duration<float>(client_.now() - std::exchange(updated_at_, client_.now())).count() *
+      static_cast<float>(client_.time_scale());
   for (Effect& effect : scene_.effects) effect.age += seconds / (effect.kind == Effect::Kind::shot ? 0.15F : 0.4F);
   std::erase_if(scene_.effects, [](const Effect& effect) { return effect.age >= 1; });
 
@@ -50,22 +54,19 @@ void Player::update(const Input& input) {
   if (steps > 0 || prediction_.entity() == nullptr) held_ = {};
   if (predicts && steps > 0 && game_.has_fired(*prediction_.entity()) && self() != nullptr) show_own_shot(*self());
   interpolation_.update();
-  scene_.read(game_, client_.entities());
-  place_fighters(input);
+  interpolates ? scene_.read(game_, interpolation_) : scene_.read(game_, client_.entities());
+  place_self(input);
 }
 
-void Player::place_fighters(const Input& input) {
-  for (Fighter& fighter : scene_.fighters) {
-    if (predicts && &fighter == self()) {
-      fighter.position = flat(prediction_.get(game_.position));
-      fighter.aim = input.aim;
-      fighter.dash_recovery = prediction_.get(game_.dash_recovery);
-    } else if (interpolates) {
-      const tandem::Entity& entity = *client_.entities().find(fighter.id);
-      fighter.position = flat(interpolation_.get(entity, game_.position));
-      fighter.aim = interpolation_.get(entity, game_.aim);
-    }
-  }
+void Player::place_self(const Input& input) {
+  const auto fighter = std::ranges::find(scene_.fighters, self(), [](const Fighter& each) { return &each; });
+  const tandem::Entity* replica = fighter != scene_.fighters.end() ? client_.entities().find(fighter->id) : nullptr;
+  if (replica == nullptr) return;
+  if (predicts != interpolates)
+    fighter->position = flat(predicts ? prediction_.get(game_.position) : replica->get(game_.position));
+  if (!predicts) return;
+  fighter->aim = input.aim;
+  fighter->dash_recovery = prediction_.get(game_.dash_recovery);
 }
 
 // The line appears at once. Whether it hit is for the server to say.

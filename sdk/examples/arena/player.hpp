@@ -38,7 +38,7 @@ class Player {
 
  private:
   void listen();
-  void place_fighters(const Input& input);
+  void place_self(const Input& input);
   void show_own_shot(const Fighter& shooter);
   void tell(std::string line);
 

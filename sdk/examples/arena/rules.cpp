@@ -46,6 +46,7 @@ void Rules::update(double seconds) {
   inputs_.apply([this](Entity& player, const Input&, tandem::Moment seen) {
     if (game_.has_fired(player)) shoot(player, seen);
   });
+  if (seconds == 0) return;  // Paused.
   play_goblins(seconds);
 
   for (Entity& fighter : world_.of_type("fighter")) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <tandem/entity_manager.hpp>
+#include <tandem/interpolation.hpp>
 
 #include "game.hpp"
 
@@ -51,6 +52,11 @@ struct Scene {
   const Fighter* find(tandem::EntityId id) const;
   /// Replaces the fighters and pickups with those of a world or a mirror.
   void read(const Game& game, const tandem::EntityManager& world);
+  /// The same, as they are shown by an Interpolation that was given to follow().
+  void read(const Game& game, const tandem::Interpolation& view);
 };
+
+/// Adds the properties that a scene shows and that change.
+void follow(const Game& game, tandem::Interpolation& view);
 
 }  // namespace arena

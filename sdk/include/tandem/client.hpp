@@ -97,8 +97,12 @@ class Client {
   Tick server_tick() const;
   /// The tick as of which the mirror last got news of the entity; 0 if it has no such entity.
   Tick tick_of(EntityId entity) const;
+  /// The same; but in on_destroyed it is the tick of the removal, or 0 if the session ended.
+  Tick tick_of(const Entity& entity) const;
   /// The server's; 0 until connected.
   int tick_rate() const;
+  /// See Server::set_time_scale(). 1 until connected.
+  double time_scale() const;
   /// The time of the last poll(), on a steady clock or on the MemoryNetwork's.
   std::chrono::microseconds now() const;
   /// Whether the session's first full view has arrived.
@@ -113,6 +117,19 @@ class Client {
   /// The default that the server has declared for a property of schema(). Empty if it has told of no such property.
   Property server_default(PropertyId property) const;
   ClientMessages& messages();
+
+  // How often the server sends, in ticks. Interpolation reads these.
+
+  /// The most from one snapshot to the next.
+  Tick snapshot_ticks() const;
+  /// The tick of the snapshot that holds what happened in this one.
+  Tick snapshot_of(Tick tick) const;
+  /// Asks this and later servers to tell entities' Pacing intervals. One shorter than `least_delay` adds no delay.
+  void follow_intervals(std::chrono::milliseconds least_delay);
+  Tick interval_of(EntityId entity) const;
+  /// How much later than others the entity is to be shown at that moment, so that its updates arrive in time.
+  double extra_delay_of(EntityId entity, double moment) const;
+  Tick longest_extra_delay() const;
 
   /// When synced() turns true: once a session, and again after a desync.
   Subscription on_synced(std::function<void()> callback);

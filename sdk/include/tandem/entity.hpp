@@ -201,9 +201,11 @@ class Entity {
     } else {
       const detail::ClassInfo* subclass = layout_->family.subclass;
       while (subclass != nullptr && subclass != &detail::class_info<T>) subclass = subclass->base;
-      return subclass != nullptr;
+      return subclass != nullptr && !(is_destroyed() && is_copy());
     }
   }
+  /// Whether it is a copy of a destroyed entity, with its type and values but not its subclass.
+  virtual bool is_copy() const { return false; }
 
   template <class T>
   decltype(auto) read(Key<T> key) const {

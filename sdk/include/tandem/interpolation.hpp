@@ -1,53 +1,94 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
+#include <tandem/interpolation_source.hpp>
+#include <tandem/prediction.hpp>
 #include <tandem/server_clock.hpp>
 
 namespace tandem {
 
 struct InterpolationOptions {
-  /// The delay follows the link's jitter and loss between these two. Raise the first to cover a Pacing interval.
+  /// The delay follows the send rate and the link's jitter and loss between these two.
   std::chrono::milliseconds min_delay{0};
-  std::chrono::milliseconds max_delay{500};  ///< It is never less than a tick.
+  std::chrono::milliseconds max_delay{500};  ///< It is never less than a snapshot.
   /// How long moving entities carry on when the server falls silent.
   std::chrono::milliseconds max_extrapolation{100};
+  /// How long an entity takes to close the gap when it changes between interpolated, predicted and owner-written.
+  std::chrono::milliseconds handover{1000};
 };
 
-/// Shows a client's entities as they were a moment ago, moving smoothly from tick to tick. The mirror is not touched.
+/// Shows a client's entities as they were a moment ago: their movement, other properties, spawns, removals and events,
+/// all on one timeline. The mirror is not touched.
 class Interpolation {
  public:
   explicit Interpolation(Client& client, const InterpolationOptions& options = {});
+  /// Follows another source, such as a replay, which chooses the moment itself.
+  explicit Interpolation(InterpolationSource& source);
   Interpolation(Interpolation&&) noexcept;
   Interpolation& operator=(Interpolation&&) noexcept;
   ~Interpolation();
 
-  /// Interpolates the property from now on, on every entity.
-  template <Blendable T>
+  /// Follows the property from now on, on every entity. One that is not Blendable changes at the moment of its tick.
+  template <class T>
   void add(Key<T> key, const Teleports& teleports = {}) {
-    follow(key, teleports);
+    Blendable<T> ? follow(key, teleports) : follow_steps(key);
+  }
+  /// Makes get() give the prediction's values for its entity, and blend when that begins and ends.
+  template <class Input>
+  void add(const Prediction<Input>& prediction) {
+    follow(prediction.raw_.predicted());
   }
 
-  /// Call it after each Client::poll(). It also lets go of old samples.
+  /// Call it after each Client::poll(). It runs the callbacks, and lets go of old samples.
   void update();
 
   /// The value at moment(). For a local entity, one that is not in this mirror, or a property that was not added, it is
   /// the entity's own. Call it after update(), and not from the mirror's callbacks.
-  template <Blendable T>
+  template <class T>
   T get(const Entity& entity, Key<T> key) const {
-    return detail::blended(entity, key, [&](void* value) { read(entity, key, value); });
+    if constexpr (Blendable<T>) {
+      return detail::blended(entity, key, [&](void* value) { read(entity, key, value); });
+    } else {
+      const void* stored = find_step(entity, key);
+      return stored != nullptr ? T(detail::from_stored<T>(stored)) : T(entity.get(key));
+    }
   }
+
+  /// The entity as of moment(), or null: absent before its spawn is shown, and present until its removal is. One that
+  /// the mirror has lost is a copy of no subclass. It lasts until the next poll() or update().
+  const Entity* find(EntityId id) const;
+  /// All that find() finds, in no particular order.
+  std::vector<const Entity*> entities() const;
+
+  // As the mirror's, but these run in update() when moment() reaches their tick. They must not poll or update.
+
+  template <class Body, class Handler>
+  Subscription on(const Event<Body>& event, Handler handler) {
+    return handle(event.name, detail::event_handler<Body>(std::move(handler)));
+  }
+  Subscription on_created(std::function<void(const Entity&)> callback);
+  Subscription on_destroyed(std::function<void(const Entity&, Removal)> callback);
 
   /// What is being shown. LagCompensation takes it.
   Moment moment() const;
-  /// How far moment() is behind the ticks that are arriving.
+  /// What is being shown of one entity, which is earlier if it has a Pacing interval.
+  Moment moment(EntityId id) const;
+  /// How far moment() is behind the ticks that are arriving. With no client it is 0, and the clock stands.
   std::chrono::duration<double> delay() const;
   const ServerClock& clock() const;
 
  private:
   void follow(PropertyId id, const Teleports& teleports);
+  void follow(std::weak_ptr<const detail::Predicted> prediction);
+  void follow_steps(PropertyId id);
   void read(const Entity& entity, PropertyId id, void* value) const;
+  const void* find_step(const Entity& entity, PropertyId id) const;
+  Subscription handle(const std::string& name, std::function<Status(const Row&, EntityId)> handler);
 
   class Impl;
   std::unique_ptr<Impl> impl_;

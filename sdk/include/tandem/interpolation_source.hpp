@@ -31,6 +31,17 @@ class InterpolationSource {
   /// Changes when time jumps, as in a seek, before the mirror's callbacks tell of it. Nothing is blended across that.
   virtual std::uint64_t epoch() const = 0;
 
+  // These matter for a live link.
+
+  /// What to show of one entity, which is earlier for one that is seldom sent.
+  virtual Moment moment_of(EntityId /*entity*/) const { return moment(); }
+  /// snapshot_ticks(), for one entity.
+  virtual Tick interval_of(EntityId /*entity*/) const { return snapshot_ticks(); }
+  /// The longest gap between its updates that is taken for loss, and not for a rest.
+  virtual Tick longest_loss(EntityId entity) const { return interval_of(entity); }
+  /// The client whose own writes are shown at once.
+  virtual ClientId viewer() const { return {}; }
+
   /// The source calls this after the mirror's callbacks, with each entity that was spawned or changed.
   Signal<std::span<const EntityUpdate>> updated;
   /// And this for each event, with its tick, name, values and subject.

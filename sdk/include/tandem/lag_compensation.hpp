@@ -11,8 +11,8 @@ class Server;
 
 struct LagCompensationOptions {
   std::chrono::milliseconds window{1000};  ///< No client is taken further back.
-  /// Nor further than two of its round trips, as the server measures them, plus four ticks, plus this. Raise it with
-  /// InterpolationOptions::min_delay.
+  /// Nor further than two of its round trips, as the server measures them, plus four snapshots, plus this. Raise it
+  /// with InterpolationOptions::min_delay.
   std::chrono::milliseconds slack{150};
 };
 
@@ -34,11 +34,12 @@ class LagCompensation {
 
    private:
     friend class LagCompensation;
-    View(const Impl* past, Moment moment) : past_(past), moment_(moment) {}
+    View(const Impl* past, Moment moment, ClientId client = {}) : past_(past), moment_(moment), client_(client) {}
     void read(const Entity& entity, PropertyId id, void* value) const;
 
     const Impl* past_;  ///< Null for the present.
     Moment moment_;
+    ClientId client_;
   };
 
   explicit LagCompensation(Server& server, const LagCompensationOptions& options = {});

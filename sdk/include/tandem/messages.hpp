@@ -124,6 +124,25 @@ class ServerMessages {
   }
 };
 
+namespace detail {
+
+/// Unpacks an event's values for its handler.
+template <class Body, class Handler>
+std::function<Status(const Row&, EntityId)> event_handler(Handler handler) {
+  return [handler = std::move(handler)](const Row& values, EntityId subject) mutable -> Status {
+    const Result<Body> body = detail::unpack<Body>(values);
+    if (!body) return body.error();
+    if constexpr (std::invocable<Handler&, const Body&>) {
+      handler(*body);
+    } else {
+      handler(*body, subject);
+    }
+    return {};
+  };
+}
+
+}  // namespace detail
+
 class ClientMessages {
  public:
   virtual ~ClientMessages() = default;
@@ -132,16 +151,7 @@ class ClientMessages {
   /// entities' callbacks.
   template <class Body, class Handler>
   Subscription on(const Event<Body>& event, Handler handler) {
-    return handle(event.name, [handler](const Row& values, EntityId subject) mutable -> Status {
-      const Result<Body> body = detail::unpack<Body>(values);
-      if (!body) return body.error();
-      if constexpr (std::invocable<Handler&, const Body&>) {
-        handler(*body);
-      } else {
-        handler(*body, subject);
-      }
-      return {};
-    });
+    return handle(event.name, detail::event_handler<Body>(std::move(handler)));
   }
 
   /// Hears of every event, before its own handlers.

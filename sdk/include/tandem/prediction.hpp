@@ -12,6 +12,7 @@
 namespace tandem {
 
 class Client;
+class Interpolation;
 class Server;
 
 struct PredictionOptions {
@@ -37,6 +38,15 @@ struct InputsOptions {
 
 namespace detail {
 
+/// What an Interpolation reads of a Prediction.
+class Predicted {
+ public:
+  virtual ~Predicted() = default;
+  virtual const Entity* entity() const = 0;
+  /// Overwrites the value with what to draw, if the property is smoothed.
+  virtual void read(PropertyId id, void* value) const = 0;
+};
+
 class RawPrediction {
  public:
   RawPrediction(Client& client, const RawControls& controls, const PredictionOptions& options);
@@ -49,10 +59,11 @@ class RawPrediction {
   const Entity* entity() const;
   void read(PropertyId id, void* value) const;
   PredictionStats stats() const;
+  std::weak_ptr<const Predicted> predicted() const;
 
  private:
   class Impl;
-  std::unique_ptr<Impl> impl_;
+  std::shared_ptr<Impl> impl_;
 };
 
 class RawInputs {
@@ -104,6 +115,7 @@ class Prediction {
   PredictionStats stats() const { return raw_.stats(); }
 
  private:
+  friend class Interpolation;
   detail::RawPrediction raw_;
 };
 

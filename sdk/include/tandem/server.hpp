@@ -30,6 +30,7 @@ inline constexpr int max_tick_rate = 1000;
 /// listen() checks these, and names the one that is wrong.
 struct ServerOptions {
   int tick_rate = 30;                ///< How often the game will call tick() each second, from 1 to 1000.
+  int send_rate = 0;                 ///< Snapshots a second to each client, up to `tick_rate`. 0 is one a tick.
   MemoryNetwork* network = nullptr;  ///< Null means encrypted UDP.
   LogCallback log;
 
@@ -78,6 +79,12 @@ class Server {
   /// The number of the last tick().
   Tick current_tick() const;
   int tick_rate() const;
+  /// Slows the game down or speeds it up, from 0 to 100; 0 pauses it. Keep calling tick() at the tick rate: this sets
+  /// how much of the game's time each stands for, in actions and in steps, on clients too.
+  Status set_time_scale(double scale);
+  double time_scale() const;
+  /// The game's time in one tick: time_scale() / tick_rate().
+  double tick_seconds() const;
   /// What the last tick changed. It lasts until the next.
   const ChangeSet& changes() const;
   /// Runs at the end of each tick(), with changes(). The world is still as the tick left it, and cannot be changed.

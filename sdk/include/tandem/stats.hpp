@@ -30,6 +30,7 @@ struct ClientStats : LinkStats {
   std::uint64_t updates_sent = 0;  ///< Entities spawned, changed or removed.
   std::size_t entities_in_view = 0;
   bool connected = true;  ///< False while the server waits for it to resume.
+  int send_rate = 0;      ///< Snapshots a second.
 };
 
 struct ByteCount {

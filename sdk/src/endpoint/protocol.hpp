@@ -62,6 +62,15 @@ struct Welcome {
   static Welcome read(std::string_view datagram);
 };
 
+/// A server tells this when it differs from a snapshot each tick at normal speed, and whenever it changes.
+struct Timing {
+  std::uint64_t send_rate = 0;
+  double time_scale = 1;
+
+  bool operator==(const Timing&) const = default;
+};
+constexpr bool is_time_scale(double scale) { return scale >= 0 && scale <= 100; }
+
 /// What to tell a peer whose bytes could not be used.
 Reason reason_for(const wire::Malformed& error);
 inline std::string name_of(ClientId client) { return "client " + std::to_string(client.value()); }

@@ -7,7 +7,20 @@
 namespace tandem::messaging {
 
 /// The first byte of an entry in the reliable stream.
-enum class Topic : std::uint8_t { catalog, codes, synced, desync, resync, names, message, release, goodbye };
+enum class Topic : std::uint8_t {
+  catalog,
+  codes,
+  synced,
+  desync,
+  resync,
+  names,
+  message,
+  release,
+  goodbye,
+  timing,
+  follow,
+  rates
+};
 
 /// Gives an entry: the topic, and then what `write(OutputArchive&)` adds.
 template <class Write>

@@ -124,6 +124,8 @@ class Access::Remains final : public Entity {
   ~Remains() override;
 
  private:
+  bool is_copy() const override { return true; }
+
   std::shared_ptr<Layout> kept_layout_;
   std::vector<std::byte> block_;
 };

@@ -29,7 +29,7 @@ class RawInputs::Impl {
         const motion::TickInput input = std::move(queue.waiting.front());
         queue.waiting.pop_front();
         step(*entity, input.bytes, queue.waiting.size() >= buffer_ + due);
-        if (after_step && steered(id, queue) != nullptr) after_step(*entity, input.bytes, input.seen);
+        if (after_step && !is_paused() && steered(id, queue) != nullptr) after_step(*entity, input.bytes, input.seen);
       }
     }
     std::erase_if(queues_, [&](const auto& entry) { return steered(entry.first, entry.second) == nullptr; });
@@ -55,12 +55,15 @@ class RawInputs::Impl {
     return static_cast<std::size_t>(std::lround(motion::seconds_in(duration) * server_->tick_rate()));
   }
 
+  // Inputs that were under way when the pause began are used up, with no effect.
+  bool is_paused() const { return server_->time_scale() == 0; }
+
   // As on a client, no callback runs in the middle of a step.
   void step(Entity& entity, std::string_view input, bool is_ahead) {
     const Batch batch(server_->entities());
     entity.set(controls.ahead, is_ahead);
     entity.set(controls.applied, entity.get(controls.applied) + 1);
-    controls.step(entity, input, 1.0 / server_->tick_rate());
+    if (!is_paused()) controls.step(entity, input, server_->tick_seconds());
   }
 
   Entity* steered(EntityId id, const Queue& queue) {

@@ -1,182 +1,242 @@
-#include <tandem/client.hpp>
+#include <list>
+#include <optional>
+#include <set>
+
 #include <tandem/interpolation.hpp>
 
-#include "motion/property_history.hpp"
+#include "base/describe.hpp"
+#include "base/scope_exit.hpp"
+#include "motion/client_source.hpp"
+#include "motion/interpolation_history.hpp"
+#include "motion/step_history.hpp"
+#include "motion/timeline.hpp"
 #include "motion/timing.hpp"
 
 namespace tandem {
-namespace motion {
 
-/// Chooses the moment to show: late enough that the tick after it has nearly always arrived.
-class RenderClock {
- public:
-  RenderClock(const Client& watched, const InterpolationOptions& given) : client(watched.handle()), options(given) {}
-
-  void update() {
-    clock.update();
-    if (client->server_tick() == 0) return;
-    const double now = seconds_in(client->now());
-    const bool starts = std::exchange(session_, client->id()) != client->id() || client->server_tick() < heard_;
-    heard_ = client->server_tick();
-    tick_rate_ = client->tick_rate();
-    elapsed_ = starts ? 0 : now - updated_at_;
-    updated_at_ = now;
-    follow_loss();
-    const double target = clock.arriving() / tick_rate_ - wanted_delay();
-    shown_ = starts ? target : slew(shown_, target, elapsed_);
-  }
-
-  Moment moment() const { return shown_ * tick_rate_; }
-  double ticks_in(std::chrono::duration<double> duration) const { return seconds_in(duration) * tick_rate_; }
-  double ticks_elapsed() const { return elapsed_ * tick_rate_; }
-  /// In seconds.
-  double delay() const { return clock.arriving() / tick_rate_ - shown_; }
-  double delay_ticks() const { return delay() * tick_rate_; }
-
-  const Handle<const Client> client;
-  const InterpolationOptions options;
-  ServerClock clock{*client};
-
- private:
-  // Buffers enough ticks that the chance of losing them all is 1 in 500. The number rises fast and sinks slowly.
-  void follow_loss() {
-    constexpr double tolerated = 0.002;
-    constexpr double most_ticks = 6;
-    constexpr double seconds_to_rise = 0.5;
-    constexpr double seconds_to_sink = 5;
-    const double loss = std::clamp(client->stats().loss_in, tolerated, 0.9);
-    const double needed = std::min(std::log(tolerated) / std::log(loss), most_ticks);
-    const double share = elapsed_ / (needed > spare_ticks_ ? seconds_to_rise : seconds_to_sink);
-    spare_ticks_ += std::min(share, 1.0) * (needed - spare_ticks_);
-  }
-
-  double wanted_delay() const {
-    constexpr double jitters = 3;
-    const double wanted = spare_ticks_ / tick_rate_ + jitters * clock.jitter().count();
-    return std::max({std::min(wanted, seconds_in(options.max_delay)), seconds_in(options.min_delay), 1 / tick_rate_});
-  }
-
-  ClientId session_;
-  Tick heard_ = 0;
-  double tick_rate_ = 1;
-  double spare_ticks_ = 2;
-  double shown_ = 0, updated_at_ = 0, elapsed_ = 0;  // In seconds.
-};
-
-/// A server says nothing of an entity at rest, so a gap between samples may be either a rest or a lost packet.
-class InterpolationHistory final : public PropertyHistory {
- public:
-  InterpolationHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports,
-                       const RenderClock& render_clock)
-      : PropertyHistory(entities, info, teleports),
-        render_clock_(render_clock),
-        owner_writes_(info.options.owner_writes) {
-    subscriptions_.emplace_back(entities.on_destroyed([this](const Entity& entity, Removal) { forget(entity); }));
-    if (!teleports.counter) return;
-    subscriptions_.emplace_back(entities.on_changed(teleports.counter, [this](const Entity& entity, const Property&) {
-      if (!entity.is_destroyed()) record(entity, render_clock_.client->tick_of(entity.id()), true);
-    }));
-  }
-
-  // A value that this client writes itself is shown with no delay.
-  void read(const Entity& entity, Moment moment, void* stored) const {
-    if (!owner_writes_ || entity.owner() != render_clock_.client->id()) PropertyHistory::read(entity, moment, stored);
-  }
-
-  void update() {
-    const auto newest_tick = static_cast<Moment>(render_clock_.client->server_tick());
-    set_horizon(render_clock_.moment());
-    if (extrapolating_ || render_clock_.moment() > newest_tick) extrapolate(newest_tick);
-  }
-
- private:
-  double fill_gap(SampleBuffer& buffer, const Sample& next) const override {
-    const Sample last = buffer.samples.back();
-    const double gap = next.at - last.at;
-    const Components change = blender.difference(last.value, next.value);
-    buffer.is_steady = length(add_scaled(change, buffer.step, -gap)) < length(change) / 2;
-    const bool was_moving = buffer.is_steady || gap <= std::ceil(render_clock_.delay_ticks()) + 1;
-
-    // Blend on from the value on screen, so that a late sample causes no jump.
-    const Moment shown = render_clock_.moment();
-    if (last.at < shown && shown < next.at) buffer.samples.push_back({shown, value_at(buffer, shown)});
-    if (!was_moving && buffer.samples.back().at < next.at - 1) buffer.samples.push_back({next.at - 1, last.value});
-    buffer.step = add_scaled({}, change, 1 / gap);
-    buffer.extrapolated = 0;
-    return was_moving ? gap : 1;
-  }
-
-  // If updates end for one moving entity, it has probably stopped. If they end for several at once, packets were lost.
-  void extrapolate(Moment newest_tick) {
-    const auto was_under_way = [&](const SampleBuffer& buffer) {
-      return buffer.is_steady && buffer.samples.back().at == newest_tick && !buffer.samples.back().is_jump;
-    };
-    const bool is_cut_off = std::ranges::count_if(buffers, was_under_way) > 1;
-    const double extrapolated = std::clamp(render_clock_.moment() - newest_tick, 0.0,
-                                           render_clock_.ticks_in(render_clock_.options.max_extrapolation));
-    extrapolating_ = false;
-    for (SampleBuffer& buffer : buffers) {
-      buffer.extrapolated = is_cut_off && was_under_way(buffer)
-                                ? extrapolated
-                                : std::max(buffer.extrapolated - render_clock_.ticks_elapsed(), 0.0);
-      extrapolating_ |= buffer.extrapolated > 0;
-    }
-  }
-
-  const RenderClock& render_clock_;
-  bool owner_writes_;
-  bool extrapolating_ = false;
-  std::vector<ScopedSubscription> subscriptions_;
-};
-
-}  // namespace motion
-
+/// Hands what a source tells to the timeline and the histories, and moves them all on together.
 class Interpolation::Impl {
  public:
-  Impl(Client& client, const InterpolationOptions& options)
-      : entities(client.entities()),
-        render_clock(client, options),
-        polled_(client.on_polled(std::bind_front(&Impl::record, this))) {}
+  struct Steps {
+    const PropertyInfo* info;
+    motion::StepHistory history;
+    ScopedSubscription changed;
+  };
 
-  EntityManager& entities;  // It stays put when the client is moved, and goes with it.
-  motion::RenderClock render_clock;
+  Impl(Client& client, const InterpolationOptions& options) : live(std::in_place, client, options), options_(options) {
+    listen(*live);
+  }
+  explicit Impl(InterpolationSource& followed) { listen(followed); }
+
+  /// Null once it is gone, or its client is.
+  InterpolationSource* source() const { return !live || live->client ? viewpoint.source.get() : nullptr; }
+
+  void follow_steps(PropertyId id) {
+    const PropertyInfo* info = motion::find_or_log(source()->entities(), id);
+    if (info == nullptr || find_steps(id) != nullptr) return;
+    Steps& added = steps_.emplace_back(Steps{info});
+    added.changed = source()->entities().on_changed(id, [this, &added](const Entity& entity, const Property& old) {
+      if (const Tick tick = tick_to_show(entity); tick != 0) added.history.record(entity, tick, old);
+    });
+  }
+  const Steps* find_steps(PropertyId id) const {
+    const auto found = std::ranges::find(steps_, id, [](const Steps& each) { return each.info->id; });
+    return found != steps_.end() ? &*found : nullptr;
+  }
+
+  void update() {
+    if (std::exchange(is_updating_, true)) {
+      return source()->entities().log(LogLevel::error,
+                                      "Interpolation::update() was called from a callback, and does nothing there");
+    }
+    const detail::ScopeExit done([this] { is_updating_ = false; });
+    if (live) live->render_clock.update();
+    follow_epoch();
+    finish_jump();
+    const motion::Frame frame = next_frame();
+    for (const auto& each : histories) {
+      each->update(frame);
+      for (const Entity* entity : owned_) each->follow(*entity);
+    }
+    for (Steps& each : steps_) each.history.update(*source());
+    timeline.show(*source());
+  }
+
+  std::optional<motion::ClientSource> live;
+  motion::Viewpoint viewpoint;
+  motion::Timeline timeline;
   motion::HistorySet<motion::InterpolationHistory> histories;
+  Moment moment = 0;  // As of the last update.
+  const ServerClock no_clock{};
 
  private:
-  // on_changed would tell the same, at several times the cost.
-  void record(std::span<const EntityUpdate> updates) const {
-    for (const auto& [entity, tick] : updates) {
-      for (const auto& each : histories) each->record(*entity, tick, false);
+  void listen(InterpolationSource& followed) {
+    viewpoint.source = followed.handle();
+    epoch_ = followed.epoch();
+    moment = followed.moment();
+    EntityManager& mirror = followed.entities();
+    for (const Entity& entity : mirror) note_owner(entity);
+    subscriptions_.emplace_back(followed.updated.add(std::bind_front(&Impl::record, this)));
+    subscriptions_.emplace_back(followed.received.add(std::bind_front(&Impl::add_event, this)));
+    subscriptions_.emplace_back(mirror.on_created(std::bind_front(&Impl::add_spawn, this)));
+    subscriptions_.emplace_back(mirror.on_destroyed(std::bind_front(&Impl::add_removal, this)));
+    subscriptions_.emplace_back(
+        mirror.on_owner_changed([this](const Entity& entity, ClientId) { note_owner(entity); }));
+    timeline.released.add([this](const Entity& copy) {
+      for (const auto& each : histories) each->release(copy);
+      for (Steps& each : steps_) each.history.forget(copy);
+    });
+  }
+
+  // A jump in time lasts from when it is noticed until its news has been recorded. All of that shows at once.
+  void follow_epoch() {
+    if (std::exchange(epoch_, source()->epoch()) == source()->epoch()) return;
+    is_jumping_ = true;
+    timeline.skip();
+    viewpoint.previous_news.clear();
+  }
+  void finish_jump() {
+    if (!std::exchange(is_jumping_, false)) return;
+    for (const auto& each : histories) each->restart();
+    for (Steps& each : steps_) each.history.forget_all();
+  }
+  /// 0 for at once.
+  Tick tick_to_show(const Entity& entity) {
+    if (source() == nullptr) return 0;
+    follow_epoch();
+    return is_jumping_ || is_local(entity.id()) ? 0 : source()->tick_of(entity);
+  }
+
+  void note_owner(const Entity& entity) {
+    if (source() != nullptr && !entity.is_destroyed() && viewpoint.owns(entity)) {
+      owned_.insert(&entity);
+    } else {
+      owned_.erase(&entity);
     }
   }
 
-  ScopedSubscription polled_;
+  void add_spawn(const Entity& entity) {
+    timeline.add_spawn(entity, tick_to_show(entity));
+    note_owner(entity);
+  }
+
+  void add_removal(const Entity& entity, Removal removal) {
+    // What the viewer moves itself is ahead of the timeline, and must not fall back to it.
+    const bool is_ahead =
+        std::ranges::any_of(histories, [&](const auto& each) { return each->is_driven_here(entity); });
+    const Tick tick = is_ahead ? 0 : tick_to_show(entity);
+    const Entity& copy = timeline.add_removal(entity, removal, tick);
+    for (const auto& each : histories) each->move(entity, copy, tick);
+    for (Steps& each : steps_) each.history.move(entity, copy);
+    owned_.erase(&entity);
+  }
+
+  void add_event(Tick tick, std::string_view name, const Row& values, EntityId subject) {
+    follow_epoch();
+    timeline.add_event(tick, name, values, subject);
+  }
+
+  // on_changed would tell the same, at several times the cost.
+  void record(std::span<const EntityUpdate> updates) {
+    follow_epoch();
+    std::vector<Tick>& news = viewpoint.previous_news;
+    for (const auto& [entity, tick] : updates) {
+      for (const auto& each : histories) each->record(*entity, tick, false);
+      if (entity->slot() >= news.size()) news.resize(entity->slot() + 1);
+      news[entity->slot()] = tick;
+    }
+    finish_jump();
+  }
+
+  motion::Frame next_frame() {
+    const double ticks = std::max(source()->moment() - std::exchange(moment, source()->moment()), 0.0);
+    if (!live) return {ticks};
+    const Client& client = *live->client;
+    viewpoint.longest_extra_delay = static_cast<double>(client.longest_extra_delay());
+    const double now = motion::seconds_in(client.now());
+    const double seconds = now - std::exchange(updated_at_, now);
+    const double handover = motion::seconds_in(options_.handover);
+    return {ticks, handover > 0 ? seconds / handover : 1, static_cast<Moment>(client.server_tick()),
+            motion::seconds_in(options_.max_extrapolation) * client.tick_rate()};
+  }
+
+  InterpolationOptions options_;
+  std::list<Steps> steps_;
+  std::set<const Entity*> owned_;
+  std::uint64_t epoch_ = 0;
+  bool is_jumping_ = false;
+  bool is_updating_ = false;
+  double updated_at_ = 0;
+  std::vector<ScopedSubscription> subscriptions_;
 };
 
 Interpolation::Interpolation(Client& client, const InterpolationOptions& options)
     : impl_(std::make_unique<Impl>(client, options)) {}
+Interpolation::Interpolation(InterpolationSource& source) : impl_(std::make_unique<Impl>(source)) {}
 Interpolation::Interpolation(Interpolation&&) noexcept = default;
 Interpolation& Interpolation::operator=(Interpolation&&) noexcept = default;
 Interpolation::~Interpolation() = default;
 
 void Interpolation::follow(PropertyId id, const Teleports& teleports) {
-  if (impl_->render_clock.client) impl_->histories.add(impl_->entities, id, teleports, impl_->render_clock);
+  if (impl_->source() != nullptr) impl_->histories.add(impl_->source()->entities(), id, teleports, impl_->viewpoint);
+}
+void Interpolation::follow(std::weak_ptr<const detail::Predicted> prediction) {
+  std::erase_if(impl_->viewpoint.predictions, [](const auto& each) { return each.expired(); });
+  impl_->viewpoint.predictions.push_back(std::move(prediction));
+}
+void Interpolation::follow_steps(PropertyId id) {
+  if (impl_->source() != nullptr) impl_->follow_steps(id);
 }
 
 void Interpolation::update() {
-  if (!impl_->render_clock.client) return;
-  impl_->render_clock.update();
-  for (const auto& each : impl_->histories) each->update();
+  if (impl_->source() != nullptr) impl_->update();
 }
 
 void Interpolation::read(const Entity& entity, PropertyId id, void* value) const {
-  if (impl_->render_clock.client) impl_->histories.read(entity, id, moment(), value);
+  motion::InterpolationHistory* history = impl_->source() != nullptr ? impl_->histories.find(id) : nullptr;
+  if (history != nullptr) history->show(entity, value);
 }
 
-Moment Interpolation::moment() const { return impl_->render_clock.moment(); }
-std::chrono::duration<double> Interpolation::delay() const {
-  return std::chrono::duration<double>(impl_->render_clock.delay());
+const void* Interpolation::find_step(const Entity& entity, PropertyId id) const {
+  const Impl::Steps* steps = impl_->source() != nullptr ? impl_->find_steps(id) : nullptr;
+  if (steps == nullptr || impl_->viewpoint.writes(entity, *steps->info)) return nullptr;
+  const auto prediction = impl_->viewpoint.prediction_of(entity);
+  return prediction ? prediction->entity()->find_value(id) : steps->history.find(entity);
 }
-const ServerClock& Interpolation::clock() const { return impl_->render_clock.clock; }
+
+const Entity* Interpolation::find(EntityId id) const {
+  return impl_->source() != nullptr ? impl_->timeline.find(id, impl_->source()->entities()) : nullptr;
+}
+std::vector<const Entity*> Interpolation::entities() const {
+  if (impl_->source() == nullptr) return {};
+  return impl_->timeline.entities(impl_->source()->entities());
+}
+
+Subscription Interpolation::handle(const std::string& name, std::function<Status(const Row&, EntityId)> handler) {
+  return impl_->timeline.handlers[name].add(
+      [impl = impl_.get(), name, handler = std::move(handler)](const Row& values, EntityId subject) {
+        if (const Status handled = handler(values, subject); !handled) {
+          impl->source()->entities().log(
+              LogLevel::error, "event " + detail::in_quotes(name) + " cannot be read: " + handled.error().message);
+        }
+      });
+}
+Subscription Interpolation::on_created(std::function<void(const Entity&)> callback) {
+  return impl_->timeline.created.add(std::move(callback));
+}
+Subscription Interpolation::on_destroyed(std::function<void(const Entity&, Removal)> callback) {
+  return impl_->timeline.destroyed.add(std::move(callback));
+}
+
+Moment Interpolation::moment() const { return impl_->source() != nullptr ? impl_->source()->moment() : impl_->moment; }
+Moment Interpolation::moment(EntityId id) const {
+  return impl_->source() != nullptr ? impl_->source()->moment_of(id) : impl_->moment;
+}
+std::chrono::duration<double> Interpolation::delay() const {
+  return std::chrono::duration<double>(impl_->live ? impl_->live->render_clock.delay() : 0);
+}
+const ServerClock& Interpolation::clock() const {
+  return impl_->live ? impl_->live->render_clock.clock() : impl_->no_clock;
+}
 
 }  // namespace tandem

@@ -21,12 +21,26 @@ class RewindHistory final : public PropertyHistory {
     }
   }
 
+  using PropertyHistory::read;
+  /// Blends between the two states that the client had, as it did.
+  void read(const Entity& entity, const Shown& shown, void* stored) const {
+    const SampleBuffer* buffer = shown.to > shown.from + 1 && is_here(entity) ? buffer_of(entity) : nullptr;
+    const auto from = static_cast<Moment>(shown.from);
+    const auto to = static_cast<Moment>(shown.to);
+    if (buffer == nullptr || from >= buffer->samples.back().at) return read(entity, shown.moment, stored);
+    const auto is_jump = [&](const Sample& sample) { return sample.is_jump && from < sample.at && sample.at <= to; };
+    const double share = std::min((shown.moment - from) / (to - from), 1.0);
+    if (share == 1 || std::ranges::any_of(buffer->samples, is_jump))
+      return read(entity, share == 1 ? to : from, stored);
+    blender.write(blender.mix(value_at(*buffer, from), value_at(*buffer, to), share), stored);
+  }
+
  private:
   // A server misses no change, so in a gap between samples the entity stood still.
-  double fill_gap(SampleBuffer& buffer, const Sample& next) const override {
+  bool fill_gap(const Entity& /*entity*/, SampleBuffer& buffer, const Sample& next) const override {
     const Sample last = buffer.samples.back();
     if (last.at < next.at - 1) buffer.samples.push_back({next.at - 1, last.value});
-    return 1;
+    return blender.is_jump(blender.difference(last.value, next.value));
   }
 
   PropertyId counter_;
@@ -38,7 +52,8 @@ class LagCompensation::Impl {
  public:
   Impl(Server& watched, const LagCompensationOptions& given)
       : server(watched.handle()), options(given), ticked_(watched.on_ticked([this](const ChangeSet& changes) {
-          for (const auto& each : histories) each->record_tick(changes, window_ticks());
+          const double kept = window_ticks() + static_cast<double>(server->pacing().longest_lookback());
+          for (const auto& each : histories) each->record_tick(changes, kept);
         })) {}
 
   double window_ticks() const { return motion::seconds_in(options.window) * server->tick_rate(); }
@@ -68,15 +83,17 @@ LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) co
   if (!client) return {nullptr, newest + 1};
   const Result<ClientStats> link = server.stats().client(client);
   if (!link) return {nullptr, newest + 1};
-  // The second round trip lets a reliable command be lost once. The ticks are for interpolation and waiting inputs.
-  constexpr double spare_ticks = 4;
+  // The second round trip lets a reliable command be lost once. The snapshots are for interpolation and waiting inputs.
+  constexpr double spare_snapshots = 4;
+  const double spare_ticks = spare_snapshots * server.tick_rate() / link->send_rate;
   const double seconds = 2 * motion::seconds_in(link->round_trip) + motion::seconds_in(impl_->options.slack);
   const double credible = std::min(seconds * server.tick_rate() + spare_ticks, impl_->window_ticks());
-  return {impl_.get(), claim < newest ? std::max(claim, newest - credible) : newest};
+  return {impl_.get(), claim < newest ? std::max(claim, newest - credible) : newest, client};
 }
 
 void LagCompensation::View::read(const Entity& entity, PropertyId id, void* value) const {
-  if (past_ != nullptr && past_->server) past_->histories.read(entity, id, moment_, value);
+  const motion::RewindHistory* history = past_ != nullptr && past_->server ? past_->histories.find(id) : nullptr;
+  if (history != nullptr) history->read(entity, past_->server->pacing().shown(client_, entity.id(), moment_), value);
 }
 
 }  // namespace tandem

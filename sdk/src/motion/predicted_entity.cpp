@@ -36,7 +36,7 @@ InputSequence PredictedEntity::unacknowledged() const {
 }
 
 void PredictedEntity::advance(TickInput input) {
-  controls_.step(*copy_, input.bytes, tick_seconds_);
+  step(input.bytes);
   save(*copy_, pending_.emplace_back(Pending{std::move(input)}).outcome);
 }
 
@@ -49,13 +49,22 @@ bool PredictedEntity::reconcile(const Entity& replica) {
     acknowledged_state_ = std::move(pending_.front().outcome);
   acknowledged_ = applied;
   if (!adopt(replica) && !lost_count) return false;
+  replay();
+  return true;
+}
 
+bool PredictedEntity::set_step_seconds(double seconds) {
+  if (std::exchange(tick_seconds_, seconds) == seconds || pending_.empty()) return false;
+  replay();
+  return true;
+}
+
+void PredictedEntity::replay() {
   load(acknowledged_state_);
   for (Pending& each : pending_) {
-    controls_.step(*copy_, each.input.bytes, tick_seconds_);
+    step(each.input.bytes);
     save(*copy_, each.outcome);
   }
-  return true;
 }
 
 // Makes the server's state the base for replays, and returns whether it differs from the prediction. A predicted value

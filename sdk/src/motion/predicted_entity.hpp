@@ -22,13 +22,15 @@ class PredictedEntity {
   /// Calls `look()` while the entity is as it would be after this input.
   template <class Look>
   void preview(std::string_view input, Look look) {
-    controls_.step(*copy_, input, tick_seconds_);
+    step(input);
     look();
     load(pending_.empty() ? acknowledged_state_ : pending_.back().outcome);
   }
   /// Compares the server's state with what was predicted for it. If they differ, replays the pending inputs from the
   /// server's state and returns true.
   bool reconcile(const Entity& replica);
+  /// For the server's time scale. If that changes, replays the pending inputs and returns true.
+  bool set_step_seconds(double seconds);
 
  private:
   using State = std::vector<PropertyValue>;
@@ -37,6 +39,10 @@ class PredictedEntity {
     State outcome;
   };
 
+  void step(std::string_view input) {
+    if (tick_seconds_ > 0) controls_.step(*copy_, input, tick_seconds_);
+  }
+  void replay();
   void save(const Entity& entity, State& state) const;
   void load(const State& state);
   bool adopt(const Entity& replica);

@@ -1,5 +1,6 @@
 #include <tandem/client.hpp>
 #include <tandem/prediction.hpp>
+#include <tandem/server_clock.hpp>
 
 #include "base/describe.hpp"
 #include "motion/input_translator.hpp"
@@ -11,10 +12,10 @@ namespace tandem::detail {
 
 /// Samples the input at the start of each client tick, steps the predicted entity at once, and spreads the visible
 /// movement over that tick.
-class RawPrediction::Impl {
+class RawPrediction::Impl final : public Predicted {
  public:
   Impl(Client& client, RawControls controls, const PredictionOptions& options)
-      : client_(client.handle()), controls_(std::move(controls)), options_(options) {
+      : client_(client.handle()), controls_(std::move(controls)), options_(options), clock_(client) {
     EntityManager& mirror = client.entities();
     const auto notice = [this](const Entity& entity, auto...) { may_have_entity_ |= !predicted && is_steered(entity); };
     subscriptions_.emplace_back(mirror.on_created(notice));
@@ -27,6 +28,12 @@ class RawPrediction::Impl {
     subscriptions_.emplace_back(client.on_polled([this](auto) { learn_layout(); }));
   }
 
+  const Entity* entity() const override { return predicted ? &predicted->entity() : nullptr; }
+  void read(PropertyId id, void* value) const override {
+    const auto found = std::ranges::find(smoothed, id, &motion::SmoothedProperty::property);
+    if (found != smoothed.end()) found->read(value);
+  }
+
   void smooth(PropertyId id, const Teleports& teleports) {
     const PropertyInfo* info = client_ ? motion::find_or_log(client_->entities(), id) : nullptr;
     if (info == nullptr) return;
@@ -37,7 +44,6 @@ class RawPrediction::Impl {
 
   int update(const std::string& input, std::optional<Moment> looking_at) {
     constexpr double longest_frame = 0.5;
-    constexpr double pace_when_ahead = 0.8;
     if (!client_) {
       predicted.reset();
       return 0;
@@ -45,12 +51,12 @@ class RawPrediction::Impl {
     const Moment seen = looking_at.value_or(static_cast<Moment>(client_->server_tick()));
     const double now = motion::seconds_in(client_->now());
     const double elapsed = std::clamp(now - std::exchange(updated_at_, now), 0.0, longest_frame);
+    clock_.update();
     const Entity* replica = find_replica();
     if (replica == nullptr) return 0;
-    if (const Tick tick = client_->tick_of(replica->id()); std::exchange(reconciled_tick_, tick) != tick)
-      reconcile(*replica);
+    reconcile(*replica);
 
-    const double played = elapsed * (replica->get(controls_.ahead) ? pace_when_ahead : 1);
+    const double played = elapsed * pace(*replica);
     lead_ -= played;
     int taken = 0;
     for (; may_run_ahead() && (lead_ < 0 || (taken == 0 && is_urgent(input))); ++taken, lead_ += tick_seconds_) {
@@ -120,7 +126,9 @@ class RawPrediction::Impl {
   }
 
   void reconcile(const Entity& replica) {
-    if (!predicted->reconcile(replica)) return;
+    const Tick tick = client_->tick_of(replica.id());
+    const bool was_wrong = std::exchange(reconciled_tick_, tick) != tick && predicted->reconcile(replica);
+    if (!predicted->set_step_seconds(tick_seconds_ * client_->time_scale()) && !was_wrong) return;
     ++stats.replays;
     double distance = 0;
     for (motion::SmoothedProperty& property : smoothed)
@@ -130,10 +138,16 @@ class RawPrediction::Impl {
     stats.last_correction = distance;
   }
 
+  // Inputs are taken no faster than the server uses them up.
+  double pace(const Entity& replica) const {
+    constexpr double pace_when_ahead = 0.8, noticeably_slow = 0.9;
+    return (clock_.pace() < noticeably_slow ? clock_.pace() : 1) * (replica.get(controls_.ahead) ? pace_when_ahead : 1);
+  }
+
   bool may_run_ahead() const {
-    constexpr double waiting_on_the_server = 4;
+    const auto waiting_on_the_server = static_cast<double>(3 + client_->snapshot_ticks());
     const double seconds = motion::seconds_in(client_->stats().round_trip) + motion::seconds_in(options_.patience);
-    return client_->state() != ClientState::disconnected &&
+    return client_->state() != ClientState::disconnected && client_->time_scale() > 0 &&
            static_cast<double>(predicted->pending()) < seconds / tick_seconds_ + waiting_on_the_server;
   }
 
@@ -166,6 +180,7 @@ class RawPrediction::Impl {
   Handle<Client> client_;
   const RawControls controls_;
   PredictionOptions options_;
+  ServerClock clock_;
   std::uint64_t session_ = 0;
   bool has_server_layout_ = false;  // In this session.
   std::optional<motion::InputTranslator> translator_;
@@ -179,7 +194,7 @@ class RawPrediction::Impl {
 };
 
 RawPrediction::RawPrediction(Client& client, const RawControls& controls, const PredictionOptions& options)
-    : impl_(std::make_unique<Impl>(client, controls, options)) {}
+    : impl_(std::make_shared<Impl>(client, controls, options)) {}
 RawPrediction::RawPrediction(RawPrediction&&) noexcept = default;
 RawPrediction& RawPrediction::operator=(RawPrediction&&) noexcept = default;
 RawPrediction::~RawPrediction() = default;
@@ -188,12 +203,9 @@ void RawPrediction::smooth(PropertyId id, const Teleports& teleports) { impl_->s
 
 int RawPrediction::update(const std::string& input, std::optional<Moment> seen) { return impl_->update(input, seen); }
 
-const Entity* RawPrediction::entity() const { return impl_->predicted ? &impl_->predicted->entity() : nullptr; }
-
-void RawPrediction::read(PropertyId id, void* value) const {
-  const auto found = std::ranges::find(impl_->smoothed, id, &motion::SmoothedProperty::property);
-  if (found != impl_->smoothed.end()) found->read(value);
-}
+const Entity* RawPrediction::entity() const { return impl_->entity(); }
+void RawPrediction::read(PropertyId id, void* value) const { impl_->read(id, value); }
+std::weak_ptr<const Predicted> RawPrediction::predicted() const { return impl_; }
 
 PredictionStats RawPrediction::stats() const {
   PredictionStats stats = impl_->stats;

@@ -35,28 +35,43 @@ void PropertyHistory::record(const Entity& entity, Tick tick, bool is_jump) {
   const auto at = static_cast<Moment>(tick);
   if (entry.buffer == resting) {
     entry.buffer = static_cast<std::uint32_t>(buffers.size());
-    buffers.push_back({entity.slot(), {{at - 1, blender.read(entry.value.data())}}});
+    buffers.push_back({entity.slot(), {{0, blender.read(entry.value.data())}}});
   }
   std::memcpy(entry.value.data(), value, value_bytes_);
   if (entry.buffer == absent) {
     entry.buffer = resting;
   } else if (SampleBuffer& buffer = buffers[entry.buffer]; buffer.samples.back().at < at) {
-    append(buffer, {at, blender.read(value), is_jump});
+    append(entity, buffer, {at, blender.read(value), is_jump});
   }
 }
 
-void PropertyHistory::append(SampleBuffer& buffer, Sample next) const {
+void PropertyHistory::append(const Entity& entity, SampleBuffer& buffer, Sample next) const {
   // Old samples are dropped only when the buffer is full, so that most appends move nothing.
-  constexpr std::size_t most_added = 3;
+  constexpr std::size_t most_added = 4;
   std::vector<Sample>& samples = buffer.samples;
   if (samples.size() + most_added > samples.capacity()) {
     const auto needed = std::ranges::upper_bound(samples, horizon_, {}, &Sample::at);
     if (needed != samples.begin()) samples.erase(samples.begin(), needed - 1);
     if (2 * (samples.size() + most_added) > samples.capacity()) samples.reserve(2 * (samples.size() + most_added));
   }
-  const Components change = blender.difference(samples.back().value, next.value);
-  next.is_jump |= blender.is_jump(change, fill_gap(buffer, next));
+  next.is_jump |= fill_gap(entity, buffer, next);
+  if (next.is_jump) buffer.jumped_at = next.at;
   samples.push_back(next);
+}
+
+void PropertyHistory::forget_samples() {
+  for (const SampleBuffer& buffer : buffers) entries_[buffer.slot].buffer = resting;
+  buffers.clear();
+}
+
+const SampleBuffer* PropertyHistory::buffer_of(const Entity& entity) const {
+  const std::uint32_t index = entity.slot() < entries_.size() ? entries_[entity.slot()].buffer : absent;
+  return index < buffers.size() ? &buffers[index] : nullptr;
+}
+
+SampleBuffer* PropertyHistory::buffer_of(const Entity& entity) {
+  const std::uint32_t index = entry_of(entity).buffer;
+  return index < buffers.size() ? &buffers[index] : nullptr;
 }
 
 void PropertyHistory::set_horizon(Moment horizon) {
@@ -74,8 +89,10 @@ void PropertyHistory::set_horizon(Moment horizon) {
 Components PropertyHistory::value_at(const SampleBuffer& buffer, Moment moment) const {
   const std::vector<Sample>& samples = buffer.samples;
   const Sample& last = samples.back();
-  if (moment >= last.at)
-    return buffer.extrapolated > 0 ? add_scaled(last.value, buffer.step, buffer.extrapolated) : last.value;
+  if (moment >= last.at) {
+    const double ticks = std::min(buffer.extrapolated, moment - last.at);
+    return ticks > 0 ? add_scaled(last.value, buffer.step, ticks) : last.value;
+  }
   const auto after = std::ranges::upper_bound(samples, moment, {}, &Sample::at);
   if (after == samples.begin()) return after->value;
   const Sample& before = after[-1];
@@ -85,8 +102,7 @@ Components PropertyHistory::value_at(const SampleBuffer& buffer, Moment moment) 
 
 void PropertyHistory::read(const Entity& entity, Moment moment, void* stored) const {
   const std::uint32_t slot = entity.slot();
-  // The slot of a destroyed entity, or of another manager's, means some other entity here.
-  if (slot >= entries_.size() || entries_[slot].buffer == absent || entities_.find_by_slot(slot) != &entity) return;
+  if (slot >= entries_.size() || entries_[slot].buffer == absent || !is_here(entity)) return;
   const Entry& entry = entries_[slot];
   const SampleBuffer* buffer = entry.buffer != resting ? &buffers[entry.buffer] : nullptr;
   if (buffer != nullptr && (moment < buffer->samples.back().at || buffer->extrapolated > 0)) {

@@ -20,6 +20,7 @@ struct Sample {
 struct SampleBuffer {
   std::uint32_t slot = 0;
   std::vector<Sample> samples;  ///< Oldest first, and never empty.
+  Moment jumped_at = 0;         ///< Of the last teleport.
   // For extrapolation.
   Components step{};        ///< The last change, per tick.
   bool is_steady = false;   ///< Its last two velocities were alike, so it can be extrapolated.
@@ -46,10 +47,17 @@ class PropertyHistory {
  protected:
   PropertyHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports);
 
-  /// Adds any samples that belong between the buffer's last and `next`. Returns how many ticks the change took.
-  virtual double fill_gap(SampleBuffer& buffer, const Sample& next) const = 0;
+  /// Adds any samples that belong between the buffer's last and `next`. Returns whether `next` is a teleport.
+  virtual bool fill_gap(const Entity& entity, SampleBuffer& buffer, const Sample& next) const = 0;
 
   void forget(const Entity& entity) { close(entry_of(entity), absent); }
+  /// Keeps only each entity's last value.
+  void forget_samples();
+  /// Null for an entity at rest.
+  SampleBuffer* buffer_of(const Entity& entity);
+  const SampleBuffer* buffer_of(const Entity& entity) const;
+  /// Whether it is a live entity of this manager. The slot of any other means some other entity here.
+  bool is_here(const Entity& entity) const { return entities_.find_by_slot(entity.slot()) == &entity; }
   /// No earlier moment will be read. Now and then, this drops the buffers of entities that have come to rest.
   void set_horizon(Moment horizon);
   Components value_at(const SampleBuffer& buffer, Moment moment) const;
@@ -66,7 +74,7 @@ class PropertyHistory {
 
   Entry& entry_of(const Entity& entity);
   void close(Entry& entry, std::uint32_t state);
-  void append(SampleBuffer& buffer, Sample next) const;
+  void append(const Entity& entity, SampleBuffer& buffer, Sample next) const;
 
   const EntityManager& entities_;
   PropertyId property_;
@@ -87,10 +95,11 @@ class HistorySet {
     std::erase_if(all_, [&](const auto& each) { return each->property() == id; });
     all_.push_back(std::make_unique<History>(entities, *info, teleports, more...));
   }
-  void read(const Entity& entity, PropertyId id, Moment moment, void* stored) const {
+  History* find(PropertyId id) const {
     for (const auto& each : all_) {
-      if (each->property() == id) return each->read(entity, moment, stored);
+      if (each->property() == id) return each.get();
     }
+    return nullptr;
   }
   auto begin() const { return all_.begin(); }
   auto end() const { return all_.end(); }

@@ -18,6 +18,7 @@ struct Config {
   std::string world_file;  ///< Empty too if the file holds only settings.
   std::string listen = "127.0.0.1:7777";
   int tick_rate = 30;
+  int send_rate = 0;  ///< 0 is one snapshot a tick.
   std::size_t max_clients = 4000;
   std::optional<std::uint64_t> ticks;  ///< How many to simulate before closing.
   std::string dump_file;

@@ -30,7 +30,13 @@ Result<ServerOptions> server_options(const Config& config) {
                      "\" is not a loopback address such as 127.0.0.1:7777; to let other machines in, give "
                      "--ticket-key FILE, or --allow-anonymous to admit anyone"};
   }
-  ServerOptions options{.tick_rate = config.tick_rate, .log = log, .max_clients = config.max_clients};
+  if (config.send_rate > config.tick_rate) {
+    return Error{ErrorCode::invalid_argument, "send_rate is " + std::to_string(config.send_rate) +
+                                                  ", which is more than the tick_rate of " +
+                                                  std::to_string(config.tick_rate)};
+  }
+  ServerOptions options{
+      .tick_rate = config.tick_rate, .send_rate = config.send_rate, .log = log, .max_clients = config.max_clients};
   if (const auto loaded = load_if_named(config.key_file, options.key); !loaded) return loaded.error();
   if (const auto loaded = load_if_named(config.ticket_key_file, options.ticket_key); !loaded) return loaded.error();
   return options;

@@ -75,6 +75,8 @@ const std::vector<Setting>& all_settings() {
       {"listen", "HOST:PORT", "For clients; 127.0.0.1:7777 by default. Port 0 picks a free one",
        address(&Config::listen)},
       {"tick_rate", "N", "Ticks each second; 30 by default", number(&Config::tick_rate, 1, 1000)},
+      {"send_rate", "N", "Snapshots each second to each client; one a tick by default",
+       number(&Config::send_rate, 1, 1000)},
       {"max_clients", "N", "4000 by default", number<std::size_t>(&Config::max_clients, 1, 4000)},
       {"ticks", "N", "Simulate this many ticks, let clients catch up, and close",
        number<std::uint64_t>(&Config::ticks, 1, UINT64_MAX)},

@@ -111,6 +111,11 @@ class Client::Impl final : transport::Listener {
 
   Time now() const { return now_; }
 
+  void follow_intervals(std::chrono::milliseconds least_delay) {
+    least_delay_ = least_delay;
+    if (session) session->follow_intervals(least_delay);
+  }
+
   EntityManager entities;
   ClientState state = ClientState::disconnected;
   std::unique_ptr<endpoint::ClientSession> session;
@@ -243,6 +248,7 @@ class Client::Impl final : transport::Listener {
       // mirror of a server that redirected the client. After connect(), all is meant for this session.
       if (session || redirected_ticket_) router.end_session(!session);
       session = std::make_unique<endpoint::ClientSession>(welcome, entities, adopts_schema_, options_, logger_);
+      if (least_delay_) session->follow_intervals(*least_delay_);
     }
     state = ClientState::connected;
   }
@@ -301,6 +307,7 @@ class Client::Impl final : transport::Listener {
   transport::PollClock polled_{options_.connect_timeout};
   bool has_stalled_ = false;  // Since it dialled.
   std::optional<std::size_t> link_;
+  std::optional<std::chrono::milliseconds> least_delay_;  // Once it follows intervals.
   Time now_{}, dialled_at_{}, greet_at_{}, give_up_at_{};
   endpoint::OwnerWrites writes_{entities, router, state, session};
 };
@@ -337,6 +344,23 @@ ClientId Client::id() const { return impl_->session ? impl_->session->welcome().
 Tick Client::server_tick() const { return impl_->session ? impl_->session->mirror().newest() : 0; }
 Tick Client::tick_of(EntityId entity) const { return impl_->session ? impl_->session->mirror().tick_of(entity) : 0; }
 int Client::tick_rate() const { return impl_->session ? impl_->session->welcome().tick_rate : 0; }
+Tick Client::tick_of(const Entity& entity) const {
+  if (!entity.is_destroyed()) return tick_of(entity.id());
+  return impl_->session ? impl_->session->mirror().removal_tick(entity) : 0;
+}
+double Client::time_scale() const { return impl_->session ? impl_->session->timing().time_scale() : 1; }
+Tick Client::snapshot_ticks() const { return impl_->session ? impl_->session->timing().schedule().tick_of(1) : 1; }
+Tick Client::snapshot_of(Tick tick) const {
+  return impl_->session ? impl_->session->timing().schedule().next_from(tick) : tick;
+}
+void Client::follow_intervals(std::chrono::milliseconds least_delay) { impl_->follow_intervals(least_delay); }
+Tick Client::interval_of(EntityId entity) const {
+  return impl_->session ? std::max(impl_->session->timing().rate_of(entity).interval, snapshot_ticks()) : 1;
+}
+double Client::extra_delay_of(EntityId entity, double moment) const {
+  return longest_extra_delay() != 0 ? impl_->session->timing().rate_of(entity).delay_at(moment) : 0;
+}
+Tick Client::longest_extra_delay() const { return impl_->session ? impl_->session->timing().longest_extra_delay() : 0; }
 Time Client::now() const { return impl_->now(); }
 bool Client::synced() const { return impl_->session && impl_->session->synced(); }
 LinkStats Client::stats() const { return impl_->session ? impl_->session->stats() : LinkStats{}; }

@@ -25,7 +25,7 @@ void ClientSession::receive(std::string_view packet, Time now) {
   const auto arrival = channel_->receive(packet, now, *this);
   has_new_codes_ = false;
   while (const auto entry = channel_->incoming().read(options_.max_message_bytes)) read_entry(*entry);
-  mirror_.require_memory(reliable_.bytes() + unreliable_.bytes());
+  mirror_.require_memory(reliable_.bytes() + unreliable_.bytes() + timing_.bytes());
   if (!arrival) return;
   const Tick tick = messaging::expand(arrival->tick, mirror_.newest());
   wire::require(static_cast<std::int64_t>(tick) > 0, "a packet is from before the first tick");
@@ -56,6 +56,12 @@ void ClientSession::post(messaging::Message command) {
                                          : unreliable_commands_.push(std::move(command));
 }
 
+void ClientSession::follow_intervals(std::chrono::milliseconds least_delay) {
+  const auto ticks =
+      static_cast<Tick>(std::clamp<std::int64_t>(least_delay.count(), 0, 60'000) * welcome_.tick_rate / 1000);
+  channel_->outgoing().write(compose(Topic::follow, [&](auto& out) { out(ticks); }));
+}
+
 void ClientSession::read_entry(std::string_view entry) {
   InputArchive in(entry);
   switch (read_topic(in)) {
@@ -80,6 +86,12 @@ void ClientSession::read_entry(std::string_view entry) {
       break;
     case Topic::release:
       in(released_);
+      break;
+    case Topic::timing:
+      timing_.read_timing(in);
+      break;
+    case Topic::rates:
+      timing_.read_rates(in);
       break;
     default:
       wire::require(false, "a message is of no known kind");

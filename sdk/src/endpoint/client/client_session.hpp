@@ -3,6 +3,7 @@
 #include <tandem/client.hpp>
 
 #include "base/logger.hpp"
+#include "endpoint/client/server_timing.hpp"
 #include "endpoint/linger.hpp"
 #include "messaging/message_codec.hpp"
 #include "replication/client/mirror.hpp"
@@ -19,6 +20,9 @@ class ClientSession final : wire::DeliveryListener {
   const Welcome& welcome() const { return welcome_; }
   void resume(const Welcome& welcome);
   replication::Mirror& mirror() { return mirror_; }
+  const ServerTiming& timing() const { return timing_; }
+  /// Asks the server for entities' rates.
+  void follow_intervals(std::chrono::milliseconds least_delay);
 
   /// Inside a Batch. Throws Malformed.
   void receive(std::string_view packet, Time now);
@@ -46,6 +50,7 @@ class ClientSession final : wire::DeliveryListener {
   const Logger& logger_;
   std::shared_ptr<messaging::Channel> channel_ = std::make_shared<messaging::Channel>();
   replication::Mirror mirror_;
+  ServerTiming timing_{welcome_.tick_rate};
   messaging::MessageCodec codec_{channel_->outgoing()};
   messaging::MessageQueue reliable_, unreliable_;  // From the server.
   Tick released_ = 0;

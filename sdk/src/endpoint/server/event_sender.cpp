@@ -80,13 +80,22 @@ void EventSender::release(const replication::ReplicationState& state, replicatio
 
 void EventSender::send_unreliable(const replication::ReplicationState& state, wire::ItemWriter& writer,
                                   std::ptrdiff_t reserve) {
+  while (!held_.empty() && writer.allowance() > reserve)
+    codec_.send_unreliable(held_.pop(), writer, state.history().now());
   while (!unreliable_.empty() && writer.allowance() > reserve) {
     if (const Message message = unreliable_.pop(); is_for(state, message))
       codec_.send_unreliable(message, writer, state.history().now());
   }
 }
 
-void EventSender::end_tick() {
+void EventSender::hold_unreliable(const replication::ReplicationState& state) {
+  while (!unreliable_.empty()) {
+    if (Message message = unreliable_.pop(); is_for(state, message)) held_.push(std::move(message));
+  }
+}
+
+void EventSender::end_tick(bool had_snapshot) {
+  if (had_snapshot && !held_.empty()) held_ = {};
   unreliable_ = {};
   for (std::size_t count = std::exchange(has_some_for_viewers_, false) ? reliable_.size() : 0; count > 0; --count) {
     if (Message message = reliable_.pop(); !message.entity.id) reliable_.push(std::move(message));

@@ -20,16 +20,20 @@ class EventSender {
   void write_reliable(replication::ReplicationState& state, bool is_resyncing);
   /// Sends unreliable ones until the allowance is down to `reserve`.
   void send_unreliable(const replication::ReplicationState& state, wire::ItemWriter& writer, std::ptrdiff_t reserve);
+  /// In a tick with no snapshot: keeps for the next one the unreliable ones that are for this client as of now.
+  void hold_unreliable(const replication::ReplicationState& state);
   /// Drops the unreliable ones that found no room, and for a client that has no view yet, those for an entity's
   /// viewers.
-  void end_tick();
+  void end_tick(bool had_snapshot);
 
   /// No more state will be sent, so messages wait for none. A redirect does the same.
   void leave() { is_leaving_ = true; }
   bool is_leaving() const { return is_leaving_; }
   /// In the stream, after the last thing that the client needs to handle its messages.
   std::uint64_t last_mark() const { return std::max(codec_.last_mark(), release_mark_); }
-  bool settled() const { return reliable_.empty() && unreliable_.empty() && !redirect_ && awaited_.empty(); }
+  bool settled() const {
+    return reliable_.empty() && unreliable_.empty() && held_.empty() && !redirect_ && awaited_.empty();
+  }
   std::size_t queued_bytes() const { return reliable_.bytes() + awaited_.size() * sizeof(awaited_.front()); }
 
  private:
@@ -40,6 +44,7 @@ class EventSender {
   messaging::StreamWriter& stream_;
   messaging::MessageCodec& codec_;
   messaging::MessageQueue reliable_, unreliable_;
+  messaging::MessageQueue held_;  // Unreliable ones of earlier ticks.
   bool has_some_for_viewers_ = false;
   std::optional<messaging::Message> redirect_;      // It goes last, since the client reads nothing after it.
   std::list<std::pair<Tick, wire::Life>> awaited_;  // By messages that the client may hold. No ID means its whole view.

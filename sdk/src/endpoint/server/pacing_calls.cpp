@@ -15,6 +15,32 @@ Status PacingCalls::set_budget(ClientId client, std::uint32_t bytes_per_second) 
   return {};
 }
 
+Status PacingCalls::set_send_rate(ClientId client, int snapshots_per_second) {
+  const Result<ClientEntry*> found = sessions_.get(client);
+  if (!found) return logger_.fail(found.error().code, found.error().message);
+  if (snapshots_per_second < 0 || snapshots_per_second > shared_.options.tick_rate) {
+    return logger_.fail(ErrorCode::invalid_argument, "a send rate must lie between 0 and the tick rate, not " +
+                                                         std::to_string(snapshots_per_second));
+  }
+  (*found)->session.set_send_rate(snapshots_per_second);
+  has_own_send_rates_ = true;
+  return {};
+}
+
+Shown PacingCalls::shown(ClientId client, EntityId entity, double moment) const {
+  const ClientEntry* found = longest_lookback() != 0 ? sessions_.find(client) : nullptr;
+  const Tick now = shared_.history.now();
+  const bool is_past = moment <= static_cast<double>(now);
+  if (found == nullptr || !found->session.rates().is_following() || !is_past) return {moment};
+  return found->session.rates().shown(entity, moment, now);
+}
+
+// A second of extra delay, and one more back to an update that arrived.
+Tick PacingCalls::longest_lookback() const {
+  const bool skips_ticks = has_own_send_rates_ || shared_.options.send_rate != 0 || rules_.has_had_intervals();
+  return skips_ticks ? 2 * static_cast<Tick>(shared_.options.tick_rate) : 0;
+}
+
 Status PacingCalls::check_importance(float importance) const {
   if (importance >= 1e-6F && importance <= 1e6F) return {};
   return logger_.fail(ErrorCode::invalid_argument,

@@ -26,6 +26,7 @@ class Server::Impl {
     constexpr std::int64_t huge = std::int64_t{1} << 40;
     return endpoint::OptionsCheck("ServerOptions")
         .range("tick_rate", options.tick_rate, 1, max_tick_rate)
+        .range("send_rate", options.send_rate, 0, options.tick_rate)
         .range("bytes_per_second", options.bytes_per_second, endpoint::least_bytes_per_second, huge)
         .range("max_message_bytes", static_cast<std::int64_t>(options.max_message_bytes), endpoint::least_message_bytes,
                huge)
@@ -58,8 +59,10 @@ class Server::Impl {
     sessions.respond();
   }
 
+  double tick_seconds() const { return shared.time_scale / std::max(options.tick_rate, 1); }
+
   void tick() {
-    entities.update(1.0 / std::max(options.tick_rate, 1));
+    if (shared.time_scale > 0) entities.update(tick_seconds());
     const ChangeSet& changes = Access::finish_tick(entities);
     const Access::Freeze freeze(entities);
     replicator.tick(changes);
@@ -110,6 +113,18 @@ void Server::tick() {
 
 Tick Server::current_tick() const { return impl_->shared.history.now(); }
 int Server::tick_rate() const { return impl_->options.tick_rate; }
+double Server::time_scale() const { return impl_->shared.time_scale; }
+double Server::tick_seconds() const { return impl_->tick_seconds(); }
+
+Status Server::set_time_scale(double scale) {
+  if (!endpoint::is_time_scale(scale)) {
+    return impl_->logger.fail(ErrorCode::invalid_argument,
+                              "a time scale must lie between 0 and 100, not " + std::to_string(scale));
+  }
+  impl_->shared.time_scale = scale;
+  return {};
+}
+
 const ChangeSet& Server::changes() const { return Access::last_changes(impl_->entities); }
 
 Subscription Server::on_ticked(std::function<void(const ChangeSet&)> callback) {

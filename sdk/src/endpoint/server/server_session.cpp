@@ -8,6 +8,13 @@ ServerSession::ServerSession(ClientId id, SharedState& shared)
     : shared_(shared), rule_set_(shared.interest.rules()), rules_(id, state_) {
   shared.interest.add_client(rules_);
   set_budget(shared.options.bytes_per_second);
+  set_send_rate(shared.options.send_rate);
+}
+
+void ServerSession::set_send_rate(int snapshots_per_second) {
+  const auto tick_rate = static_cast<std::uint64_t>(shared_.options.tick_rate);
+  sender_.rates().schedule = {tick_rate,
+                              snapshots_per_second != 0 ? static_cast<std::uint64_t>(snapshots_per_second) : tick_rate};
 }
 
 void ServerSession::attach(transport::Peer peer, std::size_t packet_size) {
@@ -62,6 +69,7 @@ void ServerSession::read_entry(std::string_view entry) {
   const Topic topic = read_topic(in);
   if (topic == Topic::names) return codec_.read_names(in);
   if (topic == Topic::message) return read_command(in, Delivery::reliable);
+  if (topic == Topic::follow) return sender_.rates().start_following(in.read_varint());
   if (topic == Topic::goodbye) {
     said_goodbye_ = true;
     return;
@@ -127,10 +135,28 @@ void ServerSession::work(Time now, Quota quota, Worker& worker) {
     rider_links_.update(shared_.interest.hierarchy(), shared_.interest.update_of(rules_), state_, sender_);
   }
   if (peer_) channel_->expire(now, sender_);
-  if (has_started() && peer_) announce(worker);
+  const bool has_snapshot = rates().schedule.sends_at(shared_.history.now());
+  if (has_snapshot && peer_) announce_timing();
+  if (has_snapshot && has_started() && peer_) announce(worker);
   if (has_started()) events_.write_reliable(state_, resynced_at_ != 0 && !synced_);
-  if (peer_) send(now, quota.per_client_spawns, worker);
-  events_.end_tick();
+  if (has_snapshot && peer_) send(now, quota.per_client_spawns, worker);
+  if (!has_snapshot && has_started()) events_.hold_unreliable(state_);
+  events_.end_tick(has_snapshot);
+}
+
+void ServerSession::announce_timing() {
+  constexpr std::size_t most_per_entry = 16;  // That fits the least max_message_bytes.
+  messaging::StreamWriter& stream = channel_->outgoing();
+  if (const Timing timing{rates().schedule.send_rate, shared_.time_scale}; std::exchange(timing_, timing) != timing)
+    stream.write(compose(Topic::timing, [&](auto& out) { out(timing.send_rate, timing.time_scale); }));
+  if (!rates().is_following()) return;
+  const replication::ClientRates::News news = sender_.rates().review(state_, shared_.pacing, rules_);
+  for (std::span rest(news); !rest.empty(); rest = rest.subspan(std::min(rest.size(), most_per_entry))) {
+    stream.write(compose(Topic::rates, [&](auto& out) {
+      for (const auto& [id, rate] : rest.first(std::min(rest.size(), most_per_entry)))
+        out(id.value(), rate.interval, rate.since, rate.old_delay, rate.delay);
+    }));
+  }
 }
 
 // Tells the client of new properties, types and codes, and that its first view is complete.
@@ -158,15 +184,16 @@ void ServerSession::announce(Worker& worker) {
 
 void ServerSession::send(Time now, std::size_t per_client_spawns, Worker& worker) {
   const ServerOptions& options = shared_.options;
-  // What a tick overdraws is paid back, and a little of what it leaves is kept.
-  credit_ = std::min(credit_, std::max<std::ptrdiff_t>(bytes_per_tick_ / 4, 2 * messaging::packet_overhead)) +
-            bytes_per_tick_;
+  const Tick ticks = rates().schedule.next_from(shared_.history.now() + 1) - shared_.history.now();  // To the next.
+  const std::ptrdiff_t earned = bytes_per_tick_ * static_cast<std::ptrdiff_t>(ticks);
+  // What a snapshot overdraws is paid back, and a little of what it leaves is kept.
+  credit_ = std::min(credit_, std::max<std::ptrdiff_t>(earned / 4, 2 * messaging::packet_overhead)) + earned;
   // A small debt is paid back over several ticks, because a blank tick would hold up what the client owns.
   const bool owes_little = credit_ > -bytes_per_tick_ * options.tick_rate / 4;
-  const std::ptrdiff_t budget = owes_little ? std::max(credit_, bytes_per_tick_ / 4) : credit_;
+  const std::ptrdiff_t budget = owes_little ? std::max(credit_, earned / 4) : credit_;
   const messaging::PacketWriter::Send send = [&](std::string_view packet) { worker.packets.push(*peer_, packet); };
   messaging::PacketWriter writer(
-      *channel_, {now, Time(1'000'000 / options.tick_rate), budget, shared_.history.now(), epoch_}, send);
+      *channel_, {now, Time(1'000'000 * ticks / options.tick_rate), budget, shared_.history.now(), epoch_}, send);
   const messaging::StreamWriter& stream = channel_->outgoing();
   const bool has_room = writer.allowance() > 0;
 
@@ -179,7 +206,7 @@ void ServerSession::send(Time now, std::size_t per_client_spawns, Worker& worker
                   has_room, stream.has_delivered(catalog_mark_)});
   }
   if (has_started()) events_.send_unreliable(state_, writer, 0);
-  if (has_room && deferred_told_ != sender_.updates_deferred()) tell_deferred(writer);
+  if (has_room && deferred_told_ != sender_.updates_deferred()) tell_deferred(writer, ticks);
   if (has_room && shared_.history.now() >= next_heartbeat_) {
     next_heartbeat_ = shared_.history.now() + options.tick_rate;
     writer.add_heartbeat();
@@ -191,9 +218,10 @@ void ServerSession::send(Time now, std::size_t per_client_spawns, Worker& worker
 }
 
 // So that a client can tell a tight budget from loss. A few times a second will do.
-void ServerSession::tell_deferred(messaging::PacketWriter& writer) {
+void ServerSession::tell_deferred(messaging::PacketWriter& writer, Tick ticks) {
   constexpr std::size_t most_bytes = 11;
-  if (shared_.history.now() % (shared_.options.tick_rate / 4 + 1) != 0 || writer.room() < most_bytes) return;
+  if ((shared_.history.now() + ticks - 1) % (shared_.options.tick_rate / 4 + 1) >= ticks || writer.room() < most_bytes)
+    return;
   std::string item(1, static_cast<char>(wire::first_byte_of(wire::ItemKind::deferred)));
   OutputArchive(item).write_varint(deferred_told_ = sender_.updates_deferred());
   writer.add(item, 0);
@@ -208,6 +236,7 @@ ClientStats ServerSession::stats() const {
   stats.updates_deferred = sender_.updates_deferred();
   stats.desyncs = desyncs_;
   stats.resumes = resumes_;
+  stats.send_rate = static_cast<int>(rates().schedule.send_rate);
   return stats;
 }
 

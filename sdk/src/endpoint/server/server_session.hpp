@@ -59,6 +59,9 @@ class ServerSession {
   void prefetch_tables() const;
 
   void set_budget(std::uint32_t bytes_per_second) { bytes_per_tick_ = bytes_per_second / shared_.options.tick_rate; }
+  /// 0 is one a tick.
+  void set_send_rate(int snapshots_per_second);
+  const replication::ClientRates& rates() const { return sender_.rates(); }
   bool settled() const;
   /// Packets carry the low bits of their tick, which say too little to a client that has missed this many.
   bool has_lost_count() const {
@@ -71,8 +74,9 @@ class ServerSession {
   void read_entry(std::string_view entry);
   void read_command(InputArchive& in, Delivery delivery);
   void announce(Worker& worker);
+  void announce_timing();
   void send(Time now, std::size_t per_client_spawns, Worker& worker);
-  void tell_deferred(messaging::PacketWriter& writer);
+  void tell_deferred(messaging::PacketWriter& writer, Tick ticks);
 
   const SharedState& shared_;
   replication::RuleSet& rule_set_;
@@ -99,6 +103,7 @@ class ServerSession {
   std::uint64_t resumes_ = 0, desyncs_ = 0;
 
   // What it has been told over the stream. A mark is where that ends in the stream.
+  Timing timing_{static_cast<std::uint64_t>(shared_.options.tick_rate)};
   wire::Catalog::Size catalog_;
   std::uint64_t first_catalog_mark_ = 0, catalog_mark_ = 0;
   std::shared_ptr<const wire::Codebook> book_ = shared_.first_book;

@@ -17,6 +17,7 @@ struct SharedState {
   replication::SnapshotHistory history;
   replication::InterestManager interest;
   replication::PacingRules pacing;
+  double time_scale = 1;
   wire::Learner learner;
   const std::shared_ptr<const wire::Codebook> first_book = learner.book();  ///< Every client starts with it.
 };

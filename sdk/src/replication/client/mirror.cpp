@@ -31,6 +31,7 @@ Mirror::Mirror(EntityManager& entities, bool adopts_schema, Limits limits, bool 
 void Mirror::begin_poll() {
   work_left_ = work_per_poll;
   removed_bytes_ = 0;
+  removal_ticks_.clear();
 }
 
 void Mirror::require_memory(std::size_t more) {
@@ -116,6 +117,11 @@ Tick Mirror::tick_of(EntityId id) const {
   return replica != nullptr ? replica->as_of : 0;
 }
 
+Tick Mirror::removal_tick(const Entity& entity) const {
+  const auto found = removal_ticks_.find(&entity);
+  return found != removal_ticks_.end() ? found->second : 0;
+}
+
 wire::Life Mirror::life_of(EntityId id) const {
   const Replica* replica = find_replica(id);
   return {id, replica != nullptr ? replica->born : wire::Life::any};
@@ -135,8 +141,8 @@ bool Mirror::apply_record(Tick tick) {
   const Tick as_of = life.born == known.born ? known.tick : 0;
   if (entity != nullptr && as_of == 0) {
     // A new life ends the old one, whose removal may have been lost.
-    if (known.tick != 0) remove(*std::exchange(entity, nullptr), Removal::destroyed);
-    if (known.tick == 0 && has_another_type(*entity)) remove(*std::exchange(entity, nullptr), Removal::left_view);
+    if (known.tick != 0) remove(*std::exchange(entity, nullptr), Removal::destroyed, tick);
+    if (known.tick == 0 && has_another_type(*entity)) remove(*std::exchange(entity, nullptr), Removal::left_view, tick);
   }
   if (tick > as_of) {
     if (entity != nullptr && !afford_edits(*entity)) return false;
@@ -156,7 +162,8 @@ bool Mirror::apply_record(Tick tick) {
 }
 
 bool Mirror::add_tombstone(Entity* entity, Tick tick) {
-  if (entity != nullptr) remove(*entity, header_.kind == ItemKind::left ? Removal::left_view : Removal::destroyed);
+  if (entity != nullptr)
+    remove(*entity, header_.kind == ItemKind::left ? Removal::left_view : Removal::destroyed, tick);
   // With no room to remember it, the server must say it again.
   if (tombstones_by_age_.size() >= limits_.max_entities + most_spare_tombstones) return false;
   tombstones_[header_.life.id] = {header_.life.born, tick};
@@ -310,7 +317,8 @@ void Mirror::reshape(Entity& entity) {
   require(Access::reshape(entity, values_), "a value does not fit the schema");
 }
 
-void Mirror::remove(Entity& entity, Removal removal) {
+void Mirror::remove(Entity& entity, Removal removal, Tick tick) {
+  if (bindings_.updated != nullptr) removal_ticks_[&entity] = tick;
   bindings_.unbind(entity);
   assert(replica_count_ > 0 && replica_bytes_ >= replicas_[Access::slot(entity)].bytes);
   --replica_count_;
@@ -321,7 +329,8 @@ void Mirror::remove(Entity& entity, Removal removal) {
 
 void Mirror::remove_older_than(Tick tick) {
   for (Entity& entity : entities_) {
-    if (entity.is_replica() && replicas_[Access::slot(entity)].as_of < tick) remove(entity, Removal::left_view);
+    if (entity.is_replica() && replicas_[Access::slot(entity)].as_of < tick)
+      remove(entity, Removal::left_view, newest());
   }
   work_left_ -= static_cast<std::int64_t>(replica_count_);
   std::erase_if(reassemblies_, [&](const auto& entry) {

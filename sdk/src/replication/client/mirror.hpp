@@ -29,6 +29,8 @@ class Mirror {
   Tick newest() const { return bindings_.newest(); }
   /// The tick of a replica's state; 0 if there is no such replica.
   Tick tick_of(EntityId id) const;
+  /// Of a replica that was removed since begin_poll(), while updates are listed; otherwise 0.
+  Tick removal_tick(const Entity& entity) const;
   /// `born` is Life::any if there is no such replica.
   wire::Life life_of(EntityId id) const;
   /// Whether it knows of that life as of `tick` or later, present or not, or of a later life.
@@ -92,7 +94,7 @@ class Mirror {
   bool afford_edits(const Entity& entity);
   void reshape(Entity& entity);
   std::size_t weigh_changed(const Entity& entity) const;
-  void remove(Entity& entity, Removal removal);
+  void remove(Entity& entity, Removal removal, Tick tick);
   bool apply_fragment(const wire::Fragment& fragment, Tick tick);
   void drop_reassemblies(wire::Life life, Tick until, bool earlier_lives_too);
   void check(const wire::Check& check, Tick tick);
@@ -105,6 +107,7 @@ class Mirror {
   std::size_t replica_count_ = 0;
   std::map<EntityId, News> tombstones_;  // Of removed entities, while an older packet could still come.
   std::deque<std::pair<Tick, EntityId>> tombstones_by_age_;
+  std::map<const Entity*, Tick> removal_ticks_;
   std::map<wire::Life, Reassembly> reassemblies_;
   std::size_t replica_bytes_ = 0, reassembly_bytes_ = 0;
   std::size_t schema_bytes_ = 0;

@@ -29,6 +29,7 @@ void PacingRules::set_interval_beyond(float distance, unsigned ticks) {
 void PacingRules::review_intervals() {
   has_intervals_ =
       !bands_.empty() || std::ranges::any_of(types_, [](const TypeRules& rules) { return rules.interval > 1U; });
+  has_had_intervals_ |= has_intervals_;
 }
 
 void PacingRules::forget_destroyed(const ChangeSet& changes) {

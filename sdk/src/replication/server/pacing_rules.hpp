@@ -30,6 +30,7 @@ class PacingRules {
   void forget_destroyed(const ChangeSet& changes);
 
   bool has_intervals() const { return has_intervals_; }
+  bool has_had_intervals() const { return has_had_intervals_; }
   unsigned interval(const RecordSource& source, const ClientInterest& client) const;
   float importance(const RecordSource& source, const ClientInterest& client) const;
 
@@ -49,7 +50,7 @@ class PacingRules {
   T inherited(const Entity& entity, std::optional<T> TypeRules::*rule) const;
   void review_intervals();
 
-  bool has_intervals_ = false;
+  bool has_intervals_ = false, has_had_intervals_ = false;
   std::vector<TypeRules> types_;
   std::vector<Band> bands_;
   SlotMap<float> importance_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replication/server/client_rates.hpp"
 #include "replication/server/pacing_rules.hpp"
 #include "replication/server/replication_state.hpp"
 
@@ -13,15 +14,15 @@ class Scheduler {
   bool has_intervals() const { return rules_.has_intervals(); }
 
   /// Picks about `most` due entities that the client has, and any that it owns and lacks. Gives how many must wait.
-  std::size_t choose(ReplicationState& state, const ClientInterest& client, std::size_t most, Tick now);
+  std::size_t choose(ReplicationState& state, const ClientInterest& client, const ClientRates& rates, std::size_t most);
   /// The same, but only of what the client owns. Gives how many it picked of those that the client has.
   std::size_t choose_owned(const ReplicationState& state, const ClientInterest& client, std::size_t most);
   IndexMask chosen(IndexSpace space, std::size_t page) const { return chosen_[static_cast<std::size_t>(space)][page]; }
 
  private:
   IndexMask& chosen_in(IndexSpace space, std::size_t page) { return chosen_[static_cast<std::size_t>(space)][page]; }
-  void add_candidates(ReplicationState& state, const ClientInterest& client, IndexSpace space, std::size_t page,
-                      Tick now);
+  void add_candidates(ReplicationState& state, const ClientInterest& client, const ClientRates& rates, IndexSpace space,
+                      std::size_t page);
 
   const PacingRules& rules_;
   std::array<std::vector<IndexMask>, 2> chosen_;

@@ -36,8 +36,33 @@ SnapshotSender::Backlog SnapshotSender::count_backlog() const {
 
 void SnapshotSender::send(const Params& params) {
   const std::uint64_t deferred = updates_deferred_;
+  if (rates_.is_following()) repeat_records();
   groups_.empty() ? send_singly(params) : send_with_groups(params);
   was_short_of_room_ = updates_deferred_ != deferred;
+}
+
+// A loss is noticed only after a round trip, which is too late for a client that interpolates. So a record that no
+// later change may replace, such as a removal, goes into two snapshots.
+void SnapshotSender::repeat_records() {
+  repeated_.swap(to_repeat_);
+  to_repeat_.clear();
+  if (was_short_of_room_) return;
+  for (const InFlight::Page& page : repeated_) {
+    BaselineTable& baselines = state_.baselines(page.space);
+    if (page.number < baselines.pages())
+      baselines.lost(page.number, page.indexes & baselines.page(page.number).members);
+  }
+}
+
+void SnapshotSender::note_records(const InFlight::Page& page) {
+  constexpr std::size_t most_pages = 16, most_of_a_page = 8;  // More are a burst, which is not worth doubling.
+  note_sent(page);
+  if (!rates_.is_following() || to_repeat_.size() == most_pages || count_of(page.indexes) > most_of_a_page) return;
+  IndexMask fresh = page.indexes;
+  for (const InFlight::Page& last : repeated_) {
+    if (last.space == page.space && last.number == page.number) fresh &= ~last.indexes;
+  }
+  if (fresh != 0) to_repeat_.push_back({page.space, page.number, fresh, 0});
 }
 
 void SnapshotSender::send_singly(const Params& params) {
@@ -75,7 +100,7 @@ void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, 
     const float share = std::min(1.0F, static_cast<float>(room) / std::max(wanted, 1.0F));
     const auto fits = static_cast<std::size_t>(static_cast<float>(changes) * share);
     const std::size_t most = share < 1 ? std::max<std::size_t>(fits, params.in_debt ? 0 : 1) : SIZE_MAX;
-    updates_deferred_ += params.scheduler.choose(state_, params.client, most, now());
+    updates_deferred_ += params.scheduler.choose(state_, params.client, rates_, most);
   }
   std::size_t cut_off = 0;
   for (const IndexSpace space : spaces) {
@@ -146,7 +171,7 @@ void SnapshotSender::send_records(const Params& params, IndexSpace space, std::s
     const auto last = std::upper_bound(next, records.ends.end(), start + room);
     const IndexMask part = last == records.ends.end() ? rest : lowest(rest, last - next);
     params.writer.add(std::string_view(records.bytes).substr(start, last[-1] - start), 1);
-    note_sent({space, static_cast<std::uint32_t>(page), part, part & records.with_tuples});
+    note_records({space, static_cast<std::uint32_t>(page), part, part & records.with_tuples});
     rest &= ~part;
     start = last[-1];
     next = last;
@@ -212,12 +237,14 @@ void SnapshotSender::send_fragments(const Params& params, std::ptrdiff_t reserve
 
 void SnapshotSender::note_sent(const InFlight::Page& page) {
   state_.baselines(page.space).sent(page.number, page.indexes);
+  rates_.sent(now());
   in_flight_.add(page);
 }
 
 void SnapshotSender::delivered(const wire::SentItems& sent_items) {
   acknowledged_ = std::max(acknowledged_, sent_items.tick);
   if (sent_items.first == sent_items.end) return;
+  rates_.delivered(sent_items.tick);
   age_ = static_cast<unsigned>(std::min<Tick>(now() - sent_items.tick + 1, history_ticks));
   in_flight_.read(
       sent_items, [&](const InFlight::Page& page) { acknowledge(page, sent_items.tick); },

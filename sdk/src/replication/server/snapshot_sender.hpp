@@ -15,6 +15,9 @@ class SnapshotSender final : public wire::DeliveryListener {
  public:
   explicit SnapshotSender(ReplicationState& state) : state_(state) {}
 
+  ClientRates& rates() { return rates_; }
+  const ClientRates& rates() const { return rates_; }
+
   /// What one send() works with.
   struct Params {
     wire::ItemWriter& writer;
@@ -85,6 +88,8 @@ class SnapshotSender final : public wire::DeliveryListener {
   void send_absent(const Params& params, std::ptrdiff_t reserve);
   void send_waiting(const Params& params);
   void send_fragments(const Params& params, std::ptrdiff_t reserve);
+  void repeat_records();
+  void note_records(const InFlight::Page& page);
   void note_sent(const InFlight::Page& page);
   void acknowledge(const InFlight::Page& page, Tick tick);
   void acknowledge(const InFlight::Fragment& fragment);
@@ -102,6 +107,8 @@ class SnapshotSender final : public wire::DeliveryListener {
   std::size_t spawns_left_ = 0;
   std::size_t absent_cursor_ = 0;
   std::ptrdiff_t overdraft_ = 0;  // What fits is a guess, so a very wrong one is cut short at this allowance.
+  std::vector<InFlight::Page> to_repeat_, repeated_;  // Records of this snapshot, and of the last.
+  ClientRates rates_;
   Transfers transfers_;
   AtomicGroups groups_;
 };

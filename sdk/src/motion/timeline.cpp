@@ -1,0 +1,87 @@
+#include "motion/timeline.hpp"
+
+#include <algorithm>
+
+#include "base/scope_exit.hpp"
+#include "model/access.hpp"
+
+namespace tandem::motion {
+
+void Timeline::add_spawn(const Entity& entity, Tick tick) {
+  std::list<Life>& lives = lives_[entity.id()];
+  if (!lives.empty()) tick = std::max(tick, lives.back().tick);
+  lives.push_back({&entity, false, tick});
+  pending_.push_back({Pending::Kind::spawn, tick, entity.id()});
+}
+
+const Entity& Timeline::add_removal(const Entity& entity, Removal removal, Tick tick) {
+  std::list<Life>& lives = lives_[entity.id()];
+  if (lives.empty()) lives.push_back({&entity, true});
+  Life& life = lives.back();
+  life.copy = std::make_shared<detail::Access::Remains>(entity, 0);
+  life.entity = life.copy.get();
+  life.tick = std::max(life.tick, tick);
+  pending_.push_back({Pending::Kind::removal, life.tick, entity.id(), removal});
+  return *life.entity;
+}
+
+void Timeline::add_event(Tick tick, std::string_view name, const Row& values, EntityId subject) {
+  if (const auto found = handlers.find(name); found != handlers.end())
+    pending_.push_back({Pending::Kind::event, tick, subject, Removal::destroyed, &found->second, values});
+}
+
+void Timeline::skip() {
+  for (Pending& pending : pending_) pending.tick = 0;
+  for (auto& [id, lives] : lives_) {
+    for (Life& life : lives) life.tick = 0;
+  }
+}
+
+void Timeline::show(const InterpolationSource& source) {
+  std::list<Pending> fresh;
+  for (auto next = pending_.begin(); next != pending_.end();) {
+    const auto each = next++;
+    if (each->tick == 0 || source.moment_of(each->id) >= static_cast<Moment>(each->tick))
+      fresh.splice(fresh.end(), pending_, each);
+  }
+  fresh.sort([](const Pending& a, const Pending& b) { return a.tick < b.tick; });
+  due_.splice(due_.end(), fresh);
+  while (!due_.empty()) {
+    const Pending pending = std::move(due_.front());
+    due_.pop_front();
+    run(pending);
+  }
+}
+
+void Timeline::run(const Pending& pending) {
+  if (pending.kind == Pending::Kind::event) return (*pending.handlers)(pending.values, pending.id);
+  std::list<Life>& lives = lives_.at(pending.id);
+  lives.front().has_spawned = true;
+  const Life life = lives.front();
+  if (pending.kind == Pending::Kind::removal || !life.copy) lives.pop_front();
+  if (lives.empty()) lives_.erase(pending.id);
+  if (pending.kind == Pending::Kind::spawn) return created(*life.entity);
+  const detail::ScopeExit done([&] { released(*life.entity); });
+  destroyed(*life.entity, pending.removal);
+}
+
+const Entity* Timeline::find(EntityId id, const EntityManager& mirror) const {
+  const auto found = lives_.find(id);
+  if (found == lives_.end()) return mirror.find(id);
+  const Life& life = found->second.front();
+  return life.has_spawned ? life.entity : nullptr;
+}
+
+std::vector<const Entity*> Timeline::entities(const EntityManager& mirror) const {
+  std::vector<const Entity*> shown;
+  shown.reserve(mirror.size());
+  for (const Entity& entity : mirror) {
+    if (!lives_.contains(entity.id())) shown.push_back(&entity);
+  }
+  for (const auto& [id, lives] : lives_) {
+    if (lives.front().has_spawned) shown.push_back(lives.front().entity);
+  }
+  return shown;
+}
+
+}  // namespace tandem::motion
