@@ -62,6 +62,7 @@ void PropertyHistory::append(const Entity& entity, SampleBuffer& buffer, Sample 
 void PropertyHistory::forget_samples() {
   for (const SampleBuffer& buffer : buffers) entries_[buffer.slot].buffer = resting;
   buffers.clear();
+  horizon_ = 0;  // Time may have gone back.
 }
 
 const SampleBuffer* PropertyHistory::buffer_of(const Entity& entity) const {
