@@ -23,6 +23,7 @@ tandem_example(visibility)
 tandem_example(messages)
 tandem_example(motion)
 tandem_example(recording)
+tandem_example(kill_cam)
 tandem_example(own_transport)
 tandem_example(attachment)
 

@@ -1,37 +1,6 @@
-#include "recording/studio.hpp"
+#include "recording/track.hpp"
 
 namespace tandem::test {
-namespace {
-
-using Seconds = std::chrono::duration<double>;
-
-/// A studio whose entities run along x at one speed, whatever the tick rate.
-struct Track : Studio {
-  static constexpr float speed = 20;
-
-  /// The clients poll twice a tick.
-  void run(double seconds) {
-    const auto half_tick = std::chrono::nanoseconds(500ms) / server->tick_rate();
-    for (auto left = std::lround(seconds * server->tick_rate()); left > 0; --left) {
-      server->poll();
-      for (Entity& runner : world()) runner.set(position, Vec3{x_at(static_cast<double>(server->current_tick() + 1))});
-      server->tick();
-      for (int half = 0; half < 2; ++half) {
-        network.advance(half_tick);
-        for (Player& player : players) player.poll();
-      }
-    }
-  }
-  float x_at(double tick) const { return speed * static_cast<float>(tick / server->tick_rate()); }
-
-  double speed_over(Replay& replay, Seconds time) const {
-    const float from = replay.entities().begin()->get(position).x;
-    REQUIRE(replay.advance(time));
-    return (replay.entities().begin()->get(position).x - from) / time.count();
-  }
-};
-
-}  // namespace
 
 TEST_CASE_FIXTURE(Track, "a client's recording keeps the game's speed across servers of different tick rates") {
   Player& player = join();

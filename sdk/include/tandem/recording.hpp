@@ -116,7 +116,7 @@ class Replay {
   ClientMessages& messages();
 
   /// For `Interpolation(replay)`, which shows the replay's time to a fraction of a tick. From then on the mirror is
-  /// half a second ahead of tick(), as a client's is ahead of what it draws.
+  /// ahead of tick(), as in play: by one tick, or by half a second in a client's recording.
   operator InterpolationSource&();
 
  private:

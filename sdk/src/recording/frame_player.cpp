@@ -14,6 +14,7 @@ Status FramePlayer::jump(FileReader& file, Tick target, Tick reread_from) {
     mirror_.emplace(entities_, adopts_schema_,
                     replication::Mirror::Limits{options_.max_entities, options_.max_entity_bytes}, true);
     mirror_->list_updated_in(&updated_slots_);
+    ticks_by_slot_.clear();
     file.go_to(point.offset);
     is_fresh_ = in_first_key_ = true;
     epoch_ = 0;
@@ -85,20 +86,32 @@ void FramePlayer::read_news(InputArchive& in, bool is_needed) {
 void FramePlayer::note_ticks() {
   ticks_by_slot_.resize(detail::Access::slots(entities_).size());
   if (notes_.lists_all_updates && !in_first_key_) updated_slots_.clear();
-  for (const std::uint32_t slot : updated_slots_) ticks_by_slot_[slot] = frame_.tick;
+  for (const std::uint32_t slot : updated_slots_) add_update(slot, frame_.tick);
   if (frame_.starts_key) intervals_.clear();
   for (const auto& [id, tick, interval] : notes_.updates) {
     const Entity* entity = entities_.find(id);
     if (entity == nullptr || !entity->is_replica()) continue;
-    ticks_by_slot_[entity->slot()] = tick;
+    add_update(entity->slot(), tick);
+    updated_slots_.push_back(entity->slot());
     if (interval != interval_of(id)) intervals_[id] = interval;
-    if (notes_.lists_all_updates) updated_slots_.push_back(entity->slot());
   }
 }
 
-Tick FramePlayer::tick_of(const Entity& entity) const {
-  if (entity.is_destroyed()) return tick_;
-  return entity.is_replica() && entity.slot() < ticks_by_slot_.size() ? ticks_by_slot_[entity.slot()] : 0;
+// A tick that is no later than the last one corrects it.
+void FramePlayer::add_update(std::uint32_t slot, Tick tick) {
+  Ticks& ticks = ticks_by_slot_[slot];
+  ticks = tick > ticks[0] ? Ticks{tick, ticks[0], ticks[1]} : Ticks{tick, ticks[1], ticks[2]};
+}
+
+FramePlayer::Ticks FramePlayer::ticks_of(const Entity& entity) const {
+  return entity.is_replica() && entity.slot() < ticks_by_slot_.size() ? ticks_by_slot_[entity.slot()] : Ticks{};
+}
+
+Tick FramePlayer::tick_of(const Entity& entity) const { return entity.is_destroyed() ? tick_ : ticks_of(entity)[0]; }
+
+Tick FramePlayer::previous_gap(const Entity& entity) const {
+  const Ticks ticks = ticks_of(entity);
+  return ticks[1] - std::min(ticks[2], ticks[1]);
 }
 
 Tick FramePlayer::interval_of(EntityId entity) const {
@@ -111,7 +124,7 @@ std::vector<EntityUpdate> FramePlayer::updates() const {
   updates.reserve(updated_slots_.size());
   for (const std::uint32_t slot : updated_slots_) {
     const Entity* entity = detail::Access::slots(entities_)[slot];
-    if (entity != nullptr && entity->is_replica()) updates.push_back({entity, ticks_by_slot_[slot]});
+    if (entity != nullptr && entity->is_replica()) updates.push_back({entity, ticks_by_slot_[slot][0]});
   }
   return updates;
 }

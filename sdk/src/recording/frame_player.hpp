@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <array>
+#include <unordered_map>
 
 #include <tandem/client.hpp>
 #include <tandem/recording.hpp>
@@ -32,14 +33,21 @@ class FramePlayer {
   Tick tick_of(const Entity& entity) const;
   /// The ticks between the updates that the recorded client got of it.
   Tick interval_of(EntityId entity) const;
+  /// The ticks between the two updates before its latest.
+  Tick previous_gap(const Entity& entity) const;
   /// The entities that the last frame had news of.
   std::vector<EntityUpdate> updates() const;
 
  private:
+  /// The ticks of an entity's last three updates, newest first.
+  using Ticks = std::array<Tick, 3>;
+
   Status play_frame(const FileReader& file, std::uint64_t offset);
   void apply();
   void read_news(InputArchive& in, bool is_needed);
   void note_ticks();
+  void add_update(std::uint32_t slot, Tick tick);
+  Ticks ticks_of(const Entity& entity) const;
   Status abandon(Status why);
 
   EntityManager& entities_;
@@ -54,8 +62,8 @@ class FramePlayer {
   Frame frame_;
   Notes notes_;
   std::vector<std::uint32_t> updated_slots_;
-  std::vector<Tick> ticks_by_slot_;
-  std::map<EntityId, Tick> intervals_;  // Those that have been other than 1 since the last key.
+  std::vector<Ticks> ticks_by_slot_;
+  std::unordered_map<EntityId, Tick> intervals_;  // Those that have been other than 1 since the last key.
   Status failure_;
 };
 

@@ -1,4 +1,5 @@
 #include <deque>
+#include <unordered_map>
 #include <variant>
 
 #include <tandem/client.hpp>
@@ -100,8 +101,10 @@ class Recorder::Impl {
     frame_writer_.emplace(world_copy_.emplace(client.entities()).history());
     const auto handle = client.handle();
     event_hook_ = client.messages().on_any([this, handle](std::string_view name, const Row& values, EntityId subject) {
-      if (follow_session(*handle))
-        notes_.events.push_back({handle->messages().tick() + tick_offset_, std::string(name), values, subject});
+      if (!follow_session(*handle)) return;
+      const Tick tick = handle->messages().tick();
+      notes_.events.push_back(
+          {tick + tick_offset_, std::string(name), values, subject, handle->snapshot_of(tick) - tick});
     });
     hook_ = client.on_polled([this, handle](std::span<const EntityUpdate> updates) { record(*handle, updates); });
   }
@@ -124,11 +127,20 @@ class Recorder::Impl {
     const Tick tick = client.server_tick() + tick_offset_;
     if (has_begun_ && tick == tick_ && !world_copy_->has_news() && notes_.events.empty()) return;
     notes_.lists_all_updates = frame_writer_->is_in_key(tick);
+    if (notes_.lists_all_updates) intervals_.clear();
     for (const EntityUpdate& update : updates) {
-      if (notes_.lists_all_updates || update.tick != client.server_tick())
-        notes_.updates.push_back({update.entity->id(), update.tick + tick_offset_});
+      const EntityId id = update.entity->id();
+      const Tick interval = client.interval_of(id);
+      if (note_interval(id, interval) || notes_.lists_all_updates || update.tick != client.server_tick())
+        notes_.updates.push_back({id, update.tick + tick_offset_, interval});
     }
     record(tick);
+  }
+
+  /// Whether the interval is news to a reader that began at the last key.
+  bool note_interval(EntityId id, Tick interval) {
+    if (interval == 1) return intervals_.erase(id) != 0;
+    return std::exchange(intervals_[id], interval) != interval;
   }
 
   void record(Tick tick) {
@@ -171,6 +183,7 @@ class Recorder::Impl {
   std::optional<recording::FrameWriter> frame_writer_;
   std::deque<recording::Notes::Event> unsent_;  // A server's events, until the tick with which they leave.
   recording::Notes notes_;                      // For the next frame.
+  std::unordered_map<EntityId, Tick> intervals_;
   int tick_rate_ = 0;
   std::uint64_t session_ = 0;
   Tick tick_offset_ = 0;

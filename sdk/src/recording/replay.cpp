@@ -88,6 +88,16 @@ class Replay::Impl final : public InterpolationSource {
   int tick_rate() const override { return file ? recording::label_at(file->index().labels, tick())->tick_rate : 0; }
   Moment moment() const override { return moment_; }
   std::uint64_t epoch() const override { return epoch_; }
+  Tick interval_of(EntityId entity) const override { return player_.interval_of(entity); }
+
+  // A server's recording lacks nothing. A client's may lack two snapshots in a row, or a slow frame's. And a client
+  // that does not interpolate is not told of long intervals, so an entity's own last gap counts too.
+  Tick longest_loss(EntityId id) const override {
+    const Entity* entity = mirror.find(id);
+    if (entity == nullptr || !is_of_client()) return 1;
+    const Tick slow_frame = static_cast<Tick>(tick_rate()) / 10;
+    return std::max(3 * interval_of(id) + slow_frame, std::min(2 * player_.previous_gap(*entity), margin()));
+  }
 
   EntityManager mirror;
   recording::ReplayMessages messages;
@@ -99,9 +109,12 @@ class Replay::Impl final : public InterpolationSource {
 
   static Error not_open() { return {ErrorCode::invalid_state, "the replay has no recording; open() one first"}; }
 
+  bool is_of_client() const { return file && file->index().labels.front().client; }
+
   /// How many ticks the mirror is kept ahead. Half a second spans the gaps in what a client was sent.
   Tick margin() const {
     if (!is_interpolated) return 0;
+    if (!is_of_client()) return 1;
     return static_cast<Tick>(std::ceil(recording::ticks_after(file->index().labels, target_, 1, 0.5)));
   }
 
