@@ -5,6 +5,7 @@
 #include <deque>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include <tandem/data/dump.hpp>
 
@@ -121,6 +122,13 @@ tandem::Status go_to(tandem::Replay& replay, tandem::Tick tick) {
   return tandem::Error{tandem::ErrorCode::out_of_range, fmt::format("the recording has no tick {}", tick)};
 }
 
+/// The window's Interpolation has the mirror read ahead, and a dump must be of the tick that was shown.
+tandem::Status reopen_at_its_tick(tandem::Replay& replay, const std::string& path) {
+  const tandem::Tick tick = std::exchange(replay, tandem::Replay()).tick();
+  const tandem::Status opened = replay.open(path);
+  return opened ? go_to(replay, tick) : opened;
+}
+
 int play_recording(const Options& options) {
   tandem::Replay replay;
   tandem::Status failure = replay.open(options.replay_file);
@@ -130,6 +138,7 @@ int play_recording(const Options& options) {
     const tandem::Status shown = show_replay(
         replay, options, [&] { return has_time_left(start, options); }, failure);
     if (!shown) return fail_for_window(shown.error());
+    if (failure) failure = reopen_at_its_tick(replay, options.replay_file);
   } else if (failure && (!options.tick || options.seconds)) {
     failure = play_through(replay, options.seconds);
   }

@@ -21,8 +21,13 @@ class ReplayWindow {
  public:
   ReplayWindow(const Screen& screen, tandem::Replay& replay, const Options& options, tandem::Status& failure)
       : screen_(screen), replay_(replay), options_(options), trouble_(failure), is_playing_(!options.tick) {
-    if (arena::is_arena(replay.schema())) game_.emplace(replay.schema());
+    if (arena::is_arena(replay.schema())) {
+      arena::follow(game_.emplace(replay.schema()), view_);
+      scene_.listen(*game_, view_, [](const arena::Fighter&) { return false; });
+    }
   }
+  ReplayWindow(const ReplayWindow&) = delete;
+  ReplayWindow& operator=(const ReplayWindow&) = delete;
 
   void play() {
     const std::int64_t skip = 5 * std::int64_t{replay_.tick_rate()};
@@ -35,7 +40,9 @@ class ReplayWindow {
     if (screen_.was_pressed(SDL_SCANCODE_END)) seek(replay_.last_tick());
     if (!is_playing_ || is_scrubbing_) return;
     // The step is capped, so that a slow frame does not give the next one even more to replay.
-    note(replay_.advance(std::chrono::duration<double>(std::min(ImGui::GetIO().DeltaTime, 0.1F) * speed_)));
+    const float seconds = std::min(ImGui::GetIO().DeltaTime, 0.1F) * speed_;
+    scene_.age_effects(seconds);
+    note(replay_.advance(std::chrono::duration<double>(seconds)));
     is_playing_ &= replay_.tick() != replay_.last_tick();
   }
 
@@ -57,7 +64,8 @@ class ReplayWindow {
     if (tick == replay_.tick()) return;
     note(replay_.seek(tick));
     arena_.forget();
-    scene_.fighters.clear();
+    scene_.effects.clear();
+    scene_.news.clear();
   }
 
   void move_by(std::int64_t ticks) {
@@ -69,22 +77,9 @@ class ReplayWindow {
     if (is_playing_ && replay_.tick() == replay_.last_tick()) seek(replay_.first_tick());
   }
 
-  /// A display has more frames than a recording has ticks, so fighters glide to where they are.
-  void read_scene() {
-    const arena::Scene shown = scene_;
-    scene_.read(*game_, replay_.entities());
-    const float ticks = ImGui::GetIO().DeltaTime * speed_ * static_cast<float>(replay_.tick_rate());
-    for (arena::Fighter& fighter : scene_.fighters) {
-      const arena::Fighter* before = shown.find(fighter.id);
-      if (before == nullptr || before->health <= 0 || !is_playing_) continue;
-      fighter.position =
-          arena::plus(fighter.position, arena::minus(before->position, fighter.position), std::exp(-ticks));
-    }
-  }
-
   tandem::EntityId self() const {
     for (const arena::Fighter& fighter : scene_.fighters) {
-      const tandem::Entity* entity = replay_.entities().find(fighter.id);
+      const tandem::Entity* entity = view_.find(fighter.id);
       if (entity != nullptr && entity->owner() && entity->owner() == replay_.recorded_by()) return fighter.id;
     }
     return {};
@@ -92,19 +87,19 @@ class ReplayWindow {
 
   void draw_stage() {
     const Panel panel("viewport", viewport_area(timeline_height), viewport_flags);
+    if (!game_) world_.follow(replay_.schema(), &view_);
+    view_.update();
     if (game_) {
-      read_scene();
+      scene_.read(*game_, view_);
       arena_.draw(scene_, self(), viewport_area());
     } else {
-      world_.follow(replay_.schema());
-      world_.draw(replay_.entities(), nullptr, replay_.recorded_by(), viewport_area(timeline_height));
+      world_.draw(replay_.entities(), &view_, replay_.recorded_by(), viewport_area(timeline_height));
     }
     if (!latest_) notice(viewport_area(timeline_height), "This part cannot be played", latest_.error().message);
   }
 
   std::string time_of(tandem::Tick tick) const {
-    const tandem::Tick tenths =
-        (std::max(tick, replay_.first_tick()) - replay_.first_tick()) * 10 / replay_.tick_rate();
+    const auto tenths = std::chrono::round<std::chrono::milliseconds>(replay_.time_of(tick)).count() / 100;
     return fmt::format("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10);
   }
 
@@ -166,6 +161,7 @@ class ReplayWindow {
   tandem::Status latest_;
   std::optional<arena::Game> game_;
   arena::Scene scene_;
+  tandem::Interpolation view_{replay_};
   ArenaView arena_;
   WorldView world_;
   bool is_playing_;

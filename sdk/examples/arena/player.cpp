@@ -4,9 +4,6 @@
 
 namespace arena {
 
-using tandem::Row;
-using tandem::value_in;
-
 Player::Player(tandem::Client& client, const Game& game, std::string name)
     : client_(client), game_(game), name_(std::move(name)) {
   follow(game, interpolation_);
@@ -22,30 +19,15 @@ void Player::listen() {
   if (client_.synced()) join();
   subscriptions_.emplace_back(client_.on_synced(join));
 
-  const auto on = [this](const tandem::Event<>& event, auto handler) {
-    subscriptions_.emplace_back(interpolation_.on(event, handler));
-  };
-  const auto text = [](const Row& row, std::string_view key) { return value_in<std::string>(row, key).value_or(""); };
-  on(game_.joined, [this, text](const Row& row) { tell(text(row, "name") + " joined"); });
-  on(game_.killed, [this, text](const Row& row) { tell(text(row, "killer") + " got " + text(row, "victim")); });
-  on(game_.blast, [this](const Row& row) {
-    scene_.effects.push_back({Effect::Kind::blast, {}, value_in<Vec2>(row, "at").value_or(Vec2{})});
-  });
-  on(game_.shot, [this](const Row& row, tandem::EntityId id) {
-    const Vec2 to = value_in<Vec2>(row, "to").value_or(Vec2{});
-    const Fighter* shooter = scene_.find(id);
-    if (shooter == nullptr) return;
-    if (shooter != self() || !predicts) scene_.effects.push_back({Effect::Kind::shot, shooter->position, to});
-    if (value_in<bool>(row, "hit") == true) scene_.effects.push_back({Effect::Kind::hit, shooter->position, to});
-  });
+  const auto is_predicted = [this](const Fighter& shooter) { return predicts && &shooter == self(); };
+  scene_.listen(game_, interpolation_, is_predicted);
 }
 
 void Player::update(const Input& input) {
   const float seconds =
       std::chrono::duration<float>(client_.now() - std::exchange(updated_at_, client_.now())).count() *
       static_cast<float>(client_.time_scale());
-  for (Effect& effect : scene_.effects) effect.age += seconds / (effect.kind == Effect::Kind::shot ? 0.15F : 0.4F);
-  std::erase_if(scene_.effects, [](const Effect& effect) { return effect.age >= 1; });
+  scene_.age_effects(seconds);
 
   // A click can be shorter than a tick, so it is held until one has taken it.
   held_ = {input.walk, input.aim, input.fire || held_.fire, input.dash || held_.dash};
@@ -87,12 +69,6 @@ void Player::use(std::string_view item) {
 
 const Fighter* Player::self() const {
   return prediction_.entity() != nullptr ? scene_.find(prediction_.entity()->id()) : nullptr;
-}
-
-void Player::tell(std::string line) {
-  constexpr std::size_t most_lines = 5;
-  if (scene_.news.size() == most_lines) scene_.news.erase(scene_.news.begin());
-  scene_.news.push_back(std::move(line));
 }
 
 }  // namespace arena

@@ -40,7 +40,6 @@ class Player {
   void listen();
   void place_self(const Input& input);
   void show_own_shot(const Fighter& shooter);
-  void tell(std::string line);
 
   tandem::Client& client_;
   const Game& game_;

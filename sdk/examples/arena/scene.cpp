@@ -5,6 +5,9 @@
 namespace arena {
 namespace {
 
+using tandem::Row;
+using tandem::value_in;
+
 template <class Get>
 void add(Scene& scene, const Game& game, const tandem::Entity& entity, Get get) {
   const Vec2 position = flat(get(game.position));
@@ -18,6 +21,12 @@ void add(Scene& scene, const Game& game, const tandem::Entity& entity, Get get) 
 
 void rank(std::vector<Fighter>& fighters) {
   std::ranges::sort(fighters, {}, [](const Fighter& each) { return std::pair(-std::int64_t{each.score}, each.id); });
+}
+
+void tell(std::vector<std::string>& news, std::string line) {
+  constexpr std::size_t most_lines = 5;
+  if (news.size() == most_lines) news.erase(news.begin());
+  news.push_back(std::move(line));
 }
 
 }  // namespace
@@ -40,6 +49,29 @@ void Scene::read(const Game& game, const tandem::Interpolation& view) {
   for (const tandem::Entity* entity : view.entities())
     add(*this, game, *entity, [&](auto key) { return view.get(*entity, key); });
   rank(fighters);
+}
+
+void Scene::listen(const Game& game, tandem::Interpolation& view,
+                   const std::function<bool(const Fighter&)>& is_predicted) {
+  const auto text = [](const Row& row, std::string_view key) { return value_in<std::string>(row, key).value_or(""); };
+  view.on(game.joined, [this, text](const Row& row) { tell(news, text(row, "name") + " joined"); });
+  view.on(game.killed,
+          [this, text](const Row& row) { tell(news, text(row, "killer") + " got " + text(row, "victim")); });
+  view.on(game.blast, [this](const Row& row) {
+    effects.push_back({Effect::Kind::blast, {}, value_in<Vec2>(row, "at").value_or(Vec2{})});
+  });
+  view.on(game.shot, [this, is_predicted](const Row& row, tandem::EntityId id) {
+    const Vec2 to = value_in<Vec2>(row, "to").value_or(Vec2{});
+    const Fighter* shooter = find(id);
+    if (shooter == nullptr) return;
+    if (!is_predicted(*shooter)) effects.push_back({Effect::Kind::shot, shooter->position, to});
+    if (value_in<bool>(row, "hit") == true) effects.push_back({Effect::Kind::hit, shooter->position, to});
+  });
+}
+
+void Scene::age_effects(float seconds) {
+  for (Effect& effect : effects) effect.age += seconds / (effect.kind == Effect::Kind::shot ? 0.15F : 0.4F);
+  std::erase_if(effects, [](const Effect& effect) { return effect.age >= 1; });
 }
 
 void follow(const Game& game, tandem::Interpolation& view) {
