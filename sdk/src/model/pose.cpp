@@ -8,12 +8,6 @@
 namespace tandem::detail {
 namespace {
 
-/// Rounding and clients leave a quaternion of any length. One with no direction is no rotation.
-Quat normalized(const Quat& q) {
-  const float size = std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
-  return std::isnormal(size) ? Quat{q.x / size, q.y / size, q.z / size, q.w / size} : Quat{};
-}
-
 Quat inverse(const Quat& q) { return {-q.x, -q.y, -q.z, q.w}; }
 
 Quat product(const Quat& a, const Quat& b) {
@@ -23,10 +17,6 @@ Quat product(const Quat& a, const Quat& b) {
 
 DVec3 cross(const DVec3& a, const DVec3& b) {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-
-DVec3 plus(const DVec3& a, const DVec3& b, double times = 1) {
-  return {a.x + b.x * times, a.y + b.y * times, a.z + b.z * times};
 }
 
 // Dividing by the length in doubles lets the inverse undo it exactly, however far the point is.
@@ -39,6 +29,11 @@ DVec3 rotated(const Quat& q, const DVec3& point) {
 
 }  // namespace
 
+Quat normalized(const Quat& q) {
+  const float size = std::sqrt(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
+  return std::isnormal(size) ? Quat{q.x / size, q.y / size, q.z / size, q.w / size} : Quat{};
+}
+
 Pose compose(const Pose& frame, const Pose& local) {
   return {plus(frame.position, rotated(frame.rotation, local.position)), product(frame.rotation, local.rotation)};
 }
@@ -50,7 +45,8 @@ Pose relative_to(const Pose& frame, const Pose& pose) {
 
 void load_part(Pose& pose, const PropertyInfo& property, const void* stored) {
   visit_fixed(property.kind, [&]<class T>(T) {
-    const T& value = *static_cast<const T*>(stored);
+    T value{};
+    std::memcpy(static_cast<void*>(&value), stored, sizeof value);
     if constexpr (std::same_as<T, Vec2>) pose.position = {value.x, value.y, 0};
     if constexpr (std::same_as<T, Vec3> || std::same_as<T, DVec3>) pose.position = {value.x, value.y, value.z};
     if constexpr (std::same_as<T, Quat>) pose.rotation = normalized(value);
@@ -71,15 +67,8 @@ Property part_of(const Pose& pose, const PropertyInfo& property) {
   return static_cast<float>((turns - std::floor(turns)) * property.options.wrap);
 }
 
-Pose local_pose(const Entity& entity) {
-  const AttachmentInfo& attachment = *entity.schema().attachment();
-  Pose pose;
-  for (const PropertyInfo* property : {attachment.position, attachment.rotation}) {
-    if (property == nullptr) continue;
-    const void* stored = entity.find_value(property->id);
-    load_part(pose, *property, stored != nullptr ? stored : property->options.default_value.data());
-  }
-  return pose;
+void read_in_world(const Entity& entity, PropertyId property, void* stored) {
+  if (is_carried(entity, property)) store_part(last_known_pose(entity), *entity.schema().find(property), stored);
 }
 
 std::optional<Pose> world_pose(const Entity& entity) {

@@ -76,8 +76,8 @@ Status validate_pose(const PropertyInfo* position, const PropertyInfo* rotation)
   const bool is_angle = rotation->kind == Kind::float32 && rotation->options.wrap > 0;
   if (position->kind == Kind::vec2 ? !is_angle : rotation->kind != Kind::quat)
     return invalid("attachment needs a rotation that is a Quat, or with a Vec2 a float whose `wrap` is a full turn");
-  if (rotation->options.audience != audience)
-    return invalid("attachment needs a position and a rotation with the same audience");
+  if (rotation->options.audience != audience || rotation->options.owner_writes != position->options.owner_writes)
+    return invalid("attachment needs a position and a rotation with the same `audience` and `owner_writes`");
   return {};
 }
 

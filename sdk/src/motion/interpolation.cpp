@@ -8,6 +8,7 @@
 #include "base/scope_exit.hpp"
 #include "motion/client_source.hpp"
 #include "motion/interpolation_history.hpp"
+#include "motion/rider_poses.hpp"
 #include "motion/step_history.hpp"
 #include "motion/timeline.hpp"
 #include "motion/timing.hpp"
@@ -28,8 +29,15 @@ class Interpolation::Impl {
   }
   explicit Impl(InterpolationSource& followed) { listen(followed); }
 
+  const AttachmentInfo* attachment() const { return source()->entities().schema().attachment(); }
   /// Null once it is gone, or its client is.
   InterpolationSource* source() const { return !live || live->client ? viewpoint.source.get() : nullptr; }
+
+  void follow(PropertyId id, const Teleports& teleports) {
+    histories.add(source()->entities(), id, teleports, viewpoint);
+    if (riders && attachment()->is_relative(id)) riders.reset();
+    follow_riders();
+  }
 
   void follow_steps(PropertyId id) {
     const PropertyInfo* info = motion::find_or_log(source()->entities(), id);
@@ -53,12 +61,17 @@ class Interpolation::Impl {
     if (live) live->render_clock.update();
     follow_epoch();
     finish_jump();
+    follow_riders();
     const motion::Frame frame = next_frame();
     for (const auto& each : histories) {
       each->update(frame);
       for (const Entity* entity : owned_) each->follow(*entity);
     }
     for (Steps& each : steps_) each.history.update(*source());
+    if (riders) {
+      riders->update(frame);
+      for (const Entity* entity : owned_) riders->follow(*entity);
+    }
     timeline.show(*source());
   }
 
@@ -66,7 +79,8 @@ class Interpolation::Impl {
   motion::Viewpoint viewpoint;
   motion::Timeline timeline;
   motion::HistorySet<motion::InterpolationHistory> histories;
-  Moment moment = 0;  // As of the last update.
+  std::optional<motion::RiderPoses> riders;  // If the game has attachment, and its position or rotation is followed.
+  Moment moment = 0;                         // As of the last update.
   const ServerClock no_clock{};
 
  private:
@@ -85,6 +99,27 @@ class Interpolation::Impl {
     timeline.released.add([this](const Entity& copy) {
       for (const auto& each : histories) each->release(copy);
       for (Steps& each : steps_) each.history.forget(copy);
+      if (riders) riders->release(copy);
+    });
+  }
+
+  // A rider's place depends on the position and the rotation of its parents, so following either follows both.
+  void follow_riders() {
+    const AttachmentInfo* info = riders ? nullptr : attachment();
+    const auto is_pose = [&](const auto& each) { return info->is_relative(each->property()); };
+    if (info == nullptr || std::ranges::none_of(histories, is_pose)) return;
+    EntityManager& mirror = source()->entities();
+    for (const PropertyInfo* property : {info->position, info->rotation}) {
+      if (property != nullptr && histories.find(property->id) == nullptr)
+        histories.add(mirror, property->id, {}, viewpoint);
+    }
+    riders.emplace(*info, viewpoint, timeline, histories);
+    reparented_ = mirror.on_changed(PropertyId(info->parent), [this](const Entity& entity, const Property& old) {
+      if (const Tick tick = tick_to_show(entity); tick != 0) riders->change_parent(entity, tick, old);
+    });
+    const PropertyId counter = histories.find(info->position->id)->teleports.counter;
+    teleported_ = !counter ? Subscription() : mirror.on_changed(counter, [this](const Entity& entity, const Property&) {
+      if (const Tick tick = tick_to_show(entity); tick != 0) riders->teleport(entity, tick);
     });
   }
 
@@ -99,6 +134,7 @@ class Interpolation::Impl {
     if (!std::exchange(is_jumping_, false)) return;
     for (const auto& each : histories) each->restart();
     for (Steps& each : steps_) each.history.forget_all();
+    if (riders) riders->restart();
   }
   /// 0 for at once.
   Tick tick_to_show(const Entity& entity) {
@@ -128,6 +164,7 @@ class Interpolation::Impl {
     const Entity& copy = timeline.add_removal(entity, removal, tick);
     for (const auto& each : histories) each->move(entity, copy, tick);
     for (Steps& each : steps_) each.history.move(entity, copy);
+    if (riders) riders->move(entity, copy);
     owned_.erase(&entity);
   }
 
@@ -168,6 +205,7 @@ class Interpolation::Impl {
   bool is_updating_ = false;
   double updated_at_ = 0;
   std::vector<ScopedSubscription> subscriptions_;
+  ScopedSubscription reparented_, teleported_;
 };
 
 Interpolation::Interpolation(Client& client, const InterpolationOptions& options)
@@ -178,7 +216,7 @@ Interpolation& Interpolation::operator=(Interpolation&&) noexcept = default;
 Interpolation::~Interpolation() = default;
 
 void Interpolation::follow(PropertyId id, const Teleports& teleports) {
-  if (impl_->source() != nullptr) impl_->histories.add(impl_->source()->entities(), id, teleports, impl_->viewpoint);
+  if (impl_->source() != nullptr) impl_->follow(id, teleports);
 }
 void Interpolation::follow(std::weak_ptr<const detail::Predicted> prediction) {
   std::erase_if(impl_->viewpoint.predictions, [](const auto& each) { return each.expired(); });
@@ -194,7 +232,9 @@ void Interpolation::update() {
 
 void Interpolation::read(const Entity& entity, PropertyId id, void* value) const {
   motion::InterpolationHistory* history = impl_->source() != nullptr ? impl_->histories.find(id) : nullptr;
-  if (history != nullptr) history->show(entity, value);
+  if (history == nullptr) return detail::read_in_world(entity, id, value);
+  const auto pose = impl_->riders && impl_->attachment()->is_relative(id) ? impl_->riders->show(entity) : std::nullopt;
+  pose ? detail::store_part(*pose, *entity.schema().find(id), value) : history->show(entity, value);
 }
 
 const void* Interpolation::find_step(const Entity& entity, PropertyId id) const {

@@ -23,9 +23,9 @@ std::shared_ptr<const detail::Predicted> Viewpoint::prediction_of(const Entity& 
   return nullptr;
 }
 
-InterpolationHistory::InterpolationHistory(EntityManager& entities, const PropertyInfo& info,
-                                           const Teleports& teleports, const Viewpoint& viewpoint)
-    : PropertyHistory(entities, info, teleports), info_(info), viewpoint_(viewpoint) {
+InterpolationHistory::InterpolationHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& jumps,
+                                           const Viewpoint& viewpoint)
+    : PropertyHistory(entities, info, jumps), teleports(jumps), info_(info), viewpoint_(viewpoint) {
   if (!teleports.counter) return;
   counted_ = entities.on_changed(teleports.counter, [this](const Entity& entity, const Property&) {
     if (viewpoint_.source) record(entity, viewpoint_.source->tick_of(entity), true);
@@ -125,6 +125,16 @@ void InterpolationHistory::follow(const Entity& entity) {
 bool InterpolationHistory::is_driven_here(const Entity& entity) const {
   const auto found = handovers_.find(&entity);
   return found != handovers_.end() && found->second.driver() != Driver::interpolation;
+}
+
+void InterpolationHistory::cut_handover(const Entity& entity) {
+  follow(entity);
+  if (const auto found = handovers_.find(&entity); found != handovers_.end()) found->second.cut_short();
+}
+
+void InterpolationHistory::skip_to_newest(const Entity& entity) {
+  forget(entity);
+  record(entity, 0, false);
 }
 
 void InterpolationHistory::show(const Entity& entity, void* stored) {

@@ -40,7 +40,7 @@ struct Frame {
 /// A server says nothing of an entity at rest, so a gap between samples may be either a rest or a lost packet.
 class InterpolationHistory final : public PropertyHistory {
  public:
-  InterpolationHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports,
+  InterpolationHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& jumps,
                        const Viewpoint& viewpoint);
 
   /// The entity is gone as of the tick, and the copy stands for it until it is released.
@@ -55,6 +55,12 @@ class InterpolationHistory final : public PropertyHistory {
   /// Keeps up with who drives an entity of the viewer's, even while nobody looks at it.
   void follow(const Entity& entity);
   bool is_driven_here(const Entity& entity) const;
+  /// Ends a handover that is under way, or that begins in this frame.
+  void cut_handover(const Entity& entity);
+  /// Shows the entity's present value until it has a newer one.
+  void skip_to_newest(const Entity& entity);
+
+  const Teleports teleports;
 
  private:
   bool fill_gap(const Entity& entity, SampleBuffer& buffer, const Sample& next) const override;

@@ -1,6 +1,8 @@
+#include <tandem/detail/pose.hpp>
 #include <tandem/lag_compensation.hpp>
 #include <tandem/server.hpp>
 
+#include "motion/parent_history.hpp"
 #include "motion/property_history.hpp"
 #include "motion/timing.hpp"
 
@@ -12,12 +14,14 @@ class RewindHistory final : public PropertyHistory {
   RewindHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& teleports)
       : PropertyHistory(entities, info, teleports), counter_(teleports.counter) {}
 
-  void record_tick(const ChangeSet& changes, double window_ticks) {
+  /// A change of `parent`, if that is given, puts the value in other coordinates.
+  void record_tick(const ChangeSet& changes, double window_ticks, PropertyId parent) {
     set_horizon(static_cast<Moment>(changes.tick()) - window_ticks);
     for (const Change& change : changes) {
       if (change.created() || change.destroyed()) forget(change.entity());
       if (!change.destroyed() && change.touched(property()))
-        record(change.entity(), changes.tick(), counter_ && change.touched(counter_));
+        record(change.entity(), changes.tick(),
+               (counter_ && change.touched(counter_)) || (parent && change.touched(parent)));
     }
   }
 
@@ -53,8 +57,31 @@ class LagCompensation::Impl {
   Impl(Server& watched, const LagCompensationOptions& given)
       : server(watched.handle()), options(given), ticked_(watched.on_ticked([this](const ChangeSet& changes) {
           const double kept = window_ticks() + static_cast<double>(server->pacing().longest_lookback());
-          for (const auto& each : histories) each->record_tick(changes, kept);
+          for (const auto& each : histories)
+            each->record_tick(changes, kept, is_pose(each->property()) ? attachment()->parent : Key<EntityId>());
+          if (parents_) parents_->record(changes, static_cast<Moment>(changes.tick()) - kept);
+          follow_riders();
         })) {}
+
+  // A rider's place depends on the position and the rotation of its parents, so following either follows both.
+  void follow_riders() {
+    const AttachmentInfo* info = parents_ ? nullptr : attachment();
+    const auto is_relative = [&](const auto& each) { return info->is_relative(each->property()); };
+    if (info == nullptr || std::ranges::none_of(histories, is_relative)) return;
+    for (const PropertyInfo* property : {info->position, info->rotation}) {
+      if (property != nullptr && histories.find(property->id) == nullptr)
+        histories.add(server->entities(), property->id, {});
+    }
+    parents_.emplace(server->entities(), info->parent);
+  }
+
+  void read(const Entity& entity, PropertyId id, ClientId client, Moment moment, void* value) const {
+    const motion::RewindHistory* history = histories.find(id);
+    if (history == nullptr) return detail::read_in_world(entity, id, value);
+    const Shown shown = server->pacing().shown(client, entity.id(), moment);
+    if (!is_pose(id) || !ride_of(entity, shown).parent) return history->read(entity, shown, value);
+    detail::store_part(world_pose(entity, client, moment), *entity.schema().find(id), value);
+  }
 
   double window_ticks() const { return motion::seconds_in(options.window) * server->tick_rate(); }
 
@@ -63,6 +90,38 @@ class LagCompensation::Impl {
   motion::HistorySet<motion::RewindHistory> histories;
 
  private:
+  const AttachmentInfo* attachment() const { return server->entities().schema().attachment(); }
+  bool is_pose(PropertyId id) const { return parents_ && attachment()->is_relative(id); }
+
+  // Between two states with different parents, a client shows the first.
+  motion::ParentHistory::Ride ride_of(const Entity& entity, const Shown& shown) const {
+    if (!histories.find(attachment()->position->id)->knows(entity)) return {entity.get(attachment()->parent)};
+    if (shown.to <= shown.from + 1) return parents_->at(entity.id(), shown.moment);
+    const bool has_reached = shown.moment >= static_cast<Moment>(shown.to);
+    return parents_->at(entity.id(), static_cast<Moment>(has_reached ? shown.to : shown.from));
+  }
+
+  // Where a parent has been destroyed, its rider is as it was left.
+  detail::Pose world_pose(const Entity& entity, ClientId client, Moment moment) const {
+    const EntityManager& entities = server->entities();
+    detail::Pose pose;
+    const Entity* next = &entity;
+    for (std::size_t depth = 0; next != nullptr && depth <= entities.size(); ++depth) {
+      Shown shown = server->pacing().shown(client, next->id(), moment);
+      motion::ParentHistory::Ride ride = ride_of(*next, shown);
+      for (; ride.lost_at != 0; ride = ride_of(*next, shown)) shown = {static_cast<Moment>(ride.lost_at)};
+      const Entity* parent = entities.find(ride.parent);
+      if (ride.parent && parent == nullptr) {  // It went in this very tick.
+        return compose(detail::world_pose(*next).value_or(detail::local_pose(*next)), pose);
+      }
+      const auto rewind = [&](PropertyId id, void* stored) { histories.find(id)->read(*next, shown, stored); };
+      pose = compose(detail::local_pose(*next, rewind), pose);
+      next = parent;
+    }
+    return pose;
+  }
+
+  std::optional<motion::ParentHistory> parents_;  // If the game has attachment, and its pose is followed.
   ScopedSubscription ticked_;
 };
 
@@ -73,7 +132,9 @@ LagCompensation& LagCompensation::operator=(LagCompensation&&) noexcept = defaul
 LagCompensation::~LagCompensation() = default;
 
 void LagCompensation::follow(PropertyId id, const Teleports& teleports) {
-  if (impl_->server) impl_->histories.add(impl_->server->entities(), id, teleports);
+  if (!impl_->server) return;
+  impl_->histories.add(impl_->server->entities(), id, teleports);
+  impl_->follow_riders();
 }
 
 LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) const {
@@ -92,8 +153,8 @@ LagCompensation::View LagCompensation::seen_by(ClientId client, Moment claim) co
 }
 
 void LagCompensation::View::read(const Entity& entity, PropertyId id, void* value) const {
-  const motion::RewindHistory* history = past_ != nullptr && past_->server ? past_->histories.find(id) : nullptr;
-  if (history != nullptr) history->read(entity, past_->server->pacing().shown(client_, entity.id(), moment_), value);
+  if (past_ == nullptr || !past_->server) return detail::read_in_world(entity, id, value);
+  past_->read(entity, id, client_, moment_, value);
 }
 
 }  // namespace tandem

@@ -1,4 +1,5 @@
 #include <tandem/client.hpp>
+#include <tandem/detail/pose.hpp>
 #include <tandem/prediction.hpp>
 #include <tandem/server_clock.hpp>
 
@@ -32,6 +33,17 @@ class RawPrediction::Impl final : public Predicted {
   void read(PropertyId id, void* value) const override {
     const auto found = std::ranges::find(smoothed, id, &motion::SmoothedProperty::property);
     if (found != smoothed.end()) found->read(value);
+  }
+
+  // A rider is put on its parent's newest pose. An Interpolation knows the smooth one.
+  void read_in_world(PropertyId id, void* value) const {
+    const AttachmentInfo* attachment = client_ && predicted ? client_->schema().attachment() : nullptr;
+    const bool is_pose = attachment != nullptr && attachment->is_relative(id);
+    const Entity* parent = is_pose ? client_->entities().find(entity()->get(attachment->parent)) : nullptr;
+    const std::optional<Pose> frame = parent != nullptr ? world_pose(*parent) : std::nullopt;
+    if (!frame) return read(id, value);
+    const Pose local = local_pose(*entity(), std::bind_front(&Impl::read, this));
+    store_part(compose(*frame, local), *client_->schema().find(id), value);
   }
 
   void smooth(PropertyId id, const Teleports& teleports) {
@@ -204,7 +216,7 @@ void RawPrediction::smooth(PropertyId id, const Teleports& teleports) { impl_->s
 int RawPrediction::update(const std::string& input, std::optional<Moment> seen) { return impl_->update(input, seen); }
 
 const Entity* RawPrediction::entity() const { return impl_->entity(); }
-void RawPrediction::read(PropertyId id, void* value) const { impl_->read(id, value); }
+void RawPrediction::read(PropertyId id, void* value) const { impl_->read_in_world(id, value); }
 std::weak_ptr<const Predicted> RawPrediction::predicted() const { return impl_; }
 
 PredictionStats RawPrediction::stats() const {

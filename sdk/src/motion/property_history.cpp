@@ -102,9 +102,8 @@ Components PropertyHistory::value_at(const SampleBuffer& buffer, Moment moment) 
 }
 
 void PropertyHistory::read(const Entity& entity, Moment moment, void* stored) const {
-  const std::uint32_t slot = entity.slot();
-  if (slot >= entries_.size() || entries_[slot].buffer == absent || !is_here(entity)) return;
-  const Entry& entry = entries_[slot];
+  if (!knows(entity)) return;
+  const Entry& entry = entries_[entity.slot()];
   const SampleBuffer* buffer = entry.buffer != resting ? &buffers[entry.buffer] : nullptr;
   if (buffer != nullptr && (moment < buffer->samples.back().at || buffer->extrapolated > 0)) {
     blender.write(value_at(*buffer, moment), stored);

@@ -39,6 +39,10 @@ class PropertyHistory {
   virtual ~PropertyHistory() = default;
 
   PropertyId property() const { return property_; }
+  /// Whether a value of this entity has been recorded.
+  bool knows(const Entity& entity) const {
+    return entity.slot() < entries_.size() && entries_[entity.slot()].buffer != absent && is_here(entity);
+  }
   /// Records the entity's present value as that of the tick.
   void record(const Entity& entity, Tick tick, bool is_jump);
   /// Overwrites `stored` with the entity's value at the moment, if it has a history here.

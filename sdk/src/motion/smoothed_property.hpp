@@ -21,6 +21,7 @@ class SmoothedProperty {
     target_ = value_of(entity);
     remaining_ = error_ = {};
     count_ = count_of(entity);
+    parent_ = parent_of(entity);
   }
 
   /// After the entity has been stepped by an input.
@@ -51,10 +52,16 @@ class SmoothedProperty {
  private:
   Property count_of(const Entity& entity) const { return entity.has(counter_) ? entity.get(counter_) : Property(); }
 
+  /// The entity in whose coordinates the value is.
+  EntityId parent_of(const Entity& entity) const {
+    const AttachmentInfo* attachment = entity.schema().attachment();
+    return attachment != nullptr && attachment->is_relative(info_->id) ? entity.get(attachment->parent) : EntityId();
+  }
+
   Components retarget(const Entity& entity) {
     const Components value = value_of(entity);
     const Components change = blender_.difference(target_, value);
-    if (blender_.is_jump(change) || count_of(entity) != count_) {
+    if (blender_.is_jump(change) || count_of(entity) != count_ || parent_of(entity) != parent_) {
       start(entity);
       return {};
     }
@@ -67,6 +74,7 @@ class SmoothedProperty {
   Blender blender_;
   PropertyId counter_;
   Property count_;
+  EntityId parent_;
   Components target_{}, remaining_{}, error_{};
 };
 
