@@ -60,12 +60,15 @@ void Scene::listen(const Game& game, tandem::Interpolation& view,
   view.on(game.blast, [this](const Row& row) {
     effects.push_back({Effect::Kind::blast, {}, value_in<Vec2>(row, "at").value_or(Vec2{})});
   });
-  view.on(game.shot, [this, is_predicted](const Row& row, tandem::EntityId id) {
+  view.on(game.shot, [this, &game, &view, is_predicted](const Row& row, tandem::EntityId id) {
     const Vec2 to = value_in<Vec2>(row, "to").value_or(Vec2{});
     const Fighter* shooter = find(id);
-    if (shooter == nullptr) return;
-    if (!is_predicted(*shooter)) effects.push_back({Effect::Kind::shot, shooter->position, to});
-    if (value_in<bool>(row, "hit") == true) effects.push_back({Effect::Kind::hit, shooter->position, to});
+    const tandem::Entity* shown = view.find(id);
+    if (shooter == nullptr || shown == nullptr) return;
+    // The scene is the last frame's, in which a shooter that has just respawned still lies where it died.
+    const Vec2 from = shooter->health > 0 ? shooter->position : flat(view.get(*shown, game.position));
+    if (!is_predicted(*shooter)) effects.push_back({Effect::Kind::shot, from, to});
+    if (value_in<bool>(row, "hit") == true) effects.push_back({Effect::Kind::hit, from, to});
   });
 }
 

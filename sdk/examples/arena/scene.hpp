@@ -55,7 +55,7 @@ struct Scene {
   void read(const Game& game, const tandem::EntityManager& world);
   /// The same, as they are shown by an Interpolation that was given to follow().
   void read(const Game& game, const tandem::Interpolation& view);
-  /// Turns the events that `view` shows into effects and news, so the scene must stay where it is for as long as `view`
+  /// Turns the events that `view` shows into effects and news, so all three must stay where they are while `view`
   /// is updated. `is_predicted` picks the shooters whose shots are drawn without waiting for the event.
   void listen(const Game& game, tandem::Interpolation& view, const std::function<bool(const Fighter&)>& is_predicted);
   void age_effects(float seconds);
