@@ -13,7 +13,6 @@ Status FramePlayer::jump(FileReader& file, Tick target, Tick reread_from) {
   if (restarts) {
     mirror_.emplace(entities_, adopts_schema_,
                     replication::Mirror::Limits{options_.max_entities, options_.max_entity_bytes}, true);
-    mirror_->list_updated_in(&updated_slots_);
     ticks_by_slot_.clear();
     file.go_to(point.offset);
     is_fresh_ = in_first_key_ = true;
@@ -67,10 +66,11 @@ void FramePlayer::apply() {
   if (frame_.starts_key) read_news(in, is_fresh);
   read_news(in, !is_fresh);
   updated_slots_.clear();
+  mirror_->list_updated_in(follows_updates_ ? &updated_slots_ : nullptr);
   wire::require(
       mirror_->apply(stream_tick, epoch_ % wire::epochs_told_apart, in.rest()) && mirror_->take_mismatch().empty(),
       "a tick does not follow from those before it");
-  note_ticks();
+  if (follows_updates_) note_ticks();
   if (frame_.ends_key) in_first_key_ = false;
 }
 

@@ -30,6 +30,9 @@ class FramePlayer {
 
   /// The mirror's.
   Tick tick() const { return tick_; }
+
+  /// The calls below know only of the frames that are played after this call.
+  void follow_updates() { follows_updates_ = true; }
   Tick tick_of(const Entity& entity) const;
   /// The ticks between the updates that the recorded client got of it.
   Tick interval_of(EntityId entity) const;
@@ -56,6 +59,7 @@ class FramePlayer {
   std::function<void(Notes&)> played_;
   std::optional<replication::Mirror> mirror_;
   Tick tick_ = 0;
+  bool follows_updates_ = false;
   bool is_fresh_ = false;
   bool in_first_key_ = false;
   unsigned epoch_ = 0;

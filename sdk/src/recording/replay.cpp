@@ -56,9 +56,9 @@ class Replay::Impl final : public InterpolationSource {
     fraction_ = passes_end ? 0 : ticks - whole;
     target_ = tick() + (passes_end ? ahead : static_cast<Tick>(whole));
     phase_ = Phase::advancing;
-    if (!is_interpolated) deliver_events(UINT64_MAX);
+    if (!is_interpolated_) deliver_events(UINT64_MAX);
     const Status played = play_to_target();
-    if (is_interpolated) deliver_events(tick() < file->index().last_tick ? tick() : UINT64_MAX);
+    if (is_interpolated_) deliver_events(tick() < file->index().last_tick ? tick() : UINT64_MAX);
     return played && passes_end ? file->end_status() : played;
   }
 
@@ -76,9 +76,14 @@ class Replay::Impl final : public InterpolationSource {
     const Tick start = target_ - std::min(margin(), target_ - index.points.front().whole_at);
     Status played = player_.jump(*file, start, events_from_);
     phase_ = Phase::filling_margin;
-    if (is_interpolated) report_all();
+    if (is_interpolated_) report_all();
     if (played) played = play_to_target();
     return played && wanted > target_ ? file->end_status() : played;
+  }
+
+  void read_ahead() {
+    is_interpolated_ = true;
+    player_.follow_updates();
   }
 
   Tick tick() const { return std::min(target_, player_.tick()); }
@@ -102,7 +107,6 @@ class Replay::Impl final : public InterpolationSource {
   EntityManager mirror;
   recording::ReplayMessages messages;
   std::optional<recording::FileReader> file;
-  bool is_interpolated = false;
 
  private:
   enum class Phase : std::uint8_t { jumping, filling_margin, advancing };
@@ -113,7 +117,7 @@ class Replay::Impl final : public InterpolationSource {
 
   /// How many ticks the mirror is kept ahead. Half a second spans the gaps in what a client was sent.
   Tick margin() const {
-    if (!is_interpolated) return 0;
+    if (!is_interpolated_) return 0;
     if (!is_of_client()) return 1;
     return static_cast<Tick>(std::ceil(recording::ticks_after(file->index().labels, target_, 1, 0.5)));
   }
@@ -127,8 +131,8 @@ class Replay::Impl final : public InterpolationSource {
 
   void after_frame(recording::Notes& notes) {
     if (player_.tick() >= events_from_) std::ranges::move(notes.events, std::back_inserter(events_));
-    if (is_interpolated && phase_ != Phase::jumping) updated(player_.updates());
-    if (!is_interpolated && phase_ == Phase::advancing) deliver_events(UINT64_MAX);
+    if (is_interpolated_ && phase_ != Phase::jumping) updated(player_.updates());
+    if (!is_interpolated_ && phase_ == Phase::advancing) deliver_events(UINT64_MAX);
   }
 
   void deliver_events(Tick until) {
@@ -156,6 +160,7 @@ class Replay::Impl final : public InterpolationSource {
   ReplayOptions options_;
   recording::FramePlayer player_;
   bool busy_ = false;
+  bool is_interpolated_ = false;
   Phase phase_ = Phase::jumping;
   Tick target_ = 0;
   double fraction_ = 0;  // Of a tick, played since the target.
@@ -204,7 +209,7 @@ const Schema& Replay::schema() const { return impl_->mirror.schema(); }
 ClientMessages& Replay::messages() { return impl_->messages; }
 
 Replay::operator InterpolationSource&() {
-  impl_->is_interpolated = true;
+  impl_->read_ahead();
   return *impl_;
 }
 
