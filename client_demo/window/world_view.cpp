@@ -75,10 +75,15 @@ void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interp
   dots_.clear();
   counts_.clear();
   schema_ = entities.schema();
-  for (const tandem::Entity& entity : entities) {
+  const auto add = [&](const tandem::Entity& entity) {
     ++counts_[entity.type()];
     const std::optional<tandem::Vec3> at = position_of(entity, interpolation);
     if (at && std::abs(at->x) + std::abs(at->y) + std::abs(at->z) < farthest) dots_.push_back({&entity, *at});
+  };
+  if (interpolation == nullptr) {
+    for (const tandem::Entity& entity : entities) add(entity);
+  } else {
+    for (const tandem::Entity* entity : interpolation->entities()) add(*entity);
   }
   follow_mouse();
   if (!is_steered_) frame_all(viewport);

@@ -99,7 +99,7 @@ TEST_CASE("each client gets snapshots at its own rate, with all events, and its 
   while (crowd.size() < 300) crowd.push_back(&field.spawn());
   const Event<> beep{"beep", Delivery::unreliable};
   int beeps = 0;
-  for (const int rate : {20, 60, 25, 1}) {
+  for (const int rate : {20, 60, 25, 10}) {
     CAPTURE(rate);
     field.simulate = [&] {
       field.walk(*crowd[0]);
@@ -131,6 +131,18 @@ TEST_CASE("each client gets snapshots at its own rate, with all events, and its 
   field.run(4);
   CHECK(static_cast<double>(bytes() - before) == doctest::Approx(4 * 8000).epsilon(0.1));
   CHECK(gamer.client.stats().updates_deferred > 0);
+}
+
+TEST_CASE("a player who is sent one snapshot a second loses no inputs, and is not corrected") {
+  Field field(clean, 60, 60, 1);
+  Gamer& gamer = field.join();
+  Entity& hero = field.spawn();
+  field.give(hero, gamer);
+  gamer.keys.walk = {1, 0};
+  field.run(10);
+  CHECK(hero.get(field.position).x > 9.5 * speed);
+  CHECK(gamer.client.stats().loss < 0.01);
+  CHECK(gamer.self.stats().corrections == 0);
 }
 
 TEST_CASE("an unreliable event that waits for a snapshot reaches only those who saw its entity") {

@@ -212,6 +212,20 @@ TEST_CASE("a new session shows at once what the last still held back") {
   CHECK(gamer.view.get(*gamer.view.find(id), field.position) == Vec2{2, 2});
 }
 
+TEST_CASE("a teleport to where an entity would be had it not rested is a teleport all the same") {
+  Field field(clean);
+  Entity& walker = field.spawn();
+  const Gamer& gamer = field.join();
+  field.simulate = [&] { field.walk(walker); };
+  field.run(1);
+  field.simulate = {};
+  field.run(3);
+  const float from = gamer.sees(walker.id()).x;
+  walker.set(field.position, ahead_of(walker.get(field.position), {1, 0}, 3 * speed));
+  field.run(1, [&] { REQUIRE(std::abs(std::remainder(gamer.sees(walker.id()).x - from, 3 * speed)) < 2 * precision); });
+  CHECK(gamer.sees(walker.id()).x > from);
+}
+
 TEST_CASE("a teleport never slides, after any rest or loss, and a fast mover is not taken for one") {
   for (const unsigned interval : {1U, 12U}) {
     CAPTURE(interval);

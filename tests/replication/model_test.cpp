@@ -78,7 +78,11 @@ struct Happenings {
 
 class Play {
  public:
-  explicit Play(std::uint64_t seed, bool terrible) : random_(seed), terrible_(terrible), restricts_(seed % 4 != 0) {
+  explicit Play(std::uint64_t seed, bool terrible)
+      : random_(seed),
+        terrible_(terrible),
+        restricts_(seed % 4 != 0),
+        send_rate_(seed % 3 == 0 ? static_cast<int>(seed % 23) + 5 : 0) {
     server_.on_connected([this](ClientId id) {
       ++happenings_.joins;
       rules_.clients[id];
@@ -450,11 +454,16 @@ class Play {
   std::mt19937_64 random_;
   bool terrible_;
   bool restricts_;
+  int send_rate_;
   Happenings happenings_;
   Game game_;
   MemoryNetwork network_;
   Server server_{game_.schema,
-                 {.network = &network_, .checks_per_second = 20, .timeout = 4s, .admission_timeout = 60s}};
+                 {.send_rate = send_rate_,
+                  .network = &network_,
+                  .checks_per_second = 20,
+                  .timeout = 4s,
+                  .admission_timeout = 60s}};
   std::list<Player> players_;
   std::vector<EntityId> ids_;
   Entity* beacon_;  // Everyone sees it.

@@ -23,6 +23,7 @@ TEST_CASE_FIXTURE(Folder, "a flag beats the environment, which beats the file") 
   server_with(*this, "TANDEM_TICKS=4", "etc/s.toml").expect_exit(0, "closing after 4 ticks");
   server_with(*this, "TANDEM_TICKS=4", "etc/s.toml --ticks 5").expect_exit(0, "closing after 5 ticks");
   server_with(*this, "TANDEM_TIKS=4", "etc/s.toml").expect_exit(0, "TANDEM_TIKS is not a setting");
+  server_with(*this, "TANDEM_SEND_RATE=20", "etc/s.toml").expect_exit(0, "closing after 3 ticks");
 }
 
 TEST_CASE_FIXTURE(Folder, "a bad setting is refused with its key and its place") {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "motion/render_clock.hpp"
 
 namespace tandem::motion {
@@ -11,9 +15,8 @@ class ClientSource final : public InterpolationSource {
       : client(followed.handle()),
         render_clock(followed, options),
         polled_(followed.on_polled([this](std::span<const EntityUpdate> updates) { updated(updates); })),
-        // An event is shown with the snapshot that holds the state of its tick.
         heard_(followed.messages().on_any([this](std::string_view name, const Row& values, EntityId subject) {
-          received(client->snapshot_of(client->messages().tick()), name, values, subject);
+          received(tick_of_event(), name, values, subject);
         })) {
     followed.follow_intervals(options.min_delay);
   }
@@ -38,6 +41,18 @@ class ClientSource final : public InterpolationSource {
   RenderClock render_clock;
 
  private:
+  // An event is shown with the snapshot that holds the state of its tick.
+  Tick tick_of_event() {
+    // A quiet server tells its tick only once a second. No claim beyond that may keep events piling up.
+    const Tick latest = client->server_tick() + 5 * static_cast<Tick>(client->tick_rate());
+    const Tick tick = std::min(client->messages().tick(), latest);
+    // When the send rate rises, a later event could get an earlier snapshot.
+    const bool follows = std::exchange(last_event_, tick) <= tick;
+    last_snapshot_ = std::max(client->snapshot_of(tick), follows ? last_snapshot_ : 0);
+    return last_snapshot_;
+  }
+
+  Tick last_event_ = 0, last_snapshot_ = 0;
   ScopedSubscription polled_, heard_;
 };
 

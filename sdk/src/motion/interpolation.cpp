@@ -65,6 +65,7 @@ class Interpolation::Impl {
     const motion::Frame frame = next_frame();
     for (const auto& each : histories) {
       each->update(frame);
+      if (!each->can_be_driven_here()) continue;
       for (const Entity* entity : owned_) each->follow(*entity);
     }
     for (Steps& each : steps_) each.history.update(*source());

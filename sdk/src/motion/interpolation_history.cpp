@@ -60,10 +60,11 @@ bool InterpolationHistory::fill_gap(const Entity& entity, SampleBuffer& buffer, 
   const Components change = blender.difference(last.value, next.value);
   const bool was_steady =
       std::exchange(buffer.is_steady, length(add_scaled(change, buffer.step, -gap)) < length(change) / 2);
-  const bool was_moving =
-      gap <= interval || buffer.is_steady || gap <= static_cast<double>(source.longest_loss(entity.id()));
+  const bool may_be_loss = gap <= interval || gap <= static_cast<double>(source.longest_loss(entity.id()));
+  const bool was_moving = may_be_loss || buffer.is_steady;
   const double ticks = was_moving ? gap : interval;
-  const bool is_jump = is_teleport(buffer, change, ticks, was_steady && gap <= interval);
+  const bool is_jump =
+      may_be_loss ? is_teleport(buffer, change, gap, was_steady && gap <= interval) : blender.is_jump(change);
 
   // Blend on from the value on screen, so that a late sample causes no jump.
   if (const Moment shown = last.at < source.moment() ? source.moment_of(entity.id()) : 0;

@@ -54,6 +54,7 @@ class InterpolationHistory final : public PropertyHistory {
   void show(const Entity& entity, void* stored);
   /// Keeps up with who drives an entity of the viewer's, even while nobody looks at it.
   void follow(const Entity& entity);
+  bool can_be_driven_here() const { return info_.options.owner_writes || !viewpoint_.predictions.empty(); }
   bool is_driven_here(const Entity& entity) const;
   /// Ends a handover that is under way, or that begins in this frame.
   void cut_handover(const Entity& entity);

@@ -3,7 +3,7 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <unordered_map>
+#include <string>
 #include <vector>
 
 #include <tandem/interpolation_source.hpp>
@@ -53,8 +53,8 @@ class Timeline {
   void run(const Pending& pending);
 
   std::list<Pending> pending_;
-  std::list<Pending> due_;  // What is left here when a callback throws runs in the next show().
-  std::unordered_map<EntityId, std::list<Life>> lives_;  // The first is the one that is shown, or will be next.
+  std::list<Pending> due_;                     // What is left here when a callback throws runs in the next show().
+  std::map<EntityId, std::list<Life>> lives_;  // The first is the one that is shown, or will be next.
 };
 
 }  // namespace tandem::motion

@@ -140,8 +140,18 @@ void ServerSession::work(Time now, Quota quota, Worker& worker) {
   if (has_snapshot && has_view() && peer_) announce(worker);
   if (has_view()) events_.write_reliable(state_, resynced_at_ != 0 && !synced_);
   if (has_snapshot && peer_) send(now, quota.unshared_spawns, worker);
+  if (!has_snapshot && peer_) acknowledge(now, worker);
   if (!has_snapshot && has_view()) events_.hold_unreliable(state_);
   events_.end_tick(has_snapshot);
+}
+
+// With snapshots far apart, the client would take its packets for lost, and send fewer.
+void ServerSession::acknowledge(Time now, Worker& worker) {
+  constexpr std::uint64_t least_rate = 10;
+  const replication::SendSchedule& schedule = rates().schedule;
+  if (schedule.send_rate >= least_rate || shared_.history.now() % (schedule.tick_rate / least_rate + 1) != 0) return;
+  const messaging::PacketWriter::Send send = [&](std::string_view packet) { worker.packets.push(*peer_, packet); };
+  credit_ -= messaging::PacketWriter(*channel_, {now, Time(), 0}, send).finish();
 }
 
 void ServerSession::announce_timing() {

@@ -77,6 +77,7 @@ class ServerSession {
   void read_command(InputArchive& in, Delivery delivery);
   void announce(Worker& worker);
   void announce_timing();
+  void acknowledge(Time now, Worker& worker);
   void send(Time now, std::size_t unshared_spawn_quota, Worker& worker);
   void tell_deferred(messaging::PacketWriter& writer, Tick ticks);
 

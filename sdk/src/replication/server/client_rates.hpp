@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <unordered_map>
 #include <vector>
 
 #include <tandem/pacing.hpp>
@@ -51,7 +51,7 @@ class ClientRates {
   bool was_lost(Tick tick) const { return tick < delivered_ && unheard_[tick % unheard_.size()] == tick; }
 
   Tick least_delay_ = 0;
-  std::map<EntityId, Entry> entries_;
+  std::unordered_map<EntityId, Entry> entries_;
   bool has_reviewed_ = false;
   Tick swept_at_ = 0;
   std::vector<Tick> unheard_;  // A ring of the recent ticks whose snapshots have not been acknowledged.
