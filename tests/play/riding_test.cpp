@@ -1,6 +1,9 @@
 // How riders are drawn and rewound.
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <random>
 
 #include "field.hpp"
 
@@ -163,6 +166,51 @@ TEST_CASE("a rewind finds a rider where he was drawn, through two parents that m
   road.world().destroy(road.car_id);
   road.run(1, [&] { CHECK(error() < 6); });
   CHECK(error() < 0.05);
+}
+
+TEST_CASE("in a random game of boarding, leaving and destruction, nobody is drawn at local coordinates") {
+  for (std::uint64_t seed = 1; seed <= 60; ++seed) {
+    CAPTURE(seed);
+    Shooter field(internet(seed));
+    field.schema.allow_attachment(field.position, field.angle);
+    REQUIRE(field.server->pacing().set_interval("slow", 12));
+    std::mt19937_64 random(seed);
+    Gamer& gamer = field.join();
+    gamer.view.add(gamer.self);
+    const auto spawn = [&] {
+      Entity& entity = field.world().create(random() % 3 == 0 ? "slow" : "");
+      entity.set(Group{field.position, field.angle}, Vec2{1000, static_cast<float>(random() % 20)}, random() % 360);
+      return &entity;
+    };
+    std::array<Entity*, 8> all{};
+    std::ranges::generate(all, spawn);
+    field.simulate = [&] {
+      Entity*& entity = all[random() % all.size()];
+      field.walk(*entity);
+      const auto roll = random() % 40;
+      if (roll < 4) entity->attach_to(*all[random() % all.size()]);
+      if (roll == 4) entity->detach();
+      if (roll == 5) field.world().destroy(std::exchange(entity, spawn())->id());
+      if (roll != 6) return;
+      for (Entity* each : all) field.inputs->take(*each);
+      field.inputs->give(*entity, gamer.client.id());
+    };
+    float farthest = 0;
+    float farthest_mirrored = 0;
+    float farthest_rewound = 0;
+    field.run(20, [&] {
+      for (const Entity* shown : gamer.view.entities())
+        farthest = std::max(farthest, metres_between(gamer.view.get(*shown, field.position), {1000, 0}));
+      for (const Entity& replica : gamer.client.entities())
+        farthest_mirrored = std::max(farthest_mirrored, metres_between(replica.in_world(field.position), {1000, 0}));
+      const auto then = field.past->seen_by(gamer.client.id(), gamer.view.moment());
+      for (const Entity* entity : all)
+        farthest_rewound = std::max(farthest_rewound, metres_between(then.get(*entity, field.position), {1000, 0}));
+    });
+    CHECK(farthest < 100);
+    CHECK(farthest_mirrored < 100);
+    CHECK(farthest_rewound < 100);
+  }
 }
 
 TEST_CASE("a predicted rider walks in his parent's coordinates, with no corrections") {

@@ -196,7 +196,11 @@ TEST_CASE_FIXTURE(Road, "no loss leaves a rider in a mirror without its parent")
     if (i >= 100) REQUIRE(all[i]->attach_to(*all[random() % i]));
   }
   interest().set_scope(Scope::watched);
+  int send_rate = second;
+  SUBCASE("with a snapshot a tick") {}
+  SUBCASE("with one in three") { send_rate = second / 3; }
   server->on_connected([&](ClientId who) {
+    REQUIRE(server->pacing().set_send_rate(who, send_rate));
     who.value() % 2 == 0 ? REQUIRE(interest().set_scope(who, Scope::everywhere))
                          : REQUIRE(interest().watch(who, car.id(), 60));
   });

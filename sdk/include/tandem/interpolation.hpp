@@ -48,7 +48,8 @@ class Interpolation {
   void update();
 
   /// The value at moment(). For a local entity, one that is not in this mirror, or a property that was not added, it is
-  /// the entity's own. Call it after update(), and not from the mirror's callbacks.
+  /// the entity's own. A rider's position and rotation are in the world. Call it after update(), and not from the
+  /// mirror's callbacks.
   template <class T>
   T get(const Entity& entity, Key<T> key) const {
     if constexpr (Blendable<T>) {

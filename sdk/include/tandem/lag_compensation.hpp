@@ -25,6 +25,7 @@ class LagCompensation {
   class View {
    public:
     /// An entity that is younger than the moment is where it began. A property that was not added is as it is now.
+    /// A rider's position and rotation are in the world.
     template <Blendable T>
     T get(const Entity& entity, Key<T> key) const {
       return detail::blended(entity, key, [&](void* value) { read(entity, key, value); });

@@ -49,7 +49,4 @@ inline bool is_carried(const Entity& entity, PropertyId property) {
   return attachment != nullptr && attachment->is_relative(property) && entity.get(attachment->parent);
 }
 
-/// In the world; or if its parents are missing, where it boarded.
-Pose last_known_pose(const Entity& entity);
-
 }  // namespace tandem::detail

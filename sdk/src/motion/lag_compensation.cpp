@@ -106,14 +106,15 @@ class LagCompensation::Impl {
     const EntityManager& entities = server->entities();
     detail::Pose pose;
     const Entity* next = &entity;
-    for (std::size_t depth = 0; next != nullptr && depth <= entities.size(); ++depth) {
+    for (std::size_t depth = 0; next != nullptr; ++depth) {
+      // Entities that are shown at different moments can form a cycle.
+      if (depth > entities.size()) return detail::last_known_pose(entity);
       Shown shown = server->pacing().shown(client, next->id(), moment);
       motion::ParentHistory::Ride ride = ride_of(*next, shown);
       for (; ride.lost_at != 0; ride = ride_of(*next, shown)) shown = {static_cast<Moment>(ride.lost_at)};
       const Entity* parent = entities.find(ride.parent);
-      if (ride.parent && parent == nullptr) {  // It went in this very tick.
-        return compose(detail::world_pose(*next).value_or(detail::local_pose(*next)), pose);
-      }
+      if (ride.parent && parent == nullptr)
+        return compose(detail::last_known_pose(*next), pose);  // It went in this very tick.
       const auto rewind = [&](PropertyId id, void* stored) { histories.find(id)->read(*next, shown, stored); };
       pose = compose(detail::local_pose(*next, rewind), pose);
       next = parent;

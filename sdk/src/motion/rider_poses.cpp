@@ -35,8 +35,10 @@ void RiderPoses::change_parent(const Entity& entity, Tick tick, const Property& 
     return for_each_history([&](InterpolationHistory& history) { history.skip_to_newest(entity); });
   }
   parents_.record(entity, tick, old);
-  // Late news shows in the next frame, so this is the last chance to see where the entity was.
-  if (!tracks_.contains(&entity) && !entity.is_destroyed() && !is_ahead(entity)) follow(entity);
+  // Late news shows in the next frame, so this is the last chance to see where the entity was. Its place in the world
+  // must wait, since callbacks for its parents may be still to come.
+  if (!tracks_.contains(&entity) && !entity.is_destroyed() && !is_ahead(entity))
+    track(entity).first_local = local_pose(entity);
   for_each_history([&](InterpolationHistory& history) { history.record(entity, tick, true); });
 }
 
@@ -134,15 +136,17 @@ Pose RiderPoses::world_pose(const Entity& entity) {
 }
 
 Pose RiderPoses::place(const Entity& entity, const std::optional<Pose>& frame) {
-  const auto newest = [&] { return detail::world_pose(entity).value_or(detail::local_pose(entity)); };
   const auto found = tracks_.find(&entity);
-  if (found == tracks_.end()) return frame ? detail::compose(*frame, local_pose(entity)) : newest();
+  if (found == tracks_.end())
+    return frame ? detail::compose(*frame, local_pose(entity)) : detail::last_known_pose(entity);
   Track& its = found->second;
   its.was_ahead = is_ahead(entity);
-  if (!frame) return its.drawn ? *its.drawn : newest();
+  if (!frame) return its.drawn ? *its.drawn : detail::last_known_pose(entity);
 
   Pose pose = detail::compose(*frame, local_pose(entity));
-  if (const EntityId parent = parent_of(entity); std::exchange(its.parent, parent) != parent) {
+  if (const EntityId old = std::exchange(its.parent, parent_of(entity)); old != its.parent) {
+    if (const Entity* carrier = find(old); !its.before && its.first_local && (carrier != nullptr || !old))
+      its.before = detail::compose(carrier != nullptr ? world_pose(*carrier) : Pose{}, *its.first_local);
     // A handover's gap is in the old parent's coordinates.
     for_each_history([&](InterpolationHistory& history) { history.cut_handover(entity); });
     pose = detail::compose(*frame, local_pose(entity));

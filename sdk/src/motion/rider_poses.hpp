@@ -44,6 +44,7 @@ class RiderPoses {
     EntityId parent;
     std::optional<detail::Pose> drawn, before;  // In this frame and the last.
     DVec3 step;                                 // From the frame before that.
+    std::optional<detail::Pose> first_local;    // On the old parent, when the change was heard of.
     detail::Pose gap;
     double left = 0;  // The share of the gap.
     bool was_ahead = false;

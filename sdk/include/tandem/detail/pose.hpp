@@ -60,5 +60,7 @@ inline Pose local_pose(const Entity& entity) {
 }
 /// None if one of its parents is missing, or they form a cycle.
 std::optional<Pose> world_pose(const Entity& entity);
+/// In the world; or failing that, where it boarded; or its own.
+Pose last_known_pose(const Entity& entity);
 
 }  // namespace tandem::detail

@@ -1,5 +1,6 @@
 #include "replication/server/rider_links.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "replication/server/pending_entities.hpp"
@@ -22,6 +23,15 @@ bool is_out_of_view(const ReplicationState& state, std::uint32_t slot) {
 
 }  // namespace
 
+// A new parent that has yet to get off the rider in the mirror must do that first.
+void RiderLinks::prevent_cycle(const Hierarchy& hierarchy, std::uint32_t rider, const SnapshotHistory& history,
+                               SnapshotSender& sender) const {
+  for (std::uint32_t parent = hierarchy.parent_of(rider); parent != none; parent = hierarchy.parent_of(parent)) {
+    if (std::ranges::find(departures_, history.life(parent), &Departure::rider) != departures_.end())
+      sender.add_atomic_group(std::array{history.life(rider), history.life(parent)}, history.now());
+  }
+}
+
 void RiderLinks::update(const Hierarchy& hierarchy, const ViewUpdate& view, ReplicationState& state,
                         SnapshotSender& sender) {
   if (hierarchy.empty() && hierarchy.moves().empty() && departures_.empty()) return;
@@ -41,9 +51,10 @@ void RiderLinks::update(const Hierarchy& hierarchy, const ViewUpdate& view, Repl
       if (is_arriving(state, parent)) link(history.life(rider), parent);
     }
   };
+  for (const auto& [rider, old_parent] : hierarchy.moves()) depart(rider, old_parent);
   for (const auto& [rider, old_parent] : hierarchy.moves()) {
-    depart(rider, old_parent);
     follow(rider);
+    if (!is_out_of_view(state, rider)) prevent_cycle(hierarchy, rider, history, sender);
   }
   if (view.replaces) {
     hierarchy.for_each_rider(follow);

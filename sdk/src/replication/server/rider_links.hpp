@@ -22,6 +22,9 @@ class RiderLinks {
     Tick tick;
   };
 
+  void prevent_cycle(const Hierarchy& hierarchy, std::uint32_t rider, const SnapshotHistory& history,
+                     SnapshotSender& sender) const;
+
   std::vector<Departure> departures_;
 };
 
