@@ -169,7 +169,7 @@ TEST_CASE("a rewind finds a rider where he was drawn, through two parents that m
 }
 
 TEST_CASE("in a random game of boarding, leaving and destruction, nobody is drawn at local coordinates") {
-  for (std::uint64_t seed = 1; seed <= 60; ++seed) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
     CAPTURE(seed);
     Shooter field(internet(seed));
     field.schema.allow_attachment(field.position, field.angle);

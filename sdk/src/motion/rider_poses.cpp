@@ -74,7 +74,9 @@ void RiderPoses::update(const Frame& frame) {
                            parents_.find(entity) != nullptr || each.parent != parent_of(entity);
     next = is_needed ? std::next(next) : tracks_.erase(next);
   }
-  parents_.update(*viewpoint_.source);
+  // A moment can step back as the clock settles, and the parent must go back with the local pose.
+  constexpr double kept_ticks = 32;
+  parents_.update(*viewpoint_.source, kept_ticks);
   for (const auto& [entity, each] : tracks_) world_pose(*entity);
   std::erase_if(teleports_, [&](const auto& each) { return has_shown(*each.first, each.second); });
 }
@@ -104,7 +106,7 @@ EntityId RiderPoses::parent_of(const Entity& entity) const {
     const bool is_written = viewpoint_.writes(entity, *attachment_.position);
     return (is_written ? entity : *viewpoint_.prediction_of(entity)->entity()).get(attachment_.parent);
   }
-  const void* shown = parents_.find(entity);
+  const void* shown = parents_.find(entity, *viewpoint_.source);
   return shown != nullptr ? *static_cast<const EntityId*>(shown) : entity.get(attachment_.parent);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 #include <vector>
 
@@ -18,10 +19,10 @@ class StepHistory {
   void forget(const Entity& entity) { changes_.erase(&entity); }
   void forget_all() { changes_.clear(); }
 
-  /// Drops the changes whose moment has come.
-  void update(const InterpolationSource& source) {
+  /// Drops the changes whose moment has come, and has been past for this many ticks.
+  void update(const InterpolationSource& source, double kept = 0) {
     for (auto next = changes_.begin(); next != changes_.end();) {
-      const Moment moment = source.moment_of(next->first->id());
+      const Moment moment = source.moment_of(next->first->id()) - kept;
       std::erase_if(next->second, [&](const Step& step) { return static_cast<Moment>(step.tick) <= moment; });
       next = next->second.empty() ? changes_.erase(next) : std::next(next);
     }
@@ -30,6 +31,15 @@ class StepHistory {
   const void* find(const Entity& entity) const {
     const auto found = changes_.find(&entity);
     return found != changes_.end() ? found->second.front().old.data() : nullptr;
+  }
+  /// The same at the entity's moment, for a history that keeps past changes.
+  const void* find(const Entity& entity, const InterpolationSource& source) const {
+    const auto found = changes_.find(&entity);
+    if (found == changes_.end()) return nullptr;
+    const Moment moment = source.moment_of(entity.id());
+    const auto next =
+        std::ranges::find_if(found->second, [&](const Step& step) { return static_cast<Moment>(step.tick) > moment; });
+    return next != found->second.end() ? next->old.data() : nullptr;
   }
 
  private:
