@@ -38,6 +38,7 @@ struct Game {
 struct Player {
   Player(const Game& game, const ClientOptions& options, bool adopts)
       : client(adopts ? Client(options) : Client(game.schema, options)) {
+    if (adopts) client.follow_intervals(0ms);
     client.entities().on_created([this](Entity& entity) { CHECK(announced.insert(entity.id()).second); });
     client.entities().on_destroyed([this](Entity& entity, Removal) {
       CHECK(announced.erase(entity.id()) == 1);

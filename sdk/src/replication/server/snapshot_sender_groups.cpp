@@ -49,6 +49,9 @@ void SnapshotSender::send_group(const Params& params, const AtomicGroups::Pendin
   }
   std::vector<std::uint32_t> pinned;
   for (const ReplicationState::NetIndex net_index : pending) pinned.push_back(state_.pin(net_index));
+  // A client drops a transfer if it knows a later life of the first member, so that must be the youngest.
+  const auto born = [&](std::uint32_t number) { return state_.source({IndexSpace::per_client, number}).life.born; };
+  std::iter_swap(pinned.begin(), std::ranges::max_element(pinned, {}, born));
   transfers_.add(std::move(pinned));
   in_flight_.strip(state_);
 }
