@@ -228,7 +228,9 @@ class Play {
   }
 
   void tell_of(const Entity& entity) {
-    CHECK(server_.messages().send(To::viewers_of(entity.id()), game_.news,
+    Event<> news = game_.news;
+    news.after_view = chance(10);
+    CHECK(server_.messages().send(To::viewers_of(entity.id()), news,
                                   {{"number", ++news_}, {"life", entity.get(game_.life)}}));
   }
 
@@ -343,7 +345,7 @@ class Play {
     reference::Rules::Client& client = rules_.clients.at(id);
     const RoomId room = any_room();
     const auto visibility = static_cast<Visibility>(below(3));
-    switch (below(10)) {
+    switch (below(11)) {
       case 0:
         CHECK(interest.join(id, *client.rooms.insert(room).first));
         break;
@@ -366,9 +368,20 @@ class Play {
                                rules_.placed[entity->id()] = visibility == Visibility::hidden ? room : RoomId()));
         }
         break;
+      case 6:
+        change_spectated(id, chance(3) ? ClientId() : any_client());
+        break;
       default:
         change_watch(id, client);
     }
+  }
+
+  void change_spectated(ClientId id, ClientId player) {
+    const bool is_spectated =
+        std::ranges::any_of(rules_.clients, [&](auto& any) { return any.second.spectated == id; });
+    if (player && (player == id || is_spectated || rules_.clients.contains(rules_.clients.at(player).spectated)))
+      return;
+    CHECK(server_.interest().spectate(id, rules_.clients.at(id).spectated = player));
   }
 
   void change_watch(ClientId id, reference::Rules::Client& client) {

@@ -44,13 +44,17 @@ std::string describe(const Picture* picture) {
   return text;
 }
 
-View Rules::view_of(ClientId id, const EntityManager& world, Key<Vec3> position) const {
-  const Client& client = clients.at(id);
+View Rules::view_of(ClientId recipient, const EntityManager& world, Key<Vec3> position) const {
+  const auto viewer_of = [&](const Entity& entity) {
+    const ClientId spectated = clients.at(recipient).spectated;
+    return clients.contains(spectated) && entity.owner() != recipient ? spectated : recipient;
+  };
   std::map<EntityId, bool> seen;  // True if nearby.
   for (const Entity& entity : world) {
     float x = 0;
     for (const Entity* next = &entity; next != nullptr; next = next->parent()) x += next->get(position).x;
-    const bool owns = entity.owner() == id;
+    const Client& client = clients.at(viewer_of(entity));
+    const bool owns = entity.owner() == viewer_of(entity);
     const bool is_placed = entity.has(position) || entity.parent() != nullptr;
     const bool nearby = owns || (client.watch && is_placed && std::abs(x - *client.watch) < radius);
     if (!owns && !is_visible(*this, client, entity.id(), nearby)) continue;
@@ -59,7 +63,8 @@ View Rules::view_of(ClientId id, const EntityManager& world, Key<Vec3> position)
   View view;
   for (const auto& [seen_id, nearby] : seen) {
     const Entity& entity = *world.find(seen_id);
-    const bool owns = entity.owner() == id;
+    const Client& client = clients.at(viewer_of(entity));
+    const bool owns = entity.owner() == viewer_of(entity);
     Picture& picture = view[entity.id()] = {entity.type(), entity.owner()};
     for (const auto& [name, value] : entity.properties()) {
       const PropertyInfo& info = *world.schema().find(name);

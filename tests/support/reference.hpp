@@ -31,12 +31,13 @@ struct Rules {
   struct Client {
     std::optional<float> watch;  ///< Its centre.
     bool everywhere = true;
+    ClientId spectated;
     std::set<RoomId> rooms;
     std::map<EntityId, Visibility> visibility;
   };
   static constexpr float radius = 100;
 
-  View view_of(ClientId id, const EntityManager& world, Key<Vec3> position) const;
+  View view_of(ClientId recipient, const EntityManager& world, Key<Vec3> position) const;
 
   std::map<ClientId, Client> clients;
   std::map<EntityId, RoomId> placed;
