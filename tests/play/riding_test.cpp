@@ -5,6 +5,8 @@
 #include <map>
 #include <random>
 
+#include <tandem/recording.hpp>
+
 #include "field.hpp"
 
 namespace tandem::play {
@@ -129,6 +131,31 @@ TEST_CASE("a rider does not jump when he or his car is destroyed") {
   SUBCASE("the rider") { road.world().destroy(road.rider_id); }
   road.watch(1);
   CHECK(road.onlooker_excess < 0.05);
+}
+
+TEST_CASE("a replay draws a rider boarding and leaving with no jump") {
+  Highway road(1);
+  road.run(2);
+  auto recorder = Recorder::keep_last(*road.server, 10s);
+  road.board();
+  road.run(1);
+  REQUIRE(road.rider.detach());
+  road.run(1);
+
+  Replay replay(road.schema);
+  REQUIRE(replay.open(*recorder));
+  Interpolation view(replay);
+  view.add(road.position);
+  Vec2 last{580, 1};
+  float longest = 0;
+  for (int frame = 0; frame < 5 * 144; ++frame) {
+    REQUIRE(replay.advance(6944us));
+    view.update();
+    const Vec2 at = view.get(*view.find(road.rider_id), road.position);
+    longest = std::max(longest, metres_between(std::exchange(last, at), at));
+  }
+  CHECK(longest < Highway::pace * road.frame_seconds + 0.05);
+  CHECK(metres_between(last, road.rider.get(road.position)) < 0.02);
 }
 
 TEST_CASE("a rider who respawns does not slide") {

@@ -188,7 +188,7 @@ class Interpolation::Impl {
 
   motion::Frame next_frame() {
     const double ticks = std::max(source()->moment() - std::exchange(moment, source()->moment()), 0.0);
-    if (!live) return {ticks};
+    if (!live) return {ticks, ticks / std::max(source()->tick_rate(), 1) / motion::seconds_in(options_.handover)};
     const Client& client = *live->client;
     viewpoint.longest_extra_delay = static_cast<double>(client.longest_extra_delay());
     const double now = motion::seconds_in(client.now());
