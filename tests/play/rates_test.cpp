@@ -55,8 +55,10 @@ TEST_CASE("with any interval up to 12, 98% of frames are even, others are no lat
     const Rewinds rewinds(field, gamer, {&walker, &dancer});
     Evenness evenness;
     double ticks_behind = 0;
+    double loss = 0;
     field.run(40, [&] {
       evenness.add(gamer.sees(walker.id()), speed * field.frame_seconds);
+      loss += gamer.client.stats().loss + gamer.client.stats().loss_in;
       ticks_behind += field.now() - gamer.sees(other.id()).x / speed * 60;
     });
     const double seconds_behind = ticks_behind / evenness.frames / 60;
@@ -67,6 +69,7 @@ TEST_CASE("with any interval up to 12, 98% of frames are even, others are no lat
     CHECK(rewinds.close >= 0.99 * rewinds.count);
     CHECK(seconds_behind < 0.06 + 2.5 * Shooter::snapshot / 60 + 0.02);
     CHECK(gamer.self.stats().corrections == 0);
+    CHECK(std::abs(loss / evenness.frames / 2 - 0.03) < 0.015);  // Waiting for a snapshot is not taken for loss.
   }
 }
 
