@@ -16,7 +16,8 @@ struct Stroll : Shooter {
 
   /// The shares of even frames, of the walker and of the hero, at this share of their speed.
   std::pair<double, double> evenness_at(double share, double seconds) {
-    Evenness other, own;
+    Evenness other;
+    Evenness own;
     run(seconds, [&] {
       other.add(gamer.sees(walker.id()), share * speed * frame_seconds);
       own.add(gamer.own(), share * speed * frame_seconds);

@@ -55,7 +55,10 @@ TEST_CASE("poses, spawns, removals and events show where the drawn position has 
       if (tick % 20 == 14) field.world().destroy(arrow);
     };
     const auto ticks_since = [&](Tick tick) { return (gamer.sees(runner.id()).x - metres_at(tick)) / speed * 60; };
-    Lateness poses, spawns, removals, events;
+    Lateness poses;
+    Lateness spawns;
+    Lateness removals;
+    Lateness events;
     std::set<Tick> in_time;
     for (const Event<Tick>& event : {shout, shot}) {
       gamer.client.messages().on(event, [&, key = event.name.size() * 100'000](Tick tick) {
@@ -106,7 +109,8 @@ TEST_CASE("an arrow flies from its first frame to where it was destroyed, and th
     if (flown++ == 30) field.world().destroy(std::exchange(arrow, nullptr)->id());
   };
   float last = -1;
-  int frames_early = 0, frames_late = 0;
+  int frames_early = 0;
+  int frames_late = 0;
   field.run(1, [&] {
     const Entity* shown = gamer.view.find(id);
     const bool is_mirrored = gamer.client.entities().find(id) != nullptr;
@@ -125,71 +129,81 @@ TEST_CASE("an arrow flies from its first frame to where it was destroyed, and th
   CHECK(frames_late > 3);
 }
 
-TEST_CASE("random games on the timeline show each life once, in order, and with the values of its moment") {
-  for (unsigned seed = 1; seed <= 6; ++seed) {
-    CAPTURE(seed);
-    std::mt19937 dice(seed);
-    const bool is_lossy = seed > 2;
-    Field field(is_lossy ? internet(seed) : clean, 60, 30, std::array{30, 10, 17}[seed % 3]);
-    if (seed > 4) REQUIRE(field.server->pacing().set_interval("slow", 7));
-    Gamer& gamer = field.join();
-    const Event<int> counted{"counted"};
-    const IdRange ids = *field.world().reserve_ids(8);
-    std::map<EntityId, std::map<Tick, std::string>> labels;
-    int lives = 0, sent = 0, heard = 0;
-    field.simulate = [&] {
-      const Tick tick = field.server->current_tick() + 1;
-      const EntityId id(ids.first.value() + dice() % ids.count);
-      if (dice() % 4 == 0) field.world().destroy(id);
-      if (field.world().find(id) == nullptr && dice() % 2 == 0)
-        (*field.world().restore(id, id.value() % 2 == 0 ? "slow" : "fast"))->set(field.respawns, ++lives);
-      if (Entity* entity = field.world().find(id)) {
-        entity->set(field.label, labels[id][tick] = std::to_string(tick));
-        entity->edit(field.marks).push_back(static_cast<int>(tick));
-      }
-      for (Entity& entity : field.world())
-        entity.set(field.position, {static_cast<float>(entity.get(field.respawns)), 0});
-      if (dice() % 3 == 0) field.server->messages().send(To::everyone(), counted, ++sent);
-      if (is_lossy && dice() % 100 == 0)
-        field.server->pacing().set_send_rate(gamer.client.id(), 5 + static_cast<int>(dice() % 26));
-      if (dice() % 100 == 0) field.server->set_time_scale(static_cast<double>(dice() % 3) / 2);
-    };
-    std::map<EntityId, int> shown, last_shown;
-    gamer.view.on(counted, [&](int number) { REQUIRE(number == ++heard); });
-    gamer.view.on_created([&](const Entity& entity) {
-      REQUIRE(gamer.view.find(entity.id()) == &entity);
-      REQUIRE(shown.emplace(entity.id(), entity.get(field.respawns)).second);
-      REQUIRE(std::exchange(last_shown[entity.id()], entity.get(field.respawns)) < entity.get(field.respawns));
-    });
-    gamer.view.on_destroyed([&](const Entity& entity, Removal) {
-      REQUIRE(gamer.view.find(entity.id()) == nullptr);
-      REQUIRE(shown.at(entity.id()) == entity.get(field.respawns));
-      shown.erase(entity.id());
-    });
-    const auto check = [&] {
-      REQUIRE(gamer.view.entities().size() == shown.size());
-      for (const auto& [id, life] : shown) {
-        const Entity& entity = *gamer.view.find(id);
-        REQUIRE(gamer.view.get(entity, field.position).x == static_cast<float>(life));
-        const List<int> marks = gamer.view.get(entity, field.marks);
-        const std::string label = gamer.view.get(entity, field.label);
-        REQUIRE(std::to_string(marks[marks.size() - 1]) == label);
-        if (is_lossy) continue;
-        const auto last_snapshot = static_cast<Tick>(gamer.view.moment()) + 1 - gamer.client.snapshot_ticks();
-        const auto due = labels[id].upper_bound(last_snapshot);
-        REQUIRE(std::stod(label) <= gamer.view.moment());
-        if (due != labels[id].begin()) REQUIRE(std::stoul(label) >= std::prev(due)->first);
-      }
-    };
-    field.run(20, check);
-    field.simulate = {};
-    field.run(3, check);
-    CHECK(lives > 30);
-    CHECK(heard == sent);
-    CHECK(shown.size() == field.world().size());
-    CHECK(field.server->settled());
-    CHECK(field.errors.empty());
+using Labels = std::map<EntityId, std::map<Tick, std::string>>;
+
+void change_lives(Field& field, std::mt19937& dice, const IdRange& ids, Labels& labels, int& lives) {
+  const Tick tick = field.server->current_tick() + 1;
+  const EntityId id(ids.first.value() + dice() % ids.count);
+  if (dice() % 4 == 0) field.world().destroy(id);
+  if (field.world().find(id) == nullptr && dice() % 2 == 0)
+    (*field.world().restore(id, id.value() % 2 == 0 ? "slow" : "fast"))->set(field.respawns, ++lives);
+  if (Entity* entity = field.world().find(id)) {
+    entity->set(field.label, labels[id][tick] = std::to_string(tick));
+    entity->edit(field.marks).push_back(static_cast<int>(tick));
   }
+  for (Entity& entity : field.world()) entity.set(field.position, {static_cast<float>(entity.get(field.respawns)), 0});
+}
+
+void play_random_game(unsigned seed) {
+  CAPTURE(seed);
+  std::mt19937 dice(seed);
+  const bool is_lossy = seed > 2;
+  Field field(is_lossy ? internet(seed) : clean, 60, 30, std::array{30, 10, 17}[seed % 3]);
+  if (seed > 4) REQUIRE(field.server->pacing().set_interval("slow", 7));
+  Gamer& gamer = field.join();
+  const Event<int> counted{"counted"};
+  const IdRange ids = *field.world().reserve_ids(8);
+  Labels labels;
+  int lives = 0;
+  int sent = 0;
+  int heard = 0;
+  field.simulate = [&] {
+    change_lives(field, dice, ids, labels, lives);
+    if (dice() % 3 == 0) field.server->messages().send(To::everyone(), counted, ++sent);
+    if (is_lossy && dice() % 100 == 0)
+      field.server->pacing().set_send_rate(gamer.client.id(), 5 + static_cast<int>(dice() % 26));
+    if (dice() % 100 == 0) field.server->set_time_scale(static_cast<double>(dice() % 3) / 2);
+  };
+  std::map<EntityId, int> shown;
+  std::map<EntityId, int> last_shown;
+  gamer.view.on(counted, [&](int number) { REQUIRE(number == ++heard); });
+  gamer.view.on_created([&](const Entity& entity) {
+    REQUIRE(gamer.view.find(entity.id()) == &entity);
+    REQUIRE(shown.emplace(entity.id(), entity.get(field.respawns)).second);
+    REQUIRE(std::exchange(last_shown[entity.id()], entity.get(field.respawns)) < entity.get(field.respawns));
+  });
+  gamer.view.on_destroyed([&](const Entity& entity, Removal) {
+    REQUIRE(gamer.view.find(entity.id()) == nullptr);
+    REQUIRE(shown.at(entity.id()) == entity.get(field.respawns));
+    shown.erase(entity.id());
+  });
+  const auto check = [&] {
+    REQUIRE(gamer.view.entities().size() == shown.size());
+    for (const auto& [id, life] : shown) {
+      const Entity& entity = *gamer.view.find(id);
+      REQUIRE(gamer.view.get(entity, field.position).x == static_cast<float>(life));
+      const List<int> marks = gamer.view.get(entity, field.marks);
+      const std::string label = gamer.view.get(entity, field.label);
+      REQUIRE(std::to_string(marks[marks.size() - 1]) == label);
+      if (is_lossy) continue;
+      const auto last_snapshot = static_cast<Tick>(gamer.view.moment()) + 1 - gamer.client.snapshot_ticks();
+      const auto due = labels[id].upper_bound(last_snapshot);
+      REQUIRE(std::stod(label) <= gamer.view.moment());
+      if (due != labels[id].begin()) REQUIRE(std::stoul(label) >= std::prev(due)->first);
+    }
+  };
+  field.run(20, check);
+  field.simulate = {};
+  field.run(3, check);
+  CHECK(lives > 30);
+  CHECK(heard == sent);
+  CHECK(shown.size() == field.world().size());
+  CHECK(field.server->settled());
+  CHECK(field.errors.empty());
+}
+
+TEST_CASE("random games on the timeline show each life once, in order, and with the values of its moment") {
+  for (unsigned seed = 1; seed <= 6; ++seed) play_random_game(seed);
 }
 
 TEST_CASE("a new session shows at once what the last still held back") {
@@ -236,7 +250,8 @@ TEST_CASE("a teleport never slides, after any rest or loss, and a fast mover is 
     blinker.set(field.position, {});
     const Gamer& gamer = field.join();
     std::mt19937 dice(interval);
-    Tick blinks_at = 0, rests_from = 0;
+    Tick blinks_at = 0;
+    Tick rests_from = 0;
     field.simulate = [&] {
       const Tick tick = field.next_tick();
       rocket.set(field.position, {rocket.get(field.position).x + 4, 0});

@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -188,8 +189,9 @@ class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmpt
   }
 
  private:
-  /// Without a bound, a `load` that loops over a count from its input would never run out of bytes.
-  static constexpr int most_lacking = 256;
+  /// Leaves the member as it is. It is out of line, and takes the address, or g++ would warn in the game's build that
+  /// cereal's own variables, which never get here, may be used uninitialized.
+  void skip_lacking(void* member);
 
   void take_mark(std::string_view mark) {
     take(mark.size());
@@ -201,7 +203,7 @@ class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmpt
     if constexpr (detail::InstanceOf<T, cereal::NameValuePair>) {
       read_value(value.value);
     } else if (may_lack_ && rest_.empty()) {
-      require(++lacking_ <= most_lacking, "the bytes end too early");
+      skip_lacking(const_cast<std::remove_const_t<T>*>(std::addressof(value)));
       if constexpr (detail::InstanceOf<T, cereal::SizeTag>) value.size = 0;
     } else if constexpr (detail::GameStruct<T, OutputArchive>) {
       if (sizes_structs_) return read_sized(value);

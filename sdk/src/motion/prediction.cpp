@@ -152,7 +152,8 @@ class RawPrediction::Impl final : public Predicted {
 
   // Inputs are taken no faster than the server uses them up.
   double pace(const Entity& replica) const {
-    constexpr double pace_when_ahead = 0.8, noticeably_slow = 0.9;
+    constexpr double pace_when_ahead = 0.8;
+    constexpr double noticeably_slow = 0.9;
     return (clock_.pace() < noticeably_slow ? clock_.pace() : 1) * (replica.get(controls_.ahead) ? pace_when_ahead : 1);
   }
 

@@ -133,7 +133,8 @@ Pose RiderPoses::world_pose(const Entity& entity) {
     }
     parents.push_back(parent);
   }
-  for (auto parent = parents.rbegin(); parent != parents.rend(); ++parent) frame = place(**parent, frame);
+  std::ranges::reverse(parents);
+  for (const Entity* parent : parents) frame = place(*parent, frame);
   return place(entity, frame);
 }
 

@@ -45,8 +45,13 @@ void ServerClock::reset(Arrival first) {
 // Jitter scatters arrivals to both sides of when they are due. Several that are far off to one side mean that the
 // server stood still or changed its pace, or that the route changed.
 void ServerClock::hear(Arrival arrival) {
-  constexpr double memory_seconds = 2, least_surprise = 0.01, sure_surprise = 0.5, seconds_to_be_sure = 0.2;
-  constexpr double heartbeat_seconds = 0.9, slowest = 0.02, fastest = 4;
+  constexpr double memory_seconds = 2;
+  constexpr double least_surprise = 0.01;
+  constexpr double sure_surprise = 0.5;
+  constexpr double seconds_to_be_sure = 0.2;
+  constexpr double heartbeat_seconds = 0.9;
+  constexpr double slowest = 0.02;
+  constexpr double fastest = 4;
   const double error = arrival.sent - due_at(arrival.at);
   const double surprise = least_surprise + 3 * jitter_;
   const double silence = arrival.at - std::exchange(heard_at_, arrival.at);

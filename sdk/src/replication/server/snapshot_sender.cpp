@@ -55,7 +55,8 @@ void SnapshotSender::repeat_records() {
 }
 
 void SnapshotSender::note_records(const InFlight::Page& page) {
-  constexpr std::size_t most_pages = 16, most_of_a_page = 8;  // More are a burst, which is not worth doubling.
+  constexpr std::size_t most_pages = 16;
+  constexpr std::size_t most_of_a_page = 8;  // More are a burst, which is not worth doubling.
   note_sent(page);
   if (!rates_.is_following() || to_repeat_.size() == most_pages || count_of(page.indexes) > most_of_a_page) return;
   IndexMask fresh = page.indexes;
