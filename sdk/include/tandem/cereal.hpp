@@ -292,11 +292,11 @@ struct ValueTraits<T> {
   using Stored = std::string;
   /// No bytes are the zero of every struct.
   static Result<T> parse(std::string_view bytes) { return bytes.empty() ? T{} : from_bytes<T>(bytes); }
-  static Status check(std::string_view bytes) {
+  static Status check_bytes(std::string_view bytes) {
     const Result<T> value = parse(bytes);
     return value ? Status() : value.error();
   }
-  static constexpr ValueType type{.kind = Kind::structure, .check = &check};
+  static constexpr ValueType type{.kind = Kind::structure, .check = &check_bytes};
 
   static Stored store(const T& value) { return to_bytes(value); }
   static T load(const Stored& bytes) {
