@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/recycle.hpp"
 #include "transport/connection/protocol.hpp"
 
 namespace tandem::transport {
@@ -28,10 +29,9 @@ class DatagramQueue {
       visit(from, rest.first(size));
       rest = rest.subspan(size);
     }
-    const bool burst_is_over = !empty() && bytes_.capacity() > (64 << 10) + 16 * bytes_.size();
-    entries_.clear();
-    bytes_.clear();
-    if (burst_is_over) *this = {};
+    if (empty()) return;
+    recycle(entries_);
+    recycle(bytes_, 512);
   }
 
  private:
