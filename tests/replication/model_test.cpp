@@ -301,10 +301,7 @@ class Play {
     const int roll = below(100);
     if (entity == nullptr || (roll < 8 && server_.entities().size() < 150)) return spawn();
     if (roll < 14) {
-      if (chance(2)) write(*entity);
-      if (chance(3)) tell_of(*entity);
-      destroy(entity->id());
-      if (chance(4)) spawn(std::exchange(last_destroyed_, {}));
+      end_life(*entity);
     } else if (roll < 20) {
       entity->remove(game_.schema.property(1 + below(static_cast<int>(game_.schema.property_count()) - 1)).id);
     } else if (roll < 24) {
@@ -321,6 +318,13 @@ class Play {
     } else {
       write(*entity);
     }
+  }
+
+  void end_life(Entity& entity) {
+    if (chance(2)) write(entity);
+    if (chance(3)) tell_of(entity);
+    destroy(entity.id());
+    if (chance(4)) spawn(std::exchange(last_destroyed_, {}));
   }
 
   void board(Entity& rider) {
