@@ -46,7 +46,9 @@ struct Prefetch {
   template <class ForEachSlot>
   static void values(const SnapshotHistory& history, ForEachSlot for_each_slot) {
     entities(history, for_each_slot);
-    for_each_slot([&](std::uint32_t slot) { prefetch(detail::Access::values(history.entity(slot)), cache_line + 1); });
+    for_each_slot([&](std::uint32_t slot) {
+      if (const void* values = detail::Access::values(history.entity(slot))) prefetch(values, cache_line + 1);
+    });
   }
 };
 
