@@ -52,7 +52,8 @@ Entity& Scene::spawn() {
 }
 
 void Scene::welcome(ClientId client) {
-  if (client == ClientId(1)) return;
+  if (client == ClientId(1))
+    return expect(static_cast<bool>(server.interest().set_scope(client, Scope::everywhere)), "it sees all");
   inputs_.give(*cast_[0], client);
   if ((variant_ & watches) != 0) expect(static_cast<bool>(server.interest().watch(client, Vec3{}, 3)), "it can watch");
   if ((variant_ & tight_budget) != 0) server.pacing().set_budget(client, 2000);
