@@ -10,6 +10,7 @@ add_executable(tandem-bench bare_enet.cpp bodies.cpp crowd.cpp heap.cpp link.cpp
 tandem_configure(tandem-bench)
 target_link_libraries(tandem-bench PRIVATE tandem::tandem CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::BareENet
                                            PkgConfig::ODE ${CSV_LIBRARY})
+target_sources(tandem-bench PRIVATE scenes/cliffs.cpp scenes/features.cpp scenes/scenes.cpp scenes/trial.cpp)
 # A fused multiply-add would change the walkers' paths.
 target_compile_options(tandem-bench PRIVATE -ffp-contract=off)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Nothing in it is timed, and CLI11 is big.
@@ -45,6 +46,8 @@ foreach(link ideal internet)
     tandem_bench_test(${workload}_${link} tandem-bench ${workload} --link ${link} --scale 0.03 --warmup 0 --ticks 120)
   endforeach()
 endforeach()
+tandem_bench_test(scenes tandem-bench scenes --scale 0.01 --warmup 0 --ticks 10)
+tandem_bench_test(features tandem-bench features --scale 0.01 --warmup 0 --ticks 10)
 tandem_bench_test(world_udp tandem-bench world --udp --scale 0.01 --warmup 0 --ticks 20)
 
 # colyseus/ prints this digest for the same ticks.

@@ -6,6 +6,7 @@
 
 #include "measure.hpp"
 #include "process.hpp"
+#include "scenes/scenes.hpp"
 
 namespace bench {
 namespace {
@@ -95,10 +96,24 @@ std::unique_ptr<Workload> make_workload(const std::string& name, double scale) {
   return make_walkers(name, scale);
 }
 
+// The scenes are compared with a steady `world` tick of the same size, in memory.
+int run_scenes(std::span<const Scene> scenes, ScenePlan scene_plan, const Plan& plan, bool as_json) {
+  if (plan.udp || plan.internet) throw std::runtime_error("scenes choose their own link, in memory");
+  const Figures steady = measure(*make_walkers("world", scene_plan.scale), plan);
+  scene_plan.steady_ms = steady.server_ms.median();
+  const Json rows = play_scenes(scenes, scene_plan);
+  if (as_json)
+    std::cout << rows << '\n';
+  else
+    print_scenes(rows);
+  return steady.mirror_ok ? 0 : 1;
+}
+
 int run(int argc, char** argv) {
   std::string name;
   std::string csv;
   std::string link = "ideal";
+  std::vector<std::string> scenes;
   double scale = 1;
   bool as_json = false;
   Plan plan;
@@ -106,7 +121,7 @@ int run(int argc, char** argv) {
   CLI::App app("Measures Tandem's bytes, time and memory, and checks the mirrors. Exits 1 if one was wrong.");
   app.add_option("workload", name, "What to run")
       ->required()
-      ->check(CLI::IsMember({"arena", "world", "idle", "bodies", "objects", "trace"}));
+      ->check(CLI::IsMember({"arena", "world", "idle", "bodies", "objects", "trace", "scenes", "features"}));
   auto* file = app.add_option("file", csv, "A trace's NAME.csv, beside its NAME.json")->check(CLI::ExistingFile);
   app.add_option("--scale", scale, "Multiplies entities, clients and area")
       ->check(CLI::Range(0.01, 100.0))
@@ -115,6 +130,7 @@ int run(int argc, char** argv) {
   app.add_option("--ticks", plan.ticks, "Ticks to measure")->check(CLI::Range(1, 1'000'000))->excludes(file);
   app.add_option("--link", link, "internet loses 5% each way, with round trips of 30-200 ms")
       ->check(CLI::IsMember({"ideal", "internet"}));
+  app.add_option("--scene", scenes, "Of scenes or features, only these");
   app.add_flag("--udp", plan.udp, "Use encrypted UDP on loopback, with the clients in a second process");
   app.add_flag("--json", as_json, "Print one line of JSON");
   CLI11_PARSE(app, argc, argv);
@@ -123,6 +139,9 @@ int run(int argc, char** argv) {
   plan.internet = link == "internet";
   if (plan.trace == csv.empty()) throw std::runtime_error("trace takes a file, and no other workload does");
   if (std::isnan(scale)) throw std::runtime_error("--scale must be from 0.01 to 100");
+  if (name == "scenes" || name == "features")
+    return run_scenes(name == "scenes" ? cliff_scenes() : feature_scenes(), {scenes, scale}, plan, as_json);
+  if (!scenes.empty()) throw std::runtime_error("--scene is only for scenes and features");
   if (plan.udp) raise_descriptor_limit();
 
   const auto workload = plan.trace ? load_trace(csv) : make_workload(name, scale);

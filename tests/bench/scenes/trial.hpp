@@ -1,37 +1,51 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <random>
 
 #include <tandem/tandem.hpp>
 
-#include "bench/timing.hpp"
+#include "../timing.hpp"
 
 namespace bench {
 
 using namespace tandem;
 
+/// One part of a scene.
 struct Measured {
+  const char* part = nullptr;  ///< Null if it is the only one.
   Samples server_ms, allocations;
-  double client_ms = 0;  ///< One client's mean for a tick.
-  double bytes = 0;      ///< To one client in a tick.
+  Samples client_ms, bytes;  ///< Of the average client.
+  std::uint64_t updates_deferred = 0;
+  std::optional<double> whole_view_seconds;  ///< From the last move until every client has all that it should.
 };
 
-/// A world of roaming entities for one feature to act on. At size 100 it is as large as the `world` workload:
+/// A world of roaming entities for a scene to act on. At size 100 it is as large as the `world` workload:
 /// 100,000 entities, a tenth of them moving, and 1,000 clients that each own one and see 100 m around it.
 class Trial {
  public:
+  static constexpr int tick_rate = 30;
+  static constexpr float view_radius = 100;
+
   explicit Trial(int scale);
 
   Entity& spawn(Vec3 at);
-  void populate(int count);
+  void set_moving(Entity& entity);
+  void populate(int count, int moving_one_in = 10);
   /// The clients begin to connect.
   void invite(int count);
   /// Populates, invites, and waits for all to sync.
   void open();
 
-  /// Runs ticks in which the movers move. The calls that `script(tick)` makes count as the server's time.
-  void measure(int ticks, const std::function<void(int)>& script = {});
+  void begin(const char* part) { measured.push_back({part}); }
+  /// Adds ticks in which the movers move to that part. The calls that `script(tick)` makes count as the server's time.
+  void extend(int ticks, const std::function<void(int)>& script = {});
+  /// For a scene of one part.
+  void measure(int ticks, const std::function<void(int)>& script = {}) {
+    begin(nullptr);
+    extend(ticks, script);
+  }
   /// Throws unless the mirrors come to equal what they may see.
   void verify();
 
@@ -61,7 +75,7 @@ class Trial {
   std::vector<Entity*> resting;
   std::function<void(ClientId, Entity&)> on_joined;  ///< Gives the client its view.
   std::function<void(Client&, int tick)> on_frame;   ///< Before each of its polls.
-  Measured measured;
+  std::vector<Measured> measured;
 
  private:
   void step(int tick, bool moves, const std::function<void(int)>& script, Measured& into);
@@ -69,6 +83,7 @@ class Trial {
 
   std::mt19937 random_{2027};
   std::size_t joined_ = 0;
+  ClientStats total_;  // After the last tick.
 };
 
 }  // namespace bench

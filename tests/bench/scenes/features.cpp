@@ -1,11 +1,11 @@
-#include "scenes.hpp"
-
 #include <cmath>
+
+#include "scenes.hpp"
+#include "trial.hpp"
 
 namespace bench {
 namespace {
 
-using namespace std::chrono_literals;
 constexpr int usual_ticks = 90;
 
 void steady(Trial& trial) {
@@ -61,7 +61,7 @@ void resume(Trial& trial) {
   trial.open();
   trial.network.set_conditions({.loss = 1});
   trial.measure(12 * 30);  // Past the timeout.
-  trial.measured = {};
+  trial.measured.clear();
   trial.network.set_conditions({});
   trial.measure(40);
   if (trial.server.stats().total().resumes != trial.clients.size()) throw std::runtime_error("not all resumed");
@@ -69,10 +69,7 @@ void resume(Trial& trial) {
 
 void crowd(Trial& trial) {
   trial.side = 30;
-  for (int i = 0; i < 20 * trial.size; ++i) {
-    Entity& entity = trial.spawn(trial.anywhere());
-    trial.movers.push_back({&entity, entity.get(trial.position), trial.between(0, 360), trial.between(1, 7)});
-  }
+  trial.populate(20 * trial.size, 1);
   trial.invite(5 * trial.size);
   trial.open();
   trial.measure(30);
@@ -202,7 +199,7 @@ void links(Trial& trial) {
   });
 }
 
-constexpr Scene all_scenes[] = {
+constexpr Scene all_features[] = {
     {"steady", "nothing more", steady},
     {"spawn", "10,000 spawns in one tick", mass_spawn},
     {"despawn", "10,000 removals in one tick", mass_despawn},
@@ -226,6 +223,6 @@ constexpr Scene all_scenes[] = {
 
 }  // namespace
 
-std::span<const Scene> scenes() { return all_scenes; }
+std::span<const Scene> feature_scenes() { return all_features; }
 
 }  // namespace bench

@@ -4,12 +4,12 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "bench/heap.hpp"
+#include "../heap.hpp"
 
 namespace bench {
 namespace {
 
-constexpr float tick_seconds = 1.0F / 30;
+constexpr float tick_seconds = 1.0F / Trial::tick_rate;
 
 void require(bool condition, const std::string& otherwise) {
   if (!condition) throw std::runtime_error(otherwise);
@@ -21,7 +21,7 @@ Trial::Trial(int scale) : size(scale), side(400 * std::sqrt(static_cast<float>(s
   require(bool(server.listen("127.0.0.1:7777")), "the server cannot listen");
   server.interest().set_position({position}, Axes::xy);
   on_joined = [this](ClientId client, Entity& avatar) {
-    require(bool(server.interest().watch(client, avatar.id(), 100)), "a watch failed");
+    require(bool(server.interest().watch(client, avatar.id(), view_radius)), "a watch failed");
   };
   server.on_connected([this](ClientId client) {
     Entity& avatar = *movers.at(joined_++).entity;
@@ -39,11 +39,15 @@ Entity& Trial::spawn(Vec3 at) {
   return entity;
 }
 
-void Trial::populate(int count) {
+void Trial::set_moving(Entity& entity) {
+  movers.push_back({&entity, entity.get(position), between(0, 360), between(1, 7)});
+}
+
+void Trial::populate(int count, int moving_one_in) {
   for (int i = 0; i < count; ++i) {
     Entity& entity = spawn(anywhere());
-    if (i % 10 == 0) {
-      movers.push_back({&entity, entity.get(position), between(0, 360), between(1, 7)});
+    if (i % moving_one_in == 0) {
+      set_moving(entity);
     } else {
       resting.push_back(&entity);
     }
@@ -83,23 +87,24 @@ void Trial::step(int tick, bool moves, const std::function<void(int)>& script, M
   });
   into.server_ms.add(server_ms);
   into.allocations.add(static_cast<double>(server_heap().allocations - allocations));
+  // Read now, because just before the timed calls it would warm the sessions for them.
+  const ClientStats before = std::exchange(total_, server.stats().total());
+  into.bytes.add(static_cast<double>(total_.bytes_sent - before.bytes_sent) / static_cast<double>(clients.size()));
+  into.updates_deferred += total_.updates_deferred - before.updates_deferred;
   network.advance(std::chrono::microseconds(33'333));
-  into.client_ms += cpu_ms([&] {
+  const double clients_ms = cpu_ms([&] {
     for (Client& client : clients) {
       if (on_frame && script) on_frame(client, tick);
       client.poll();
     }
   });
+  into.client_ms.add(clients_ms / static_cast<double>(clients.size()));
 }
 
-void Trial::measure(int ticks, const std::function<void(int)>& script) {
-  const std::uint64_t bytes = server.stats().total().bytes_sent;
-  for (int tick = 0; tick < ticks; ++tick)
-    step(
-        tick, true, script ? script : [](int) {}, measured);
-  const double client_ticks = static_cast<double>(clients.size()) * ticks;
-  measured.client_ms /= client_ticks;
-  measured.bytes = static_cast<double>(server.stats().total().bytes_sent - bytes) / client_ticks;
+void Trial::extend(int ticks, const std::function<void(int)>& script) {
+  const std::function<void(int)> nothing = [](int) {};
+  Measured& part = measured.back();
+  for (int tick = 0; tick < ticks; ++tick) step(tick, true, script ? script : nothing, part);
 }
 
 void Trial::settle() {
