@@ -150,11 +150,7 @@ TEST_CASE_FIXTURE(Stage, "a client that keeps reporting desyncs is synced afresh
   step();
   rogue.poll();
   rogue.send(0, endpoint::Hello().write());
-  struct : wire::DeliveryListener {
-    void delivered(const wire::SentItems& /*receipt*/) override {}
-    void lost(const wire::SentItems& /*receipt*/) override {}
-    void forget_before(std::uint64_t /*item*/) override {}
-  } fates;
+  wire::DeliveryListener fates;
   messaging::Channel channel;
   Forger forger;
   for (int tick = 0; tick < 5 * second; ++tick) {

@@ -33,7 +33,8 @@ TEST_CASE_FIXTURE(Stage, "a client disconnects once the mirror outgrows max_memo
     server->pacing().set_budget(player.id(), 100'000'000);
     tap = [](MemoryNetwork::Datagram& datagram) {
       // Only the reliable stream gets through.
-      datagram.drop = datagram.direction == Direction::to_client && (datagram.bytes[0] & 6) == 4;
+      const bool has_only_items = datagram.bytes[0] > 1 && (datagram.bytes[0] & 2) == 0;
+      datagram.drop = datagram.direction == Direction::to_client && has_only_items;
     };
   }
   for (int tick = 0; tick < 60 * second && player.endings.empty(); ++tick) {

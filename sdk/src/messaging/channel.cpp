@@ -35,18 +35,32 @@ char* put_number(char* out, std::uint64_t number) {
   return out + size;
 }
 
+// Acknowledgements have a count, shifted past these bits. Each says that a bitmap follows.
+constexpr unsigned has_gaps = 1, has_skips = 2, count_shift = 2;
+
+// Bit `i` is that of packet `newest - i`.
+template <class Bitset>
+char* put_bitmap(char* out, const Bitset& packets, std::uint64_t newest, std::size_t count) {
+  const std::size_t size = (count + 7) / 8;
+  std::memset(out, 0, size);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (packets[(newest - i) % packets.size()]) out[i / 8] = static_cast<char>(out[i / 8] | 1 << i % 8);
+  }
+  return out + size;
+}
+
+bool has_bit(std::string_view bitmap, std::uint64_t bit) { return (bitmap[bit / 8] >> bit % 8 & 1) != 0; }
+
 }  // namespace
 
 std::optional<Channel::Arrival> Channel::receive(std::string_view packet, Time now, wire::DeliveryListener& listener) {
   ++counts_.packets_received;
   counts_.bytes_received += packet.size();
   const std::uint64_t flags = take_number<1>(packet);
-  if ((flags & flag::acks) != 0) {
-    const auto newest = static_cast<std::uint16_t>(take_number<2>(packet));
-    const std::size_t size = take_number<1>(packet);
-    read_acks(newest, take(packet, size), now, listener);
-  }
-  if ((flags & (flag::segment | flag::items)) == 0) {
+  const auto top = static_cast<std::uint16_t>(flags >> flag::top_shift);
+  const bool is_long = (flags & (flag::segment | flag::items)) != 0;
+  if ((flags & flag::acks) != 0) read_acks(packet, now, listener);
+  if (!is_long && top == 0) {
     wire::require(packet.empty(), "a packet goes on past its end");
     return {};
   }
@@ -60,24 +74,26 @@ std::optional<Channel::Arrival> Channel::receive(std::string_view packet, Time n
     const std::size_t size = take_number<2>(packet);
     incoming_.store(offset, take(packet, size));
   }
-  if ((flags & flag::items) == 0) {
+  if (is_long && (flags & flag::items) == 0) {
     wire::require(packet.empty(), "a packet goes on past its end");
     accept(arrival.sequence);
     return {};
   }
-  arrival.tick = static_cast<std::uint16_t>(take_number<2>(packet));
-  arrival.epoch = static_cast<unsigned>(flags >> flag::epoch_shift);
+  arrival.stamp = is_long ? PacketStamp::Bits{false, static_cast<std::uint16_t>(take_number<2>(packet)), top}
+                          : PacketStamp::Bits{true, static_cast<std::uint16_t>(top - 1), 0};
   arrival.items = packet;
   return arrival;
 }
 
-void Channel::accept(std::uint64_t sequence) {
+void Channel::accept(std::uint64_t sequence, bool took_tentative) {
   if (sequence + ack_window <= after_newest_received_) return;
   after_newest_received_ = std::max(after_newest_received_, sequence - std::min<std::uint64_t>(sequence, ack_window));
   for (; after_newest_received_ <= sequence; ++after_newest_received_) {
     received_[after_newest_received_ % ack_window] = false;
+    skipped_tentative_[after_newest_received_ % ack_window] = false;
   }
   received_[sequence % ack_window] = true;
+  skipped_tentative_[sequence % ack_window] = !took_tentative;
   repeat_from_[0] = owes_acks_ ? std::min(repeat_from_[0], sequence) : sequence;
   owes_acks_ = true;
 }
@@ -97,28 +113,34 @@ LinkStats Channel::stats() const {
 char* Channel::write_acks(char* out) {
   const std::uint64_t newest = after_newest_received_ - 1;
   const std::uint64_t count = std::min<std::uint64_t>(newest - std::ranges::min(repeat_from_), ack_window - 1);
-  const std::size_t size = (count + 7) / 8;
-  out = put_number<1>(put_number<2>(out, newest), size);
-  std::memset(out, 0, size);
-  for (std::uint64_t i = 0; i < count; ++i) {
-    if (received_[(newest - 1 - i) % ack_window]) out[i / 8] = static_cast<char>(out[i / 8] | 1 << i % 8);
+  std::uint64_t head = count << count_shift;
+  for (std::uint64_t sequence = newest - count; sequence <= newest; ++sequence) {
+    if (!received_[sequence % ack_window]) head |= has_gaps;
+    if (skipped_tentative_[sequence % ack_window]) head |= has_skips;
   }
+  out = put_number<2>(out, newest);
+  out = head < 0x80 ? put_number<1>(out, head) : put_number<1>(put_number<1>(out, head | 0x80), head >> 7);
+  if ((head & has_gaps) != 0) out = put_bitmap(out, received_, newest - 1, count);
+  if ((head & has_skips) != 0) out = put_bitmap(out, skipped_tentative_, newest, count + 1);
   std::shift_right(repeat_from_.begin(), repeat_from_.end(), 1);
   owes_acks_ = false;
-  return out + size;
+  return out;
 }
 
-void Channel::read_acks(std::uint16_t newest_bits, std::string_view earlier, Time now,
-                        wire::DeliveryListener& listener) {
-  const std::uint64_t newest = expand(newest_bits, sent_.next());
+void Channel::read_acks(std::string_view& bytes, Time now, wire::DeliveryListener& listener) {
+  const std::uint64_t newest = expand(static_cast<std::uint16_t>(take_number<2>(bytes)), sent_.next());
+  std::uint64_t head = take_number<1>(bytes);
+  if (head >= 0x80) head = (head & 0x7f) | take_number<1>(bytes) << 7;
+  const std::size_t count = head >> count_shift;
+  const std::string_view earlier = take(bytes, (head & has_gaps) != 0 ? (count + 7) / 8 : 0);
+  const std::string_view skips = take(bytes, (head & has_skips) != 0 ? count / 8 + 1 : 0);
   if (newest < sent_.first() || newest >= sent_.next()) return;
   const std::uint64_t first_unheard = std::exchange(after_newest_acked_, std::max(after_newest_acked_, newest + 1));
   const Time newest_at = sent_[newest].at;
   Time span{};
-  const std::uint64_t oldest = newest - std::min<std::uint64_t>(8 * earlier.size(), newest - sent_.first());
+  const std::uint64_t oldest = newest - std::min<std::uint64_t>(count, newest - sent_.first());
   for (std::uint64_t sequence = oldest; sequence <= newest; ++sequence) {
-    const std::uint64_t bit = newest - 1 - sequence;
-    if (sequence != newest && (earlier[bit / 8] >> bit % 8 & 1) == 0) continue;
+    if (sequence != newest && !earlier.empty() && !has_bit(earlier, newest - 1 - sequence)) continue;
     SentPacket& packet = sent_[sequence];
     if (packet.status == SentPacket::Status::delivered) continue;
     congestion_.delivered(packet.size, packet.status == SentPacket::Status::lost);
@@ -131,9 +153,19 @@ void Channel::read_acks(std::uint16_t newest_bits, std::string_view earlier, Tim
     }
     packet.status = SentPacket::Status::delivered;
     if (packet.segment_size != 0) outgoing_.delivered({packet.segment_offset, packet.segment_size});
-    listener.delivered(packet.sent_items);
+    if (packet.has_items && sequence >= first_of_epoch_)
+      acked_tick_ = std::max(acked_tick_.value_or(0), packet.sent_items.tick);
+    listener.delivered(packet.sent_items, skips.empty() || !has_bit(skips, newest - sequence));
   }
   congestion_.acknowledged_together(span);
+}
+
+bool Channel::may_shorten_header(Tick tick, unsigned epoch) {
+  if (std::exchange(epoch_, epoch) != epoch) {
+    first_of_epoch_ = sent_.next();
+    acked_tick_.reset();
+  }
+  return acked_tick_ && tick - *acked_tick_ < PacketStamp::short_ticks;
 }
 
 void Channel::declare_lost(SentPacket& packet, wire::DeliveryListener& listener) {
@@ -206,6 +238,7 @@ void PacketWriter::add_segment(wire::Segment segment) {
   end_ = put_number<2>(put_number<6>(end_, segment.offset), segment.size);
   if (segment.size != 0) end_ += channel_.outgoing_.bytes(segment).copy(end_, segment.size);
   packet_[0] |= flag::segment;
+  parts_ |= flag::segment;
 }
 
 void PacketWriter::add_probe() {
@@ -223,9 +256,13 @@ void PacketWriter::add_heartbeat() {
   if (has(flag::items)) return;
   if (room() == 0) send_packet();
   open_numbered();
-  end_ = put_number<2>(end_, params_.tick);
-  packet_[0] =
-      static_cast<char>(packet_[0] | flag::items | params_.epoch % wire::epochs_told_apart << flag::epoch_shift);
+  if (channel_.may_shorten_header(params_.tick, params_.epoch) && !has(flag::segment)) {
+    packet_[0] |= static_cast<char>((1 + params_.tick % PacketStamp::short_ticks) << flag::top_shift);
+  } else {
+    packet_[0] |= static_cast<char>(flag::items | params_.epoch % wire::epochs_told_apart << flag::top_shift);
+    end_ = put_number<2>(end_, params_.tick);
+  }
+  parts_ |= flag::items;
 }
 
 void PacketWriter::add(std::string_view bytes, std::size_t count) {
@@ -245,6 +282,7 @@ void PacketWriter::send_packet() {
     sent.segment_size = static_cast<std::uint16_t>(segment_.size);
     sent.size = static_cast<std::uint16_t>(size + packet_overhead);
     sent.status = Channel::SentPacket::Status::open;
+    sent.has_items = has(flag::items);
     channel_.congestion_.sent(size + packet_overhead, params_.now);
   }
   ++channel_.counts_.packets_sent;
@@ -253,6 +291,7 @@ void PacketWriter::send_packet() {
   spent_ += static_cast<std::ptrdiff_t>(size + packet_overhead);
   first_item_ = channel_.items_sent_;
   segment_ = {};
+  parts_ = 0;
   end_ = packet_.data();
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/ring.hpp"
 #include "messaging/congestion.hpp"
+#include "messaging/packet_stamps.hpp"
 #include "messaging/stream.hpp"
 #include "wire/item_writer.hpp"
 
@@ -19,9 +20,10 @@ constexpr std::size_t least_packet_size = 1145, max_packet_size = 1479;
 /// What IP, UDP, ENet and the cipher add to a packet. Budgets and windows count it.
 constexpr std::size_t packet_overhead = 58;
 
-/// The bits of a packet's first byte. A packet with none of the first three belongs to the handshake.
+/// The bits of a packet's first byte, which is 0 only in a greeting. With `items`, the top five are the epoch. With
+/// neither that nor `segment`, they are 0 or stand for the tick of a short header.
 namespace flag {
-constexpr unsigned acks = 1, segment = 2, items = 4, epoch_shift = 3;
+constexpr unsigned acks = 1, segment = 2, items = 4, top_shift = 3;
 }
 
 /// One side of a session's packets: it numbers and acknowledges them, and carries a reliable stream each way. It
@@ -31,15 +33,14 @@ class Channel {
   /// The items of a packet that was not seen before.
   struct Arrival {
     std::uint64_t sequence;
-    std::uint16_t tick;  ///< Its low bits.
-    unsigned epoch;
+    PacketStamp::Bits stamp;
     std::string_view items;
   };
 
   /// Handles the packet's acknowledgements and reliable data. The caller accept()s the rest if it can use all of it.
   /// Throws Malformed.
   std::optional<Arrival> receive(std::string_view packet, Time now, wire::DeliveryListener& listener);
-  void accept(std::uint64_t sequence);
+  void accept(std::uint64_t sequence, bool took_tentative = true);
 
   /// Gives up on packets that should have been acknowledged by now.
   void expire(Time now, wire::DeliveryListener& listener);
@@ -66,16 +67,21 @@ class Channel {
     std::uint16_t segment_size;
     std::uint16_t size;
     Status status;
+    bool has_items;
   };
 
-  void read_acks(std::uint16_t newest_bits, std::string_view earlier, Time now, wire::DeliveryListener& listener);
+  void read_acks(std::string_view& bytes, Time now, wire::DeliveryListener& listener);
   void declare_lost(SentPacket& packet, wire::DeliveryListener& listener);
   char* write_acks(char* out);
+  bool may_shorten_header(Tick tick, unsigned epoch);
 
   Ring<SentPacket, 2> sent_;
   std::uint64_t first_open_ = 0;
   std::uint64_t after_newest_acked_ = 0;
   std::uint64_t items_sent_ = 0;
+  std::uint64_t first_of_epoch_ = 0;  // The first packet under `epoch_`.
+  std::optional<Tick> acked_tick_;    // Of the newest acknowledged packet with items under `epoch_`.
+  unsigned epoch_ = 0;
   std::size_t packet_size_ = least_packet_size;
   bool owes_acks_ = false;
   LinkStats counts_;
@@ -87,6 +93,7 @@ class Channel {
   /// For each of the last few acknowledgements, the oldest packet that was new in it. They are repeated.
   std::array<std::uint64_t, 6> repeat_from_{};
   std::bitset<ack_window> received_;
+  std::bitset<ack_window> skipped_tentative_;  // Of those received.
 };
 
 /// Fills one channel's packets for one tick.
@@ -117,7 +124,7 @@ class PacketWriter final : public wire::ItemWriter {
   void add(std::string_view bytes, std::size_t count) override;
 
  private:
-  bool has(unsigned part) const { return end_ != packet_.data() && (packet_[0] & part) != 0; }
+  bool has(unsigned part) const { return (parts_ & part) != 0; }
   void open_numbered();
   void add_segment(wire::Segment segment);
   void send_packet();
@@ -129,13 +136,9 @@ class PacketWriter final : public wire::ItemWriter {
   std::ptrdiff_t spent_ = 0;
   wire::Segment segment_;
   std::uint64_t first_item_;
+  unsigned parts_ = 0;  // `flag::segment` and `flag::items`, if the packet has them.
   char* end_ = nullptr;
   std::array<char, max_packet_size> packet_;
 };
-
-/// The number nearest to `expected` that has these low 16 bits.
-inline std::uint64_t expand(std::uint16_t low, std::uint64_t expected) {
-  return expected + static_cast<std::int16_t>(low - expected);
-}
 
 }  // namespace tandem::messaging

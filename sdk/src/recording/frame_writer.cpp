@@ -97,7 +97,7 @@ void FrameWriter::write_state(std::size_t resting) {
                    .had_room = true,
                    .knows_catalog = true});
     if (items_ == first) return;
-    sender_->delivered({history_.now(), first, items_});
+    sender_->delivered({history_.now(), first, items_}, true);
     sender_->forget_before(items_);
   } while (!state_->baselines(IndexSpace::per_client).settled() || !state_->baselines(IndexSpace::shared).settled());
 }

@@ -41,8 +41,9 @@ class DeliveryListener {
  public:
   virtual ~DeliveryListener() = default;
 
-  /// May follow lost(), which is only a guess.
-  virtual void delivered(const SentItems& /*sent_items*/) {}
+  /// May follow lost(), which is only a guess. A tentative item is one that builds on another that was still in
+  /// flight. Unless the peer `took_tentative` ones, it may have had to skip them.
+  virtual void delivered(const SentItems& /*sent_items*/, bool /*took_tentative*/) {}
   virtual void lost(const SentItems& /*sent_items*/) {}
   /// Nothing more will be heard of the items before this one.
   virtual void forget_before(std::uint64_t /*item*/) {}

@@ -26,10 +26,11 @@ void ClientSession::receive(std::string_view packet, Time now) {
   has_new_codes_ = false;
   while (const auto entry = channel_->incoming().read(options_.max_message_bytes)) read_entry(*entry);
   mirror_.require_memory(reliable_.bytes() + unreliable_.bytes() + timing_.bytes());
-  if (!arrival) return;
-  const Tick tick = messaging::expand(arrival->tick, mirror_.newest());
+  const auto stamp = arrival ? stamps_.read(arrival->sequence, arrival->stamp, mirror_.newest()) : std::nullopt;
+  if (!stamp) return;
+  const auto [tick, epoch] = *stamp;
   wire::require(static_cast<std::int64_t>(tick) > 0, "a packet is from before the first tick");
-  const bool whole = mirror_.apply(tick, arrival->epoch, arrival->items);
+  const bool whole = mirror_.apply(tick, epoch, arrival->items);
   report_mismatch();
   if (!whole) return;  // A duplicate of such a packet is read again, so its messages do not count.
   channel_->accept(arrival->sequence);

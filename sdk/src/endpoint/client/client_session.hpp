@@ -49,6 +49,7 @@ class ClientSession final : wire::DeliveryListener {
   const ClientOptions& options_;
   const Logger& logger_;
   std::shared_ptr<messaging::Channel> channel_ = std::make_shared<messaging::Channel>();
+  messaging::PacketStamps stamps_;
   replication::Mirror mirror_;
   ServerTiming timing_{welcome_.tick_rate};
   messaging::MessageCodec codec_{channel_->outgoing()};

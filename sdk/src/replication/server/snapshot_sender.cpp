@@ -243,7 +243,7 @@ void SnapshotSender::note_sent(const InFlight::Page& page) {
   in_flight_.add(page);
 }
 
-void SnapshotSender::delivered(const wire::SentItems& sent_items) {
+void SnapshotSender::delivered(const wire::SentItems& sent_items, bool /*took_tentative*/) {
   acknowledged_ = std::max(acknowledged_, sent_items.tick);
   if (sent_items.first == sent_items.end) return;
   rates_.delivered(sent_items.tick);

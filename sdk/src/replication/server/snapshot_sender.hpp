@@ -51,7 +51,7 @@ class SnapshotSender final : public wire::DeliveryListener {
   std::uint64_t updates_sent() const { return updates_sent_; }
   std::uint64_t updates_deferred() const { return updates_deferred_; }
 
-  void delivered(const wire::SentItems& sent_items) override;
+  void delivered(const wire::SentItems& sent_items, bool took_tentative) override;
   void lost(const wire::SentItems& sent_items) override;
   void forget_before(std::uint64_t item) override { in_flight_.forget_before(item); }
 
