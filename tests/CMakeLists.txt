@@ -14,6 +14,8 @@ function(tandem_test_folder label)
   endif()
   add_executable(${label}-tests ${sources})
   tandem_configure(${label}-tests)
+  # As one unit, the headers are read once. So names in anonymous namespaces must differ within a folder.
+  set_target_properties(${label}-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   # Nothing in a test is timed, and this builds in half the time.
   target_compile_options(${label}-tests PRIVATE $<$<CONFIG:Release>:-O1>)
   target_include_directories(${label}-tests PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/sdk/src)

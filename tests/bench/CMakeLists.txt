@@ -14,6 +14,11 @@ target_sources(tandem-bench PRIVATE scenes/cliffs.cpp scenes/features.cpp scenes
 # A fused multiply-add would change the walkers' paths.
 target_compile_options(tandem-bench PRIVATE -ffp-contract=off)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Nothing in it is timed, and CLI11 is big.
+set_target_properties(tandem-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+file(GLOB scenes scenes/*.cpp)
+set_source_files_properties(${scenes} PROPERTIES UNITY_GROUP scenes)
+set_source_files_properties(bodies.cpp crowd.cpp link.cpp measure.cpp objects.cpp recording.cpp trace.cpp truth.cpp
+                            walkers.cpp PROPERTIES UNITY_GROUP workloads)
 
 configure_file(programs.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tandem-programs-bench COPYONLY)
 

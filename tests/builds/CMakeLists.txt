@@ -1,5 +1,4 @@
 tandem_test_folder(builds test_stage tandem::store)
-set_target_properties(builds-tests PROPERTIES UNITY_BUILD ON)
 tandem_soak(two_builds builds-tests --no-skip --test-case=soak:*)
 
 # With no case chosen the file compiles, so each case fails for its own reason.

@@ -2,7 +2,6 @@ find_package(Threads REQUIRED)
 
 tandem_test_folder(demo nlohmann_json::nlohmann_json Threads::Threads)
 target_sources(demo-tests PRIVATE ../server/programs.cpp)
-set_target_properties(demo-tests PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(demo-tests PRIVATE TANDEM_SERVER="$<TARGET_FILE:tandem-server>"
                                               TANDEM_DEMO="$<TARGET_FILE:tandem-demo>")
 add_dependencies(demo-tests tandem-server tandem-demo)

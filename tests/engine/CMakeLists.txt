@@ -1,5 +1,4 @@
 tandem_test_folder(engine test_stage)
-set_target_properties(engine-tests PROPERTIES UNITY_BUILD ON)
 tandem_soak(level_load engine-tests --no-skip --test-case=soak:*)
 
 add_executable(tandem-c-bench bench/c_bench.cpp)

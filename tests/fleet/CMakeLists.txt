@@ -1,5 +1,4 @@
 tandem_test_folder(fleet store_scene)
-set_target_properties(fleet-tests PROPERTIES UNITY_BUILD ON)
 target_include_directories(fleet-tests PRIVATE ${PROJECT_SOURCE_DIR}/server/examples)
 target_compile_definitions(fleet-tests PRIVATE TANDEM_ZONE="$<TARGET_FILE:tandem-zone>"
                                                TANDEM_ZONE_BOTS="$<TARGET_FILE:tandem-zone-bots>")

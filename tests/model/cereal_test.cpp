@@ -34,14 +34,14 @@ struct Quest {
   bool operator==(const Quest&) const = default;
 };
 
-struct Unit : Entity {
-  explicit Unit(Spawn spawn) : Entity(spawn) { set("target", EntityId(1)); }
+struct Soldier : Entity {
+  explicit Soldier(Spawn spawn) : Entity(spawn) { set("target", EntityId(1)); }
 };
 
 struct Saving : Game {
   Saving() {
-    schema.add_type<Unit>("unit");
-    unit = &entities.create<Unit>();
+    schema.add_type<Soldier>("unit");
+    unit = &entities.create<Soldier>();
     unit->remove(target);
     unit->set(Group{health, speed, position}, -5, INFINITY, Vec3{0.1F, 2, 3});
     unit->set(name, std::string("zero\0byte", 9));
@@ -61,16 +61,16 @@ struct Saving : Game {
     EntityManager loaded(schema);
     const Result<Entity*> restored = restore(archive, loaded);
     REQUIRE(restored);
-    CHECK(loaded.find<Unit>(unit->id()) == *restored);
+    CHECK(loaded.find<Soldier>(unit->id()) == *restored);
     CHECK((*restored)->properties() == unit->properties());
-    Entity& other = loaded.create<Unit>();
+    Entity& other = loaded.create<Soldier>();
     archive(other);
     CHECK(other.properties() == unit->properties());
   }
 
   Quest rescue{"rescue", {1, 2}, {3, 4, 5}, EntityId(6)};
   Key<Quest> quest = schema.add<Quest>("quest");
-  Unit* unit = nullptr;
+  Soldier* unit = nullptr;
 };
 
 TEST_CASE_FIXTURE(Saving, "an entity goes through the stock archives") {

@@ -1,5 +1,4 @@
 tandem_test_folder(recording test_stage)
-set_target_properties(recording-tests PROPERTIES UNITY_BUILD ON)
 
 add_executable(tandem-recording-bench bench/main.cpp)
 tandem_configure(tandem-recording-bench)

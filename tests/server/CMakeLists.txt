@@ -1,7 +1,6 @@
 find_package(SQLite3 REQUIRED)
 
 tandem_test_folder(server tandem::dedicated tandem::data nlohmann_json::nlohmann_json PkgConfig::httplib SQLite::SQLite3)
-set_target_properties(server-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(server-tests PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
 target_compile_definitions(server-tests PRIVATE TANDEM_SERVER="$<TARGET_FILE:tandem-server>"
                                                 TANDEM_DEMO="$<TARGET_FILE:tandem-demo>")

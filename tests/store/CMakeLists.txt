@@ -13,7 +13,6 @@ target_include_directories(store-bank PRIVATE ..)
 target_link_libraries(store-bank PRIVATE tandem::store)
 
 tandem_test_folder(store store_scene)
-set_target_properties(store-tests PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(store-tests PRIVATE TANDEM_BANK="$<TARGET_FILE:store-bank>")
 add_dependencies(store-tests store-bank)
 tandem_soak(kill_9 store-tests --no-skip --test-case=soak:* --source-file=*crash_test.cpp)
