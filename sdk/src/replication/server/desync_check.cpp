@@ -42,7 +42,10 @@ void CheckWriter::send(std::size_t entities, ReplicationState& state, wire::Item
   };
   const std::size_t in_view = state.size();
   if (state.holds_exactly_its_view()) {
+    // The flags travel here too, and would otherwise be those of the last client served.
     check.id = {};
+    check.owner = {};
+    check.acknowledged = check.complete = false;
     check.entities = in_view;
     send();
   }
