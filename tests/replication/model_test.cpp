@@ -9,7 +9,9 @@
 #include <random>
 #include <sstream>
 
+#include "endpoint/protocol.hpp"
 #include "support/reference.hpp"
+#include "threads/jobs.hpp"
 
 namespace {
 
@@ -79,11 +81,16 @@ struct Happenings {
 
 class Play {
  public:
-  explicit Play(std::uint64_t seed, bool terrible)
+  Play(std::uint64_t seed, bool terrible, int threads)
       : random_(seed),
         terrible_(terrible),
         restricts_(seed % 4 != 0),
-        send_rate_(seed % 3 == 0 ? static_cast<int>(seed % 23) + 5 : 0) {
+        send_rate_(seed % 3 == 0 ? static_cast<int>(seed % 23) + 5 : 0),
+        threads_(threads) {
+    network_.set_tap([this](MemoryNetwork::Datagram& datagram) {
+      const std::string_view packet = endpoint::as_text(datagram.bytes);
+      if (!endpoint::is_greeting(packet)) digest_ = digest_ * 31 + std::hash<std::string_view>()(packet);
+    });
     server_.on_connected([this](ClientId id) {
       ++happenings_.joins;
       rules_.clients[id];
@@ -109,6 +116,9 @@ class Play {
     if (chance(5)) server_.pacing().set_interval("slow", 5);
     if (chance(5)) server_.stats().itemize(true);
   }
+
+  /// Of every packet so far. Greetings are left out, since they hold random secrets.
+  std::size_t digest() const { return digest_; }
 
   void run(int ticks) {
     const int operations = below(12) + 1;
@@ -473,6 +483,8 @@ class Play {
   bool terrible_;
   bool restricts_;
   int send_rate_;
+  int threads_;
+  std::size_t digest_ = 0;
   Happenings happenings_;
   Game game_;
   MemoryNetwork network_;
@@ -481,7 +493,9 @@ class Play {
                   .network = &network_,
                   .checks_per_second = 20,
                   .timeout = 4s,
-                  .admission_timeout = 60s}};
+                  .admission_timeout = 60s,
+                  .threads = threads_,
+                  .submit_job = threads_ == 3 ? test::run_at_once : nullptr}};
   std::list<Player> players_;
   std::vector<EntityId> ids_;
   Entity* beacon_;  // Everyone sees it.
@@ -499,7 +513,7 @@ void play_seeds(unsigned count, bool terrible) {
   Happenings all;
   for (unsigned seed = first; seed < first + count; ++seed) {
     CAPTURE(seed);
-    Play play(seed, terrible);
+    Play play(seed, terrible, static_cast<int>(seed / 2 % 3) + 1);
     for (int round = 0; round < 3; ++round) {
       play.run(terrible ? 300 : 150);
       play.settle();
@@ -517,5 +531,14 @@ void play_seeds(unsigned count, bool terrible) {
 }  // namespace
 
 TEST_CASE("random games keep the contract on random links") { play_seeds(12, false); }
+
+TEST_CASE("random games send the same bytes with any number of threads") {
+  const auto digest_of = [](unsigned seed, int threads) {
+    Play play(seed, false, threads);
+    play.run(250);
+    return play.digest();
+  };
+  for (unsigned seed = 1; seed <= 4; ++seed) CHECK_MESSAGE(digest_of(seed, 1) == digest_of(seed, 3), "seed ", seed);
+}
 
 TEST_CASE("random games keep the contract at 25% loss, 25% duplicates and a second of delay") { play_seeds(2, true); }

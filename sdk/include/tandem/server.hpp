@@ -26,6 +26,7 @@ namespace tandem {
 class MemoryNetwork;
 
 inline constexpr int max_tick_rate = 1000;
+inline constexpr int max_threads = 64;
 
 /// listen() checks these, and names the one that is wrong.
 struct ServerOptions {
@@ -51,10 +52,17 @@ struct ServerOptions {
   std::size_t max_queued_bytes = 16 << 20;   ///< Of messages waiting for or from one client. Past it, it is dropped.
   std::uint32_t commands_per_tick = 256;     ///< Handled of one client. Further reliable ones wait.
   ConnectionLimits limits;
+
+  /// How many threads may work for the server at once, the caller's included. With 1 it starts none.
+  int threads = 1;
+  /// Lends the server a job system in place of its own threads; `threads` must then be above 1. It is called on the
+  /// caller's thread, and should have the job run once, soon, on another. The job may outlive the server.
+  std::function<void(std::function<void()> job)> submit_job;
 };
 
 /// Owns the world and keeps every client's mirror of it up to date. All calls, and all callbacks, belong to one
-/// thread. Callbacks may call anything but poll() and tick(), and must not destroy the server.
+/// thread, whatever ServerOptions::threads says. Callbacks may call anything but poll() and tick(), and must not
+/// destroy the server.
 class Server {
  public:
   explicit Server(const Schema& schema, ServerOptions options = {});

@@ -63,6 +63,9 @@ class Transport {
   /// True turns off the cipher and ConnectionLimits. Both sides must agree, no datagram may leave the process or be
   /// damaged, and each dial must be a new Remote.
   virtual bool is_in_process() const { return false; }
+  /// On a server: true lets one with several threads call it from any of them, one call at a time, and so takes the
+  /// transport and its cipher off the game's thread.
+  virtual bool allows_any_thread() const { return false; }
 };
 
 /// Makes a client's transport, anew for each attempt to connect or resume. `address` is empty until a server redirects

@@ -15,6 +15,7 @@
 #include <tandem/result.hpp>
 
 #include "base/logger.hpp"
+#include "base/thread_pool.hpp"
 #include "transport/connections.hpp"
 
 namespace tandem::transport {
@@ -25,6 +26,7 @@ struct ListenSettings {
   Time timeout = std::chrono::seconds(10);  ///< The silence after which a connection is dead.
   std::optional<ServerSecretKey> key;       ///< Generated when absent.
   ConnectionLimits limits;
+  ThreadPool* pool = nullptr;  ///< Its helpers run the transports that allow that.
 };
 
 struct ConnectSettings {

@@ -103,7 +103,7 @@ void MessageRouter::handle_command(ClientEntry& client, const Message& command) 
   try {
     values = command.decode();
   } catch (const wire::Malformed& error) {
-    return sessions_.expel(client, error);
+    return sessions_.expel(client, reason_for(error));
   }
   const Applicant& sender = client.applicant;
   const auto found = handlers_.find(command.name());

@@ -4,6 +4,11 @@
 
 namespace tandem::endpoint {
 
+Replicator::Replicator(SharedState& shared, SessionManager& sessions, MessageRouter& router, ThreadPool& pool)
+    : shared_(shared), sessions_(sessions), router_(router), pool_(pool) {
+  while (workers_.size() < pool.threads()) workers_.push_back(std::make_unique<Worker>(shared));
+}
+
 void Replicator::tick(const ChangeSet& changes) {
   plan(changes);
   work();
@@ -52,7 +57,8 @@ std::size_t Replicator::evaluate_views() {
 // little by moving to those. A sparser one pays in bytes, so it moves only when the tick is in danger.
 void Replicator::share_pages_in_crowds() {
   constexpr std::size_t tuples_in_danger = 250'000;
-  const std::size_t tuples = worker_.encoder.report().per_client_tuples;
+  std::size_t tuples = 0;
+  for (const auto& worker : workers_) tuples += worker->encoder.report().per_client_tuples;
   if (tuples <= 4 * shared_.history.active_count()) return;
   const std::uint16_t sparsest = tuples > tuples_in_danger ? 16 : 2;
   std::ptrdiff_t moves_left = 16'384;
@@ -65,28 +71,62 @@ void Replicator::share_pages_in_crowds() {
   }
 }
 
+// What the codes' learner sees depends on a worker's cache, and so on which clients it served before. So only a few
+// clients are sampled, different ones in each tick, and this thread serves them first.
 void Replicator::work() {
-  const Time now = sessions_.now();
-  worker_.encoder.begin_tick(shared_.learner);
-  for (std::size_t i = 0; i < jobs_.size(); ++i) {
-    // This reads other clients' sessions, so the jobs of one worker must not look ahead into another's.
-    const auto ahead = [&](std::size_t turns) { return &jobs_[std::min(i + turns, jobs_.size() - 1)].client->session; };
-    prefetch(ahead(3), sizeof(ServerSession));
-    ahead(2)->prefetch_tables();
-    replication::Prefetch::active_entities(ahead(1)->state());
-    ahead(0)->work(now, jobs_[i].quota, worker_);
+  constexpr std::size_t worth_a_helper = 16;
+  const std::size_t count = jobs_.size();
+  const std::size_t sampled = std::min(count, std::max<std::size_t>(count / 16, 2));
+  first_job_ = count > sampled ? (shared_.history.now() * 0x9e3779b97f4a7c15 >> 32) % count : 0;
+  now_ = sessions_.now();
+  outputs_.resize(count);
+  for (const auto& worker : workers_) {
+    worker->encoder.begin_tick(shared_.learner);
+    worker->packets.clear();
+  }
+  // One worker keeps the itemized counts.
+  pool_.for_each(count, sampled, itemizer().is_on() ? 0 : worth_a_helper,
+                 [this](ThreadPool::Batch batch) { work_on(batch); });
+}
+
+void Replicator::work_on(ThreadPool::Batch batch) {
+  Worker& worker = *workers_[batch.thread];
+  worker.encoder.set_sampling(batch.begin == 0);
+  const auto job_at = [&](std::size_t turn) { return (first_job_ + turn) % jobs_.size(); };
+  // Looking ahead reads those sessions, so it must stay within the batch.
+  const auto session_at = [&](std::size_t turn) {
+    return &jobs_[job_at(std::min(turn, batch.end - 1))].client->session;
+  };
+  for (std::size_t turn = batch.begin; turn < batch.end; ++turn) {
+    prefetch(session_at(turn + 3), sizeof(ServerSession));
+    session_at(turn + 2)->prefetch_tables();
+    replication::Prefetch::active_entities(session_at(turn + 1)->state());
+    const std::size_t begin = worker.packets.size();
+    session_at(turn)->work(now_, jobs_[job_at(turn)].quota, worker);
+    outputs_[job_at(turn)] = {&worker, begin, worker.packets.size()};
   }
 }
 
+void Replicator::send() {
+  for (const Output& output : outputs_) {
+    for (std::size_t position = output.begin; position < output.end;) {
+      const auto packet = output.worker->packets.at(position);
+      sessions_.send(packet.label, packet.bytes);
+      position = packet.end;
+    }
+  }
+  sessions_.flush();
+}
+
 void Replicator::merge(const ChangeSet& changes) {
-  sessions_.send(worker_.packets);
+  send();
   for (const auto& [client, quota] : jobs_) {
     if (client->session.queued_bytes() <= shared_.options.max_queued_bytes) continue;
     sessions_.end(*client, {ReasonCode::limit_exceeded,
                             "more reliable data is waiting for the client than max_queued_bytes allows"});
   }
-  shared_.history.deepen(worker_.encoder.report().history_wanted);
-  shared_.learner.add(worker_.encoder.report().sampler);
+  for (const auto& worker : workers_) shared_.history.deepen(worker->encoder.report().history_wanted);
+  shared_.learner.add(workers_[0]->encoder.report().sampler);
   shared_.learner.end_tick();
   shared_.interest.end_tick(changes);
   shared_.pacing.forget_destroyed(changes);

@@ -5,32 +5,43 @@
 namespace tandem::endpoint {
 
 /// Takes a tick's changes to the clients, in three steps. Only the plan runs the game's predicate, and only the plan
-/// and the merge write what clients share, so each client's work is independent of the others'.
+/// and the merge write what clients share, so each client's work is independent of the others', and
+/// is shared among the pool's threads. The bytes do not depend on which of them served which client.
 class Replicator {
  public:
-  Replicator(SharedState& shared, SessionManager& sessions, MessageRouter& router)
-      : shared_(shared), sessions_(sessions), router_(router), worker_(shared) {}
+  Replicator(SharedState& shared, SessionManager& sessions, MessageRouter& router, ThreadPool& pool);
 
   void tick(const ChangeSet& changes);
-  replication::Itemizer& itemizer() { return worker_.encoder.itemizer(); }
+  replication::Itemizer& itemizer() { return workers_[0]->encoder.itemizer(); }
 
  private:
   struct Job {
     ClientEntry* client;
     ServerSession::Quota quota;
   };
+  /// Where a job's packets are.
+  struct Output {
+    const Worker* worker;
+    std::size_t begin, end;
+  };
 
   void plan(const ChangeSet& changes);
   std::size_t evaluate_views();
   void share_pages_in_crowds();
   void work();
+  void work_on(ThreadPool::Batch batch);
+  void send();
   void merge(const ChangeSet& changes);
 
   SharedState& shared_;
   SessionManager& sessions_;
   MessageRouter& router_;
-  Worker worker_;
+  ThreadPool& pool_;
+  std::vector<std::unique_ptr<Worker>> workers_;  // One for each thread.
   std::vector<Job> jobs_;
+  std::vector<Output> outputs_;  // By job.
+  Time now_{};
+  std::size_t first_job_ = 0;  // The work begins here, and goes round.
 };
 
 }  // namespace tandem::endpoint

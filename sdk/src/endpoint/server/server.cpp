@@ -25,6 +25,7 @@ class Server::Impl {
   Status check_options() const {
     constexpr std::int64_t huge = std::int64_t{1} << 40;
     return endpoint::OptionsCheck("ServerOptions")
+        .range("threads", options.threads, options.submit_job ? 2 : 1, max_threads)
         .range("tick_rate", options.tick_rate, 1, max_tick_rate)
         .range("send_rate", options.send_rate, 0, options.tick_rate)
         .range("bytes_per_second", options.bytes_per_second, endpoint::least_bytes_per_second, huge)
@@ -50,6 +51,7 @@ class Server::Impl {
   Result<void> listen(transport::Binding binding) {
     if (Status valid = entities.schema().status(); !valid) return valid;
     if (Status valid = check_options(); !valid) return valid;
+    if (Status started = pool.start(); !started) return started;
     return sessions.listen(std::move(binding));
   }
 
@@ -73,10 +75,11 @@ class Server::Impl {
   Logger logger{options.log};
   EntityManager entities;
   endpoint::SharedState shared{entities, options, logger};
-  endpoint::SessionManager sessions{shared};
+  ThreadPool pool{static_cast<std::size_t>(std::clamp(options.threads, 1, max_threads)), options.submit_job};
+  endpoint::SessionManager sessions{shared, pool};
   endpoint::AdmissionControl admission{sessions, options, logger};
   endpoint::MessageRouter router{entities, shared, sessions};
-  endpoint::Replicator replicator{shared, sessions, router};
+  endpoint::Replicator replicator{shared, sessions, router, pool};
   replication::InterestCalls interest{shared.interest.rules(), entities, shared.history, logger};
   endpoint::PacingCalls pacing{entities, shared, sessions, router};
   endpoint::StatsCalls stats{replicator.itemizer(), sessions};

@@ -79,8 +79,7 @@ void ServerSession::read_entry(std::string_view entry) {
   wants_resync_ = true;
   if (topic == Topic::resync) return;
   ++desyncs_;
-  shared_.logger.write(LogLevel::warning,
-                       name_of(rules_.id) + " reports a desync and is synced afresh: " + printable(in.rest()));
+  warning_ = name_of(rules_.id) + " reports a desync and is synced afresh: " + printable(in.rest());
 }
 
 void ServerSession::read_command(InputArchive& in, Delivery delivery) {
@@ -150,7 +149,9 @@ void ServerSession::acknowledge(Time now, Worker& worker) {
   constexpr std::uint64_t least_rate = 10;
   const replication::SendSchedule& schedule = rates().schedule;
   if (schedule.send_rate >= least_rate || shared_.history.now() % (schedule.tick_rate / least_rate + 1) != 0) return;
-  const messaging::PacketWriter::Send send = [&](std::string_view packet) { worker.packets.push(*peer_, packet); };
+  const messaging::PacketWriter::Send send = [&](std::string_view packet) {
+    worker.packets.add(*peer_, as_bytes(packet));
+  };
   credit_ -= messaging::PacketWriter(*channel_, {now, Time(), 0}, send).finish();
 }
 
@@ -201,7 +202,9 @@ void ServerSession::send(Time now, std::size_t unshared_spawn_quota, Worker& wor
   // A small debt is paid back over several ticks, because a blank tick would hold up what the client owns.
   const bool owes_little = credit_ > -bytes_per_tick_ * options.tick_rate / 4;
   const std::ptrdiff_t budget = owes_little ? std::max(credit_, earned / 4) : credit_;
-  const messaging::PacketWriter::Send send = [&](std::string_view packet) { worker.packets.push(*peer_, packet); };
+  const messaging::PacketWriter::Send send = [&](std::string_view packet) {
+    worker.packets.add(*peer_, as_bytes(packet));
+  };
   messaging::PacketWriter writer(
       *channel_, {now, Time(1'000'000 * ticks / options.tick_rate), budget, shared_.history.now(), epoch_}, send);
   const messaging::StreamWriter& stream = channel_->outgoing();

@@ -27,8 +27,10 @@ class ServerSession {
   /// It gets no more ticks.
   void end();
 
-  /// Throws Malformed.
+  /// Like work(), it writes only to this session, and may run on any thread. Throws Malformed.
   void receive(std::string_view packet, Time now);
+  /// What receive() has for the log, if anything.
+  std::string take_warning() { return std::exchange(warning_, {}); }
   bool has_commands() const { return !commands_.empty(); }
   /// Nothing once this tick's share has been taken.
   std::optional<messaging::Message> take_command();
@@ -97,6 +99,7 @@ class ServerSession {
   Tick commands_tick_ = 0;
   std::size_t commands_taken_ = 0;  // Since that tick.
   bool said_goodbye_ = false;
+  std::string warning_;
 
   std::ptrdiff_t bytes_per_tick_ = 0;
   std::ptrdiff_t credit_ = 0;

@@ -2,7 +2,6 @@
 
 #include <thread>
 
-#include "base/recycle.hpp"
 #include "base/scope_exit.hpp"
 #include "transport/open.hpp"
 
@@ -22,13 +21,13 @@ void add_counts(ClientStats& sum, const ClientStats& more) {
 
 }  // namespace
 
-SessionManager::SessionManager(SharedState& shared)
-    : shared_(shared), key_(shared.options.key ? *shared.options.key : ServerSecretKey::generate()) {}
+SessionManager::SessionManager(SharedState& shared, ThreadPool& pool)
+    : shared_(shared), pool_(pool), key_(shared.options.key ? *shared.options.key : ServerSecretKey::generate()) {}
 
 Result<void> SessionManager::listen(transport::Binding binding) {
   if (connections_) return connections_->listen(std::move(binding));
   auto opened = transport::listen(std::move(binding),
-                                  {options_.network, shared_.logger, options_.timeout, key_, options_.limits});
+                                  {options_.network, shared_.logger, options_.timeout, key_, options_.limits, &pool_});
   if (!opened) return opened.error();
   connections_ = *std::move(opened);
   return {};
@@ -37,8 +36,14 @@ Result<void> SessionManager::listen(transport::Binding binding) {
 void SessionManager::receive() {
   if (!connections_) return;
   polled_.advance(now_ = connections_->now());
-  connections_->poll(*this);
+  poll_connections();
   if (polled_.now() >= next_deadline_) enforce_deadlines();
+}
+
+void SessionManager::poll_connections() {
+  const detail::ScopeExit done([&] { reader_.forget(); });
+  connections_->poll(*this);
+  read_packets();
 }
 
 void SessionManager::respond() {
@@ -47,15 +52,8 @@ void SessionManager::respond() {
   if (connections_ && std::exchange(needs_flush_, false)) connections_->flush();
 }
 
-void SessionManager::send(OutgoingPackets& packets) {
-  transport::Bytes rest = packets.bytes;
-  for (const auto& [peer, size] : packets.sizes) {
-    connections_->send(peer, rest.first(size));
-    rest = rest.subspan(size);
-  }
+void SessionManager::flush() {
   if (connections_) connections_->flush();
-  recycle(packets.sizes);
-  recycle(packets.bytes, 1 << 20);
 }
 
 ClientEntry* SessionManager::find(ClientId client) {
@@ -93,25 +91,33 @@ void SessionManager::on_datagram(transport::Peer peer, transport::Bytes bytes) {
   try {
     if (!is_greeting(datagram)) {
       wire::require(client != nullptr, "a packet came before the greeting");
-      return read_packet(*client, datagram);
+      wire::require(client->stage == Stage::connected, "a packet came before the welcome");
+      reader_.add(peer, client->session, bytes);
+      if (reader_.is_full()) read_packets();
+      return;
     }
+    if (client == nullptr) read_packets();  // A newcomer may take the place of one that has just said goodbye.
     const Hello hello = Hello::read(datagram);
     if (client != nullptr && client->stage == Stage::connected) welcome(*client);
     if (client == nullptr && !(hello.resumes && resume(peer, hello))) apply(peer, hello);
   } catch (const wire::Malformed& error) {
-    client != nullptr ? expel(*client, error) : hang_up(peer, reason_for(error));
+    client != nullptr ? expel(*client, reason_for(error)) : hang_up(peer, reason_for(error));
   }
 }
 
-void SessionManager::read_packet(ClientEntry& client, std::string_view packet) {
-  wire::require(client.stage == Stage::connected, "a packet came before the welcome");
-  const bool had_commands = client.session.has_commands();
-  client.session.receive(packet, now_);
-  if (client.session.has_commands() && !had_commands) on_commands(client.applicant.client);
-  if (client.session.said_goodbye()) end(client, {ReasonCode::client_left, "the client left"});
+void SessionManager::read_packets() {
+  for (const PacketReader::Sender& sender : reader_.read(now_)) {
+    ClientEntry* const client = by_peer_[sender.peer].client;
+    if (client == nullptr) continue;
+    if (sender.got_first_command) on_commands(client->applicant.client);
+    if (!sender.warning.empty()) shared_.logger.write(LogLevel::warning, sender.warning);
+    if (sender.fault) expel(*client, *sender.fault);
+    if (sender.said_goodbye) end(*client, {ReasonCode::client_left, "the client left"});
+  }
 }
 
 void SessionManager::on_closed(transport::Peer peer, const Reason& reason) {
+  read_packets();
   lingering_.erase(peer);
   ClientEntry* const client = std::exchange(by_peer_[peer], {}).client;
   if (client == nullptr) return;
@@ -210,8 +216,7 @@ void SessionManager::dismiss(ClientEntry& client, const Reason& reason) {
   client.reason = reason;
 }
 
-void SessionManager::expel(ClientEntry& client, const wire::Malformed& error) {
-  const Reason reason = reason_for(error);
+void SessionManager::expel(ClientEntry& client, const Reason& reason) {
   shared_.logger.write(LogLevel::warning, name_of(client.applicant.client) + " is dropped: " + reason.text);
   end(client, reason);
 }
@@ -319,7 +324,7 @@ void SessionManager::close(const Reason& reason) {
     for (connections_->flush(); options_.network == nullptr && condition() && now_ < start + longest;) {
       std::this_thread::sleep_for(2ms);
       now_ = connections_->now();
-      connections_->poll(*this);
+      poll_connections();
       update_lingering();
       connections_->flush();
     }

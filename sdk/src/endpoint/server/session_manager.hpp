@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "endpoint/server/server_session.hpp"
+#include "endpoint/server/packet_reader.hpp"
 #include "transport/ticket_checker.hpp"
 
 namespace tandem::endpoint {
@@ -34,7 +34,7 @@ struct ClientEntry {
 /// Turns connections into sessions: it greets, resumes and ends them, and tells the game.
 class SessionManager final : transport::Listener {
  public:
-  explicit SessionManager(SharedState& shared);
+  SessionManager(SharedState& shared, ThreadPool& pool);
 
   Result<void> listen(transport::Binding binding);
   std::uint16_t port() const { return connections_ ? connections_->port() : 0; }
@@ -46,7 +46,9 @@ class SessionManager final : transport::Listener {
   void respond();
   /// Runs the game's callbacks for what has happened. One that is already running them does so instead.
   void notify();
-  void send(OutgoingPackets& packets);
+  /// For a tick's packets. They have left, or are with a helper, after flush().
+  void send(transport::Peer peer, transport::Bytes packet) { connections_->send(peer, packet); }
+  void flush();
 
   ClientEntry* find(ClientId client);
   Result<ClientEntry*> get(ClientId client);
@@ -65,7 +67,8 @@ class SessionManager final : transport::Listener {
   /// The game ends it, and its last events go before the reason.
   void dismiss(ClientEntry& client, const Reason& reason);
   void end(ClientEntry& client, const Reason& reason);
-  void expel(ClientEntry& client, const wire::Malformed& error);
+  /// For bytes that cannot be used.
+  void expel(ClientEntry& client, const Reason& reason);
   void close(const Reason& reason);
 
   /// Who a newcomer is, or why it is refused, or that it must say hello again later but within `time_left`.
@@ -96,7 +99,8 @@ class SessionManager final : transport::Listener {
   void on_datagram(transport::Peer peer, transport::Bytes bytes) override;
   void on_closed(transport::Peer peer, const Reason& reason) override;
 
-  void read_packet(ClientEntry& client, std::string_view packet);
+  void poll_connections();
+  void read_packets();
   bool resume(transport::Peer peer, const Hello& hello);
   void apply(transport::Peer peer, const Hello& hello);
   void attach(ClientEntry& client);
@@ -110,6 +114,8 @@ class SessionManager final : transport::Listener {
 
   SharedState& shared_;
   const ServerOptions& options_ = shared_.options;
+  ThreadPool& pool_;
+  PacketReader reader_{pool_};
   ServerSecretKey key_;
   std::unique_ptr<transport::Connections> connections_;
   std::vector<Connection> by_peer_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/packet_queue.hpp"
 #include "endpoint/protocol.hpp"
 #include "endpoint/server/shared_state.hpp"
 #include "replication/server/desync_check.hpp"
@@ -7,17 +8,6 @@
 #include "replication/server/snapshot_encoder.hpp"
 
 namespace tandem::endpoint {
-
-/// Packets that wait for the merge to send them.
-struct OutgoingPackets {
-  void push(transport::Peer peer, std::string_view packet) {
-    sizes.emplace_back(peer, packet.size());
-    bytes.insert(bytes.end(), packet.begin(), packet.end());
-  }
-
-  std::vector<std::pair<transport::Peer, std::size_t>> sizes;
-  std::vector<std::uint8_t> bytes;
-};
 
 /// What a client's work writes besides its own session: scratch memory, caches, packets, and the encoder's tallies,
 /// which the merge, the next plan and Stats read.
@@ -35,7 +25,7 @@ struct Worker {
   replication::SnapshotEncoder encoder;
   replication::Scheduler scheduler;
   replication::CheckWriter checks;
-  OutgoingPackets packets;
+  PacketQueue<transport::Peer> packets;  ///< For the merge to send.
   struct {
     std::shared_ptr<const wire::Codebook> from, to;
     std::string entry;

@@ -73,7 +73,7 @@ std::string_view SnapshotEncoder::encode_deltas(const ReplicationState& state, I
   }
   const std::span<const wire::Delta> deltas(tuples.data(), count);
   const std::string_view chunk = chunks_.write(wire_page(space, page), indexes, deltas, book);
-  report_.sampler.offer(deltas);
+  if (is_sampling_) report_.sampler.offer(deltas);
   if (space == IndexSpace::per_client) report_.per_client_tuples += count;
   if (itemizer_.is_on() && chunk.size() <= wire::max_item_size) {
     const wire::Delta* delta = deltas.data();

@@ -24,6 +24,8 @@ class SnapshotEncoder {
     std::size_t per_client_tuples = 0;  ///< Deltas that were encoded for a single client.
   };
   void begin_tick(const wire::Learner& learner);
+  /// Whether the sampler is shown the deltas.
+  void set_sampling(bool on) { is_sampling_ = on; }
   const Report& report() const { return report_; }
   Itemizer& itemizer() { return itemizer_; }
 
@@ -53,6 +55,7 @@ class SnapshotEncoder {
 
   const SnapshotHistory& history_;
   Report report_;
+  bool is_sampling_ = true;
   EncodingCache<DeltaRequest, std::string> cached_deltas_;
   EncodingCache<std::pair<IndexMask, Tick>, Records> cached_records_;
   std::map<std::tuple<Life, Tick, AudienceMask>, Oversized> oversized_;

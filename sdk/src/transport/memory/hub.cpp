@@ -11,6 +11,10 @@ constexpr Time longest_wait = std::chrono::seconds(10);
 
 }  // namespace
 
+Hub::Socket::~Socket() {
+  for (const auto& [remote, route] : routes) (route->client == this ? route->client : route->server) = nullptr;
+}
+
 void Hub::advance(std::chrono::nanoseconds duration) {
   now_ += std::max(duration, std::chrono::nanoseconds{0});
   retry_waiting();
@@ -43,7 +47,7 @@ std::shared_ptr<Hub::Socket> Hub::listen(std::uint16_t& port) {
 
 std::shared_ptr<Hub::Socket> Hub::dial(std::uint16_t port, std::size_t link_number) {
   auto socket = std::make_shared<Socket>();
-  socket->routes[0] = std::make_shared<Route>(Route{&link(link_number), port, ++last_remote_, socket});
+  socket->routes[0] = std::make_shared<Route>(Route{&link(link_number), port, ++last_remote_, socket.get()});
   link(link_number).newest = socket->routes[0];
   links_in_use_ = std::max(links_in_use_, link_number + 1);
   return socket;
@@ -71,16 +75,20 @@ void Hub::send(const std::shared_ptr<Route>& route, Direction direction, Bytes d
     tap_(tapped_);
     rest = tapped_.bytes;
   }
-  if (!tapped_.drop) path.simulator.carry([&](Time delay) { arrive_after(delay + tapped_.delay); });
+  if (tapped_.drop) return;
+  path.simulator.carry([&](Time delay) {
+    delay += tapped_.delay;
+    delay > Time{0} ? arrive_after(delay) : void(deliver(*route, direction, type, rest));
+  });
 }
 
 void Hub::arrive(const Label& label, Bytes rest) {
   Route& route = *label.route;
   const bool is_cut = label.type != DatagramType::data && (*route.link)[label.direction].simulator.is_cut();
-  if (!is_cut && !route.is_bound && label.type == DatagramType::handshake && !route.client.expired()) {
-    route.server = servers_[route.port];
-    route.is_bound = !route.server.expired();
-    if (route.is_bound) route.server.lock()->routes[route.remote] = label.route;
+  if (!is_cut && !route.is_bound && label.type == DatagramType::handshake && route.client) {
+    route.server = servers_[route.port].lock().get();
+    route.is_bound = route.server != nullptr;
+    if (route.is_bound) route.server->routes[route.remote] = label.route;
   }
   const bool may_wait = label.type == DatagramType::handshake || label.type == DatagramType::close;
   if (!is_cut && route.is_bound) {
@@ -95,7 +103,7 @@ void Hub::retry_waiting() {
 }
 
 bool Hub::deliver(const Route& route, Direction direction, DatagramType type, Bytes rest) {
-  const auto socket = (direction == Direction::to_server ? route.server : route.client).lock();
+  Socket* const socket = direction == Direction::to_server ? route.server : route.client;
   // As on UDP, no session is ever handed an empty or an oversized packet.
   if (!socket || (type == DatagramType::data && (rest.empty() || rest.size() > default_packet_size))) return false;
   socket->inbox.add(route.remote, type, rest);

@@ -26,6 +26,11 @@ class Hub {
 
   /// One transport's end of the hub.
   struct Socket {
+    Socket() = default;
+    Socket(const Socket&) = delete;
+    Socket& operator=(const Socket&) = delete;
+    ~Socket();
+
     DatagramQueue inbox;
     std::unordered_map<Remote, std::shared_ptr<Route>> routes;
   };
@@ -50,8 +55,8 @@ class Hub {
     Link* link;
     std::uint16_t port;
     Remote remote;
-    std::weak_ptr<Socket> client;
-    std::weak_ptr<Socket> server;
+    Socket* client = nullptr;  ///< Each is null once it has gone.
+    Socket* server = nullptr;
     bool is_bound = false;
   };
 

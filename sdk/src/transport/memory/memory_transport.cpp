@@ -22,7 +22,9 @@ class MemoryTransport final : public Transport {
   bool is_in_process() const override { return true; }
 
   void receive(Receiver& receiver) override {
-    if (const std::lock_guard lock(hub_->mutex); !socket_->inbox.empty()) std::swap(socket_->inbox, arrived_);
+    std::unique_lock lock(hub_->mutex);
+    arrived_.take(socket_->inbox);
+    lock.unlock();
     arrived_.drain([&](Remote from, Bytes datagram) { receiver.on_datagram(from, datagram); });
   }
 
@@ -34,7 +36,7 @@ class MemoryTransport final : public Transport {
 
   void forget(Remote client) override {
     const std::lock_guard lock(hub_->mutex);
-    if (const auto route = socket_->routes.extract(client)) route.mapped()->server.reset();
+    if (const auto route = socket_->routes.extract(client)) route.mapped()->server = nullptr;
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "transport/udp/enet_datagram.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace tandem::transport {
@@ -10,8 +11,7 @@ constexpr int connect_step = ENET_PROTOCOL_COMMAND_CONNECT | reliable;
 constexpr int verify_step = ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | reliable;
 constexpr int packet_command = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | int{ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED};
 
-static_assert(max_enet_packet_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendFragment) <= mtu,
-              "ENet would split a longer packet, and send the pieces reliably");
+static_assert(max_enet_packet_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendUnsequenced) <= mtu);
 
 std::size_t size_of(int command) {
   switch (command) {
@@ -77,6 +77,21 @@ std::optional<EnetDatagram> EnetDatagram::parse(Bytes bytes) {
     at += size;
   }
   return datagram;
+}
+
+Bytes write_enet_datagram(ENetPeer& peer, const EnetDatagram::Packet& packet, std::span<std::uint8_t, mtu> buffer) {
+  const int header = peer.outgoingPeerID | peer.outgoingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT;
+  buffer[0] = static_cast<std::uint8_t>(header >> 8);
+  buffer[1] = static_cast<std::uint8_t>(header);
+  const enet_uint16 group = ++peer.outgoingUnsequencedGroup;
+  const auto length = static_cast<enet_uint16>(packet.bytes.size());
+  const ENetProtocolSendUnsequenced command{{packet_command, static_cast<enet_uint8>(packet.type), 0},
+                                            ENET_HOST_TO_NET_16(group),
+                                            ENET_HOST_TO_NET_16(length)};
+  constexpr std::size_t start = offsetof(ENetProtocolHeader, sentTime);
+  std::memcpy(&buffer[start], &command, sizeof command);
+  std::ranges::copy(packet.bytes, &buffer[start + sizeof command]);
+  return buffer.first(start + sizeof command + length);
 }
 
 }  // namespace tandem::transport

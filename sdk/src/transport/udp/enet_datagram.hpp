@@ -47,4 +47,7 @@ struct EnetDatagram {
   int step_number() const { return step.header.command & ENET_PROTOCOL_COMMAND_MASK; }
 };
 
+/// Lays out one unsequenced packet for this peer in `buffer`, as ENet would.
+Bytes write_enet_datagram(ENetPeer& peer, const EnetDatagram::Packet& packet, std::span<std::uint8_t, mtu> buffer);
+
 }  // namespace tandem::transport

@@ -9,8 +9,6 @@
 namespace tandem::transport {
 namespace {
 
-constexpr std::size_t max_queued_packets = 8192;
-constexpr int max_failed_flushes = 16;
 // A service call scans the slots, so even one that reads nothing costs as much as this many datagrams.
 constexpr std::size_t service_cost = 16;
 
@@ -31,7 +29,6 @@ void EnetTransport::disable_timers(ENetPeer& peer) {
 
 EnetTransport::~EnetTransport() {
   if (!host_) return;
-  flush();
   host_->peerCount = slots_;
   enet_host_destroy(host_);
 }
@@ -96,10 +93,8 @@ std::size_t EnetTransport::service() {
   const enet_uint32 read_before = host_->totalReceivedPackets;
   host_->recalculateBandwidthLimits = 0;  // Or each join sends a reliable command to every peer.
   ENetEvent event;
-  if (enet_host_service(host_, &event, 0) > 0 && event.type == ENET_EVENT_TYPE_CONNECT) {
-    // Only acknowledgements move the throttle, and none reaches ENet from now on, so it stays open.
-    event.peer->packetThrottle = ENET_PEER_PACKET_THROTTLE_SCALE;
-  }
+  // The last step's acknowledgement must leave before the packets that follow it.
+  if (enet_host_service(host_, &event, 0) > 0 && event.type == ENET_EVENT_TYPE_CONNECT) enet_host_flush(host_);
   return service_cost + (host_->totalReceivedPackets - read_before);
 }
 
@@ -109,25 +104,17 @@ bool EnetTransport::is_readable() const {
 }
 
 void EnetTransport::send(Remote to, Bytes datagram) {
-  if (queued_ >= max_queued_packets) flush();
-  if (queued_ >= max_queued_packets) return;
-
-  ENetPacket* packet = enet_packet_create(&datagram[1], datagram.size() - 1, ENET_PACKET_FLAG_UNSEQUENCED);
-  if (!packet) return;
-  ++queued_;
-  packet->userData = &queued_;
-  packet->freeCallback = [](ENetPacket* sent) { --*static_cast<std::size_t*>(sent->userData); };
-  if (enet_peer_send(&slot(to), datagram[0], packet) != 0) enet_packet_destroy(packet);
+  if (!is_connected(to) || datagram.size() > payload_size()) return;
+  std::array<std::uint8_t, mtu> buffer;
+  send_to(slot(to).address, write_enet_datagram(slot(to), {type_of(datagram), datagram.subspan(1)}, buffer));
 }
 
-// A send error drops that datagram and silently ends ENet's pass, so go round again for the slots after it. A peer
-// that cannot be sent to hears nothing, and times out.
-void EnetTransport::flush() {
-  for (int failed = 0; queued_ > 0 && failed < max_failed_flushes;) {
-    const std::size_t before = queued_;
-    enet_host_flush(host_);
-    if (queued_ == before) ++failed;
-  }
+// An error drops the datagram. A peer that cannot be sent to hears nothing, and times out.
+void EnetTransport::send_to(const ENetAddress& address, Bytes bytes) const {
+  ENetBuffer buffer;  // Its members come in another order on Windows.
+  buffer.data = const_cast<std::uint8_t*>(bytes.data());
+  buffer.dataLength = bytes.size();
+  enet_socket_send(host_->socket, &address, &buffer, 1);
 }
 
 void EnetTransport::forget(Remote remote) {

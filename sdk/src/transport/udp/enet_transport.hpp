@@ -31,8 +31,8 @@ inline bool same_address(const ENetAddress& a, const ENetAddress& b) { return a.
 /// May block for as long as DNS takes.
 std::optional<ENetAddress> resolve(const std::string& host, enet_uint16 port);
 
-/// What a server and a client share: an ENet host that connects slots and carries unsequenced packets, but never pings,
-/// throttles or times out. A slot's number is its Remote, and only forget() frees it.
+/// What a server and a client share: an ENet host that connects slots, but never pings, throttles or times out.
+/// Packets bypass its queues, which allocate twice for each. A slot's number is its Remote, and only forget() frees it.
 class EnetTransport : public Transport {
  public:
   static constexpr int wanted_buffer_size = 4 << 20;
@@ -47,7 +47,6 @@ class EnetTransport : public Transport {
 
   std::size_t payload_size() const final { return default_packet_size + datagram_overhead; }
   void send(Remote to, Bytes datagram) override;
-  void flush() final;
   void forget(Remote remote) final;
   std::uint64_t origin(Remote client) const final { return slot(client).address.host; }
   std::uint32_t dial_id(Remote remote) const final { return slot(remote).connectID; }
@@ -59,6 +58,7 @@ class EnetTransport : public Transport {
 
   /// Reads what has arrived, up to about `budget` datagrams.
   void read(Receiver& receiver, std::size_t budget);
+  void send_to(const ENetAddress& address, Bytes bytes) const;
   ENetHost& host() const { return *host_; }
   ENetPeer& slot(Remote remote) const { return host_->peers[remote]; }
   bool is_connected(Remote remote) const { return slot(remote).state == ENET_PEER_STATE_CONNECTED; }
@@ -74,7 +74,6 @@ class EnetTransport : public Transport {
   EnetUser sockets_;
   ENetHost* host_ = nullptr;
   std::size_t slots_ = 0;
-  std::size_t queued_ = 0;  // Packets that ENet has yet to send.
   DatagramQueue inbox_;
 };
 

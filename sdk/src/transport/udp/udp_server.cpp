@@ -15,22 +15,30 @@ constexpr std::size_t server_slots = ENET_PROTOCOL_MAXIMUM_PEER_ID;
 // These bound one poll during a flood. A CONNECT with a good cookie costs a scan of the slots.
 constexpr std::size_t datagrams_per_poll = 32'768;
 constexpr std::size_t connects_per_poll = 512;
-// The connections that a system's default socket buffer can serve without loss.
-constexpr std::size_t few_connections = 100;
 // ENet doubles the pause before each repeat of a VERIFY_CONNECT. Its own 500 ms would leave a lossy link too few.
 constexpr enet_uint32 first_repeat_ms = 60;
 
 class UdpServer final : public EnetTransport {
  public:
-  explicit UdpServer(Logger logger) : logger_(std::move(logger)) {}
-
   std::uint16_t port() const { return host().address.port; }
+
+  int buffer_size() const {
+    int size = 0;
+#ifdef _WIN32
+    int length = sizeof size;
+#else
+    socklen_t length = sizeof size;
+#endif
+    getsockopt(host().socket, SOL_SOCKET, SO_RCVBUF, reinterpret_cast<char*>(&size), &length);
+    return size;
+  }
+
+  bool allows_any_thread() const override { return true; }
 
   void receive(Receiver& receiver) override {
     receiver_ = &receiver;
     connects_left_ = connects_per_poll;
     read(receiver, datagrams_per_poll);
-    if (host().peerCount > few_connections && !std::exchange(buffer_checked_, true)) check_buffer();
   }
 
  private:
@@ -43,10 +51,7 @@ class UdpServer final : public EnetTransport {
   bool allows_connect(const ENetProtocolConnect& connect, const ENetAddress& from) {
     if (const Time now = steady_now(); !cookies_.accepts(connect.data, from, connect.connectID, now)) {
       Challenge challenge{.connect_id = connect.connectID, .cookie = cookies_.issue(from, connect.connectID, now)};
-      ENetBuffer buffer;  // Its members come in another order on Windows.
-      buffer.data = &challenge;
-      buffer.dataLength = sizeof challenge;
-      enet_socket_send(host().socket, &from, &buffer, 1);
+      send_to(from, {reinterpret_cast<const std::uint8_t*>(&challenge), sizeof challenge});
       return false;
     }
     if (connects_left_ == 0) return false;
@@ -70,41 +75,30 @@ class UdpServer final : public EnetTransport {
     return number;
   }
 
-  void check_buffer() const {
-    int size = 0;
-#ifdef _WIN32
-    int length = sizeof size;
-#else
-    socklen_t length = sizeof size;
-#endif
-    getsockopt(host().socket, SOL_SOCKET, SO_RCVBUF, reinterpret_cast<char*>(&size), &length);
-    if (size >= wanted_buffer_size) return;
-    logger_.write(LogLevel::warning, "the socket's receive buffer is only " + std::to_string(size) +
-                                         " bytes, so datagrams from this many clients may be lost; on Linux, raise "
-                                         "net.core.rmem_max and net.core.wmem_max to " +
-                                         std::to_string(wanted_buffer_size));
-  }
-
-  Logger logger_;
   Cookies cookies_;
   Receiver* receiver_ = nullptr;  // During receive().
   std::size_t connects_left_ = 0;
-  bool buffer_checked_ = false;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Transport>> listen_on_udp(Address& address, const Logger& logger) {
+Result<std::unique_ptr<Transport>> listen_on_udp(Address& address, std::string& crowd_warning) {
   const std::string failure = "cannot listen on " + address.text() + ": ";
   const auto resolved = resolve(address.host, address.port);
   if (!resolved) return Error{ErrorCode::not_found, failure + "the name has no IPv4 address; 0.0.0.0 means every one"};
 
-  auto server = std::make_unique<UdpServer>(logger);
+  auto server = std::make_unique<UdpServer>();
   if (const Status bound = server->bind(*resolved, server_slots); !bound) {
     return Error{ErrorCode::io, failure + bound.error().message +
                                     "; use an address of this machine, and a port that is free, or 0 for any"};
   }
   address.port = server->port();
+  if (const int size = server->buffer_size(); size < UdpServer::wanted_buffer_size) {
+    crowd_warning = "the socket's receive buffer is only " + std::to_string(size) +
+                    " bytes, so datagrams from this many clients may be lost; on Linux, raise net.core.rmem_max and "
+                    "net.core.wmem_max to " +
+                    std::to_string(UdpServer::wanted_buffer_size);
+  }
   return {std::move(server)};
 }
 
