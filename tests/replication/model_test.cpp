@@ -86,6 +86,7 @@ class Play {
         terrible_(terrible),
         restricts_(seed % 4 != 0),
         send_rate_(seed % 3 == 0 ? static_cast<int>(seed % 23) + 5 : 0),
+        view_changes_(seed % 2 == 1 ? static_cast<std::uint32_t>(seed % 40) : ServerOptions().view_changes_per_tick),
         threads_(threads) {
     network_.set_tap([this](MemoryNetwork::Datagram& datagram) {
       const std::string_view packet = endpoint::as_text(datagram.bytes);
@@ -483,6 +484,7 @@ class Play {
   bool terrible_;
   bool restricts_;
   int send_rate_;
+  std::uint32_t view_changes_;  // When it is low, clients take turns.
   int threads_;
   std::size_t digest_ = 0;
   Happenings happenings_;
@@ -494,6 +496,7 @@ class Play {
                   .checks_per_second = 20,
                   .timeout = 4s,
                   .admission_timeout = 60s,
+                  .view_changes_per_tick = view_changes_,
                   .threads = threads_,
                   .submit_job = threads_ == 3 ? test::run_at_once : nullptr}};
   std::list<Player> players_;

@@ -7,7 +7,7 @@
 
 namespace tandem {
 
-/// A hash map from an entity's slot to a small value. Every client has one, so it is flat and kept nearly full.
+/// A hash map from an entity's slot to a small value. Every client has one, so it is flat and small.
 template <class Value>
 class SlotMap {
  public:
@@ -23,7 +23,7 @@ class SlotMap {
   /// Adds a default value when absent. It moves the others.
   Value& operator[](std::uint32_t slot) {
     if (Value* found = find(slot)) return *found;
-    if (8 * (size_ + 1) > 7 * entries_.size()) rehash();
+    if (4 * (size_ + 1) > 3 * entries_.size()) rehash();
     Entry& entry = entries_[probe(slot)];
     entry.slot = slot;
     ++size_;
@@ -41,7 +41,7 @@ class SlotMap {
       hole = at;
     }
     entries_[hole] = {};
-    if (3 * --size_ + 8 < entries_.size()) rehash();
+    if (6 * --size_ + 32 < entries_.size()) rehash();
   }
 
   /// `visit(slot, value)` must not change the map.
@@ -85,7 +85,7 @@ class SlotMap {
   }
 
   void rehash() {
-    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ + size_ / (size_ < 4096 ? 4 : 1) + 4));
+    std::vector<Entry> old = std::exchange(entries_, std::vector<Entry>(size_ * (size_ < 512 ? 7 : 10) / 4 + 4));
     for (Entry& entry : old) {
       if (entry.slot != vacant) entries_[probe(entry.slot)] = std::move(entry);
     }

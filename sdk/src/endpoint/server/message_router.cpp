@@ -134,7 +134,7 @@ Result<Entity*> MessageRouter::permit(ClientEntry& client, const Message& comman
   Entity* const target = target_of(command.entity);
   if (!command.entity.id || (target != nullptr && target->owner() == client.applicant.client)) return target;
   const std::uint32_t slot = target != nullptr ? history_.slot_of(target->id()) : none;
-  if (rules.open && history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0) return target;
+  if (rules.open && client.session.sees(slot)) return target;
   // The answer does not tell a hidden entity from one that is gone.
   return refuse(ErrorCode::refused, " is aimed at " + detail::describe(command.entity.id) +
                                         ", which the sender does not " + (rules.open ? "see" : "own"));
@@ -282,8 +282,7 @@ void MessageRouter::route(Outgoing& event) {
     if (client == nullptr || (!client->was_admitted && (slot != none || message.delivery != Delivery::reliable)))
       continue;
     // Until the client's work in this tick, its view is that of the last.
-    if (slot == none || !history_.is_destroyed(slot) || client->session.state().audience_mask(slot) != 0)
-      client->session.post(message);
+    if (slot == none || !history_.is_destroyed(slot) || client->session.sees(slot)) client->session.post(message);
   }
   recipients_.clear();
 }
@@ -299,7 +298,7 @@ void MessageRouter::route_early(ClientEntry& client) {
       if (slot != none) break;
       if (change.destroyed() && change.entity().id() == EntityId(to.number)) slot = change.slot();
     }
-    return history_.alive().contains(slot) && client.session.state().audience_mask(slot) != 0;
+    return client.session.sees(slot);
   };
   for (const Outgoing& event : outgoing_) {
     if (reaches(event.to, event.subject_slot)) client.session.post(event.message);

@@ -24,33 +24,13 @@ void Replicator::plan(const ChangeSet& changes) {
     if (client->stage == ClientEntry::Stage::connected && client->session.has_lost_count())
       sessions_.drop(*client, {ReasonCode::timed_out, "the client fell too far behind"});
     jobs_.push_back({client});
+    if (client->stage != ClientEntry::Stage::gone && (client->session.has_view() || !client->is_held()))
+      client->session.plan(shared_.interest);
   }
-  const std::size_t quota = evaluate_views();
+  shared_.interest.plan(shared_.options.view_changes_per_tick);
   // The predicate may have ended any of them.
   std::erase_if(jobs_, [](const Job& job) { return job.client->stage == ClientEntry::Stage::gone; });
-  for (Job& job : jobs_) job.quota.unshared_spawns = quota;
   share_pages_in_crowds();
-}
-
-// Gives each client's quota of spawns that are encoded for it alone, the dearest thing in a tick. The clients that want
-// many share a fixed number, and a newcomer's first view waits for a tick in which some are left.
-std::size_t Replicator::evaluate_views() {
-  constexpr std::size_t spawns_per_tick = 16'384;
-  constexpr std::size_t least_spawns = 16;
-  constexpr std::size_t least_newcomers = 4;
-  std::size_t left = spawns_per_tick;
-  std::size_t newcomers = 0;
-  std::size_t wanting_many = 0;
-  for (const auto& [client, quota] : jobs_) {
-    ServerSession& session = client->session;
-    if (client->stage == ClientEntry::Stage::gone) continue;
-    if (!session.has_view() && (client->is_held() || (++newcomers > least_newcomers && left == 0))) continue;
-    session.plan(shared_.interest);
-    const std::size_t wanted = session.spawns_wanted();
-    left -= std::min(left, wanted);
-    wanting_many += wanted > least_spawns ? 1 : 0;
-  }
-  return std::max(spawns_per_tick / std::max<std::size_t>(wanting_many, 1), least_spawns);
 }
 
 // In a crowd, the same deltas are encoded for client after client. A view that fills half of the shared pages loses

@@ -26,7 +26,6 @@ class Replicator {
   };
 
   void plan(const ChangeSet& changes);
-  std::size_t evaluate_views();
   void share_pages_in_crowds();
   void work();
   void work_on(ThreadPool::Batch batch);

@@ -31,6 +31,7 @@ class Server::Impl {
         .range("bytes_per_second", options.bytes_per_second, endpoint::least_bytes_per_second, huge)
         .range("max_message_bytes", static_cast<std::int64_t>(options.max_message_bytes), endpoint::least_message_bytes,
                huge)
+        .range("view_changes_per_tick", options.view_changes_per_tick, 1, huge)
         .range("commands_per_tick", options.commands_per_tick, 1, huge)
         .range("max_queued_bytes", static_cast<std::int64_t>(options.max_queued_bytes), 1024, huge)
         .duration("timeout", options.timeout)

@@ -5,7 +5,7 @@
 namespace tandem::endpoint {
 
 ServerSession::ServerSession(ClientId id, SharedState& shared)
-    : shared_(shared), rule_set_(shared.interest.rules()), rules_(id, state_) {
+    : shared_(shared), rule_set_(shared.interest.rules()), rules_(id, state_, rule_set_.watches) {
   shared.interest.add_client(rules_);
   set_budget(shared.options.bytes_per_second);
   set_send_rate(shared.options.send_rate);
@@ -100,6 +100,24 @@ std::optional<messaging::Message> ServerSession::take_command() {
   return commands_.pop();
 }
 
+void ServerSession::post(messaging::Message message) {
+  // Before the first view, only reliable messages that are not for an entity's viewers are kept.
+  if (has_view() || (message.delivery == Delivery::reliable && !message.entity.id)) {
+    if (message.entity.id) rules_.needed.push_back(message.entity.id);
+    for (const wire::Life life : message.awaited) rules_.needed.push_back(life.id);
+  }
+  events_.post(std::move(message));
+}
+
+void ServerSession::add_atomic_group(std::span<const wire::Life> entities) {
+  for (const wire::Life life : entities) rules_.needed.push_back(life.id);
+  sender_.add_atomic_group(entities, shared_.history.now());
+}
+
+bool ServerSession::sees(std::uint32_t slot) const {
+  return shared_.history.alive().contains(slot) && replication::settled_audience_mask(rule_set_, rules_, slot) != 0;
+}
+
 void ServerSession::plan(replication::InterestManager& interest) {
   const Tick tick = shared_.history.now();
   // A fresh sync costs as much as a join, and any client can ask for one.
@@ -110,15 +128,7 @@ void ServerSession::plan(replication::InterestManager& interest) {
     resynced_at_ = tick;
     wants_resync_ = synced_ = false;
   }
-  interest.evaluate(rules_);
-}
-
-std::size_t ServerSession::spawns_wanted() const {
-  const replication::ViewUpdate view = shared_.interest.update_of(rules_);
-  if (!peer_) return 0;
-  if (sender_.wants_more_spawns()) return SIZE_MAX;
-  if (!view.is_global) return view.entries.size();
-  return view.replaces ? shared_.history.entity_count() : shared_.history.mass_spawns().size();
+  interest.enlist(rules_, peer_ && sender_.wants_more_spawns());
 }
 
 void ServerSession::prefetch_tables() const {
@@ -128,17 +138,18 @@ void ServerSession::prefetch_tables() const {
 
 void ServerSession::work(Time now, Quota quota, Worker& worker) {
   if (has_view()) {
-    state_.update(shared_.interest.update_of(rules_));
+    const replication::ViewUpdate view = shared_.interest.update_of(rules_, worker.views);
+    state_.update(view);
     if (quota.sparsest_shared != 0) state_.share(quota.sparsest_shared);
     sender_.reconcile();
-    rider_links_.update(shared_.interest.hierarchy(), shared_.interest.update_of(rules_), state_, sender_);
+    rider_links_.update(shared_.interest.hierarchy(), view, state_, sender_);
   }
   if (peer_) channel_->expire(now, sender_);
   const bool has_snapshot = rates().schedule.sends_at(shared_.history.now());
   if (has_snapshot && peer_) announce_timing();
   if (has_snapshot && has_view() && peer_) announce(worker);
   if (has_view()) events_.write_reliable(state_, resynced_at_ != 0 && !synced_);
-  if (has_snapshot && peer_) send(now, quota.unshared_spawns, worker);
+  if (has_snapshot && peer_) send(now, worker);
   if (!has_snapshot && peer_) acknowledge(now, worker);
   if (!has_snapshot && has_view()) events_.hold_unreliable(state_);
   events_.end_tick(has_snapshot);
@@ -160,7 +171,7 @@ void ServerSession::announce_timing() {
   messaging::StreamWriter& stream = channel_->outgoing();
   if (const Timing timing{rates().schedule.send_rate, shared_.time_scale}; std::exchange(timing_, timing) != timing)
     stream.write(compose(Topic::timing, [&](auto& out) { out(timing.send_rate, timing.time_scale); }));
-  if (!rates().is_following()) return;
+  if (!rates().is_following() || state_.is_paused()) return;
   const replication::ClientRates::News news = sender_.rates().review(state_, shared_.pacing, rules_);
   for (std::span rest(news); !rest.empty(); rest = rest.subspan(std::min(rest.size(), most_per_entry))) {
     stream.write(compose(Topic::rates, [&](auto& out) {
@@ -193,7 +204,7 @@ void ServerSession::announce(Worker& worker) {
   }
 }
 
-void ServerSession::send(Time now, std::size_t unshared_spawn_quota, Worker& worker) {
+void ServerSession::send(Time now, Worker& worker) {
   const ServerOptions& options = shared_.options;
   const Tick ticks = rates().schedule.next_from(shared_.history.now() + 1) - shared_.history.now();  // To the next.
   const std::ptrdiff_t earned = bytes_per_tick_ * static_cast<std::ptrdiff_t>(ticks);
@@ -215,15 +226,16 @@ void ServerSession::send(Time now, std::size_t unshared_spawn_quota, Worker& wor
   const bool gets_state = has_view() && stream.has_sent(first_catalog_end_) && !events_.is_leaving();
   if (has_view()) events_.send_unreliable(state_, writer, writer.allowance() - writer.allowance() / 4);
   if (gets_state) {
-    sender_.send({writer, worker.encoder, worker.scheduler, *book_, rules_, unshared_spawn_quota, budget != credit_,
-                  has_room, stream.has_delivered(catalog_end_)});
+    sender_.send({writer, worker.encoder, worker.scheduler, *book_, rules_, rules_.quota, budget != credit_, has_room,
+                  stream.has_delivered(catalog_end_)});
   }
   if (has_view()) events_.send_unreliable(state_, writer, 0);
   if (has_room && deferred_told_ != sender_.updates_deferred()) tell_deferred(writer, ticks);
   if (has_room && shared_.history.now() >= next_heartbeat_) {
     next_heartbeat_ = shared_.history.now() + options.tick_rate;
     writer.add_heartbeat();
-    if (gets_state && synced_ && options.checks_per_second != 0 && stream.has_delivered(synced_end_))
+    if (gets_state && synced_ && !state_.is_paused() && options.checks_per_second != 0 &&
+        stream.has_delivered(synced_end_))
       worker.checks.send(options.checks_per_second, state_, writer);
   }
   writer.add_stream(0);

@@ -39,21 +39,18 @@ class ServerSession {
 
   // A tick's plan.
 
-  void post(messaging::Message message) { events_.post(std::move(message)); }
-  void add_atomic_group(std::span<const wire::Life> entities) {
-    sender_.add_atomic_group(entities, shared_.history.now());
-  }
-  /// Works out what changes in its view. From the first call on, it needs one in each tick.
+  void post(messaging::Message message);
+  void add_atomic_group(std::span<const wire::Life> entities);
+  /// Asks for a turn. Once it has a view, it must ask in each tick.
   void plan(replication::InterestManager& interest);
   bool has_view() const { return rules_.has_view; }
-  /// After plan(): about how many spawns it wants encoded for itself alone.
-  std::size_t spawns_wanted() const;
+  /// As of its last work(). `slot` may be `none`.
+  bool sees(std::uint32_t slot) const;
   const replication::ReplicationState& state() const { return state_; }
   bool was_short_of_room() const { return sender_.was_short_of_room(); }
 
   /// What the plan allows a client.
   struct Quota {
-    std::size_t unshared_spawns = 0;
     std::uint16_t sparsest_shared = 0;  ///< Unless 0, its view may move to the shared pages.
   };
   /// The client's work in a tick. Until it has a view, it is sent only acknowledgements and the tick.
@@ -80,7 +77,7 @@ class ServerSession {
   void announce(Worker& worker);
   void announce_timing();
   void acknowledge(Time now, Worker& worker);
-  void send(Time now, std::size_t unshared_spawn_quota, Worker& worker);
+  void send(Time now, Worker& worker);
   void tell_deferred(messaging::PacketWriter& writer, Tick ticks);
 
   const SharedState& shared_;

@@ -12,7 +12,8 @@ namespace tandem::endpoint {
 /// What a client's work writes besides its own session: scratch memory, caches, packets, and the encoder's tallies,
 /// which the merge, the next plan and Stats read.
 struct Worker {
-  explicit Worker(const SharedState& shared) : encoder(shared.history), scheduler(shared.pacing) {}
+  explicit Worker(const SharedState& shared)
+      : views(shared.interest.rules()), encoder(shared.history), scheduler(shared.pacing) {}
 
   /// The stream's entry that takes a client from one codebook to another. Most clients need the same one.
   const std::string& codes_between(const std::shared_ptr<const wire::Codebook>& from,
@@ -22,6 +23,7 @@ struct Worker {
     return last_codes.entry;
   }
 
+  replication::ViewEvaluator views;
   replication::SnapshotEncoder encoder;
   replication::Scheduler scheduler;
   replication::CheckWriter checks;

@@ -35,16 +35,20 @@ class RelevantSet {
   void set(std::uint32_t slot, Entry entry) {
     if (entry == Entry{usual_audience_mask()}) return erase(slot);
     if (entry == Entry{audience::non_owner}) {
-      others_.erase(slot);
+      erase_other(slot);
       plain_[slot];
+      return;
+    }
+    hidden_ += entry.audience_mask == 0 ? 1 : 0;
+    if (Entry* old = others_.find(slot)) {
+      hidden_ -= std::exchange(*old, entry).audience_mask == 0 ? 1 : 0;
     } else {
       plain_.erase(slot);
       others_[slot] = entry;
     }
   }
   void erase(std::uint32_t slot) {
-    plain_.erase(slot);
-    others_.erase(slot);
+    if (!erase_other(slot)) plain_.erase(slot);
   }
 
   /// `visit(slot)` must change nothing.
@@ -54,11 +58,7 @@ class RelevantSet {
     others_.for_each_slot(visit);
   }
   /// Of those listed, how many the client does not see.
-  std::size_t hidden() const {
-    std::size_t count = 0;
-    others_.for_each([&](std::uint32_t, Entry entry) { count += entry.audience_mask == 0 ? 1 : 0; });
-    return count;
-  }
+  std::size_t hidden() const { return hidden_; }
   /// The next listed slot, going round, or `none`.
   std::uint32_t next(std::size_t& cursor) const {
     if (size() == 0) return none;
@@ -70,7 +70,16 @@ class RelevantSet {
   }
 
  private:
+  bool erase_other(std::uint32_t slot) {
+    const Entry* entry = others_.find(slot);
+    if (entry == nullptr) return false;
+    hidden_ -= entry->audience_mask == 0 ? 1 : 0;
+    others_.erase(slot);
+    return true;
+  }
+
   bool is_global_ = false;
+  std::uint32_t hidden_ = 0;
   SlotMap<Entry> others_;
   SlotSet plain_;  // Seen as a non-owner and with no index. That is most of a view, in a third of the bytes.
 };

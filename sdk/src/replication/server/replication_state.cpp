@@ -6,7 +6,7 @@ namespace tandem::replication {
 
 void ReplicationState::update(const ViewUpdate& view) {
   const Tick now = history_->now();
-  is_first_view_ = view.replaces && (!has_started_ || !has_first_view());
+  is_first_view_ |= !has_started_ || (view.replaces && !has_first_view());
   if (!std::exchange(has_started_, true)) {
     per_client_.baselines().start_at(now - 1);
     shared_page_baselines_.start_at(now - 1);
@@ -26,12 +26,16 @@ void ReplicationState::update(const ViewUpdate& view) {
   per_client_.advance(*history_);
 
   if (sparsest_ != 0) review_sharing(view);
+  if (is_paused()) resend_edited(view);
   if (view.replaces) replace(view);
   for (const ViewUpdate::Entry& entry : view.entries) see(entry.slot, entry.audience_mask);
   // After the view has changed, so that an entity's final values go only to those who may still see them.
   if (!history_->destroyed().empty()) remove_destroyed(view);
   if (!history_->deactivated().empty()) follow_deactivated();
   if (per_client_.is_sparse()) compact();
+  is_partial_ = view.is_partial;
+  is_first_view_ &= is_partial_;
+  if (view.is_paused != is_paused()) paused_at_ = view.is_paused ? now : 0;
   assert(is_consistent());
 }
 
@@ -63,7 +67,7 @@ void ReplicationState::for_listed(const ViewUpdate& view, const std::vector<std:
     const std::uint32_t active = history_->active_of(slot);
     return (history_->page(page_of(active)).*mask & bit_of(active)) != 0;
   };
-  if (!view.is_global && !view.replaces) {
+  if (!view.is_global && !view.replaces && !view.is_paused) {
     for (const std::uint32_t slot : view.activated_or_destroyed) {
       if (is_one(slot) && relevant_.lists(slot)) visit(slot, history_->active_of(slot));
     }
@@ -200,6 +204,27 @@ void ReplicationState::see(std::uint32_t slot, AudienceMask audience_mask) {
   place(slot, audience_mask, ack);
 }
 
+// An entity may have been hidden for a part of the pause, and the edits of a collection would tell what it held then.
+void ReplicationState::resend_edited(const ViewUpdate& view) {
+  std::vector<std::uint32_t> slots;
+  if (view.is_paused) {
+    for (const ViewUpdate::Entry& entry : view.entries) slots.push_back(entry.slot);
+  } else {
+    relevant_.for_each([&](std::uint32_t slot) { slots.push_back(slot); });
+  }
+  for (const std::uint32_t slot : slots) {
+    const AudienceMask audience_mask = relevant_[slot].audience_mask;
+    if (audience_mask == 0 || history_->changed_at(slot) < paused_at_) continue;
+    const RecordSource source = history_->source_of_slot(slot, audience_mask);
+    const auto was_edited = [&](const detail::Column& column) {
+      return is_collection(column.kind) && source.change_ticks->of(column.index) >= paused_at_;
+    };
+    if (std::ranges::none_of(detail::Access::layout(*source.entity).columns, was_edited)) continue;
+    const AckState ack = withdraw(slot);
+    place(slot, audience_mask, {.offered = ack.offered, .initial = ack.initial});
+  }
+}
+
 void ReplicationState::remove_destroyed(const ViewUpdate& view) {
   for (std::size_t page = 0; is_sharing() && page < history_->pages(); ++page) {
     const IndexMask destroyed = history_->page(page).destroyed;
@@ -263,7 +288,7 @@ void ReplicationState::place(std::uint32_t slot, AudienceMask audience_mask, Ack
   const std::uint32_t active = history_->active_of(slot);
   std::uint32_t net_index = none;
   if (audience_mask == 0) {
-    if (ack.offered) net_index = per_client_.occupy({slot, none, 0}, {.offered = true});
+    if (ack.offered) net_index = per_client_.occupy({slot, none, 0}, {.offered = true, .initial = is_first_view_});
   } else if (active != none && shares(audience_mask)) {
     shared_page_baselines_.put(page_of(active), bit_of(active), ack);
   } else if (active != none || !ack.current) {
@@ -349,6 +374,7 @@ Tick ReplicationState::changed_at(NetIndex net_index) const {
 }
 
 void ReplicationState::await_view() {
+  is_first_view_ = is_partial_;
   for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
     BaselineTable& table = baselines(space);
     for (std::size_t page = 0; page < table.pages(); ++page) table.add_to_first_view(page, table.page(page).absent);

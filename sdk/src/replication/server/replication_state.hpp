@@ -32,13 +32,23 @@ class ReplicationState {
   std::size_t size() const {
     return (relevant_.is_global() ? history_->entity_count() : relevant_.size()) - relevant_.hidden();
   }
+  bool is_global() const { return relevant_.is_global(); }
+  /// The entities that its RelevantSet lists.
+  std::size_t listed() const { return relevant_.size(); }
+  template <class Visit>
+  void for_each_listed(Visit visit) const {
+    relevant_.for_each(visit);
+  }
+  /// See ViewUpdate. While the view is paused, nothing may be sent but what the client owns.
+  bool is_partial() const { return is_partial_; }
+  bool is_paused() const { return paused_at_ != 0; }
   /// The next visible slot, going round, or `none`.
   std::uint32_t next_visible();
   bool has_started() const { return has_started_; }
   /// Makes a first view of all that the client lacks now, and of all that it has yet to remove.
   void await_view();
   bool has_first_view() const {
-    return waiting_.empty() && !per_client_.baselines().lacks_first_view() &&
+    return !is_first_view_ && waiting_.empty() && !per_client_.baselines().lacks_first_view() &&
            !shared_page_baselines_.lacks_first_view();
   }
   /// Whether it is sure to have every entity in view and no other, whatever their values.
@@ -117,6 +127,7 @@ class ReplicationState {
   void leave_shared_pages();
   bool is_dense(std::size_t indexes, unsigned sparsest) const;
   void see(std::uint32_t slot, AudienceMask audience_mask);
+  void resend_edited(const ViewUpdate& view);
   void remove_destroyed(const ViewUpdate& view);
   void follow_deactivated();
   void compact();
@@ -127,7 +138,9 @@ class ReplicationState {
 
   const SnapshotHistory* history_;
   bool has_started_ = false;
-  bool is_first_view_ = false;  // Of the update under way.
+  bool is_first_view_ = false;  // What enters the view belongs to it, until the view is whole.
+  bool is_partial_ = false;
+  Tick paused_at_ = 0;
   std::uint16_t sparsest_ = 0;  // While a view that is not global shares pages.
   BaselineTable shared_page_baselines_;
   NumberSet waiting_;  // Slots of a global view that the client has not been told of.

@@ -71,6 +71,7 @@ void SnapshotSender::send_singly(const Params& params) {
   const bool has_bulk = state_.has_waiting() || !transfers_.empty();
   const std::ptrdiff_t allowance = params.writer.allowance();
   wants_more_spawns_ = false;
+  if (state_.is_paused() && allowance > 0) return send_while_paused(params, backlog);
   if (allowance <= 0) {
     const std::size_t owned = params.had_room ? send_owned(params) : 0;
     updates_deferred_ += backlog.deltas + backlog.records - owned;
@@ -91,6 +92,17 @@ void SnapshotSender::send_singly(const Params& params) {
   if (state_.has_waiting() && !state_.is_behind_on_removals()) send_waiting(params);
   wants_more_spawns_ = spawns_left_ == 0;
   updates_sent_ += spawn_.end_tick();
+}
+
+void SnapshotSender::send_while_paused(const Params& params, const Backlog& backlog) {
+  const auto fits = static_cast<std::size_t>(static_cast<float>(params.writer.allowance()) / record_.bytes_each) + 1;
+  updates_deferred_ += backlog.deltas + backlog.records - params.scheduler.choose_owned(state_, params.client, fits);
+  for (const IndexSpace space : spaces) {
+    for (std::size_t page = 0, pages = state_.baselines(space).pages(); page < pages; ++page) {
+      if (const IndexMask indexes = params.scheduler.chosen(space, page)) send_page(params, space, page, indexes);
+    }
+  }
+  updates_sent_ += delta_.end_tick() + record_.end_tick() + spawn_.end_tick();
 }
 
 void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, std::ptrdiff_t room) {

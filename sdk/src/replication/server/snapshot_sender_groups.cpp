@@ -11,7 +11,7 @@ void SnapshotSender::send_with_groups(const Params& params) {
   AtomicGroups::PendingGroup held;
   for (const AtomicGroups::PendingGroup& pending : pending_groups) {
     bool is_due = false;
-    bool must_wait = !params.knows_catalog || params.writer.allowance() <= reserve;
+    bool must_wait = !params.knows_catalog || state_.is_paused() || params.writer.allowance() <= reserve;
     for (const auto [space, net_index] : pending) {
       if (space == IndexSpace::per_client && state_.per_client().is_pinned(net_index))
         must_wait |= !transfers_.withdraw(net_index, state_);

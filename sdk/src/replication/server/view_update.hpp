@@ -19,9 +19,14 @@ struct ViewUpdate {
   /// All earlier entries are void. It is set whenever `is_global` changes.
   bool replaces = false;
   std::span<const Entry> entries;
-  /// Unless the view is global or replaced: at least the slots in it whose entities became active or were destroyed.
-  /// Some may come twice.
+  /// Unless the view is global, replaced or paused: at least the slots in it whose entities became active or were
+  /// destroyed. Some may come twice.
   std::span<const std::uint32_t> activated_or_destroyed;
+  /// The view lacks entities that later ticks will bring.
+  bool is_partial = false;
+  /// Also, it may hold some that the client must no longer see. Only this tick's entries are sure to be right. They
+  /// include what the client owns and what was destroyed. The first update after a pause replaces the view.
+  bool is_paused = false;
 };
 
 }  // namespace tandem::replication

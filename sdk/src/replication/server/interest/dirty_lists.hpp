@@ -13,6 +13,7 @@ class DirtyLists {
  public:
   struct List {
     std::uint32_t first = none, last = none;
+    std::uint32_t visibility_marks = 0;
     bool empty() const { return first == none; }
   };
   /// Its visibility may have changed; or it only became active or was destroyed.
@@ -23,16 +24,17 @@ class DirtyLists {
     marks_.push_back({slot & ~0U >> 1, reason == Reason::lifecycle, none});
     (list.empty() ? list.first : marks_[list.last].next) = index;
     list.last = index;
+    list.visibility_marks += reason == Reason::visibility ? 1 : 0;
   }
 
   /// Calls `visit(slot, reason)` in order of marking, and empties the list.
   template <class Visit>
-  void take(List& list, Visit visit) {
+  void take(List& list, Visit visit) const {
     for (std::uint32_t index = std::exchange(list, {}).first; index != none; index = marks_[index].next)
       visit(std::uint32_t{marks_[index].slot}, Reason{marks_[index].is_lifecycle != 0});
   }
 
-  /// Every list must be empty.
+  /// Every list must have been emptied.
   void clear() { recycle(marks_); }
 
  private:

@@ -57,23 +57,18 @@ void Grid::set_anchor(std::uint32_t slot, const Point& anchor) {
   slots.back() = slot;
 }
 
-bool Grid::keeps_cells(const Watcher& watcher, const Point& centre) const {
-  const auto same_cell = [&](double offset) { return cell_of(watcher.centre, offset) == cell_of(centre, offset); };
-  return is_somewhere(watcher.centre) && is_somewhere(centre) && same_cell(-watcher.range) && same_cell(watcher.range);
-}
-
 void Grid::set_centre(Watcher& watcher, const Point& centre) {
-  if (keeps_cells(watcher, centre)) {
-    watcher.centre = centre;
-    return;
-  }
-  for_keys_around(watcher, [&](std::uint64_t key) {
+  const Box old = box_of(watcher);
+  watcher.centre = is_somewhere(centre) ? centre : nowhere;
+  const Box box = box_of(watcher);
+  if (box == old) return;
+  old.for_keys_outside(box, [&](std::uint64_t key) {
     const auto cell = cells_.find(key);
-    std::erase(cell->second.watchers, &watcher);
+    std::vector<const Watcher*>& watchers = cell->second.watchers;
+    watchers.erase(std::ranges::find(watchers, &watcher));
     close_if_empty(cell);
   });
-  watcher.centre = is_somewhere(centre) ? centre : nowhere;
-  for_keys_around(watcher, [&](std::uint64_t key) { open(key).watchers.push_back(&watcher); });
+  box.for_keys_outside(old, [&](std::uint64_t key) { open(key).watchers.push_back(&watcher); });
 }
 
 }  // namespace tandem::replication

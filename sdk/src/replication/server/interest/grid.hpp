@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -24,9 +25,10 @@ inline double squared_distance(const Point& a, const Point& b) {
 
 /// A sphere in a grid, on behalf of one client.
 struct Watcher {
-  std::uint32_t client;
+  std::uint32_t client = 0;
   Point centre = nowhere;  ///< An anchor, like an entity's.
   double range = 0;
+  float radius = 0;  ///< As the game gave it.
 
   bool covers(const Point& anchor) const { return squared_distance(centre, anchor) <= range * range; }
 };
@@ -60,29 +62,27 @@ class Grid {
   /// The watcher must stay at its address until it is moved to `nowhere`.
   void set_centre(Watcher& watcher, const Point& centre);
 
-  /// Visits at least the watchers that cover the point.
-  template <class Visit>
-  void for_watchers_around(const Point& point, Visit visit) const {
-    if (!is_somewhere(point)) return;
-    const auto cell = cells_.find(key_of(cell_of(point, 0)));
-    if (cell == cells_.end()) return;
-    for (const Watcher* watcher : cell->second.watchers) visit(*watcher);
+  /// At least those that cover the point.
+  std::span<const Watcher* const> watchers_around(const Point& point) const {
+    const auto cell = is_somewhere(point) ? cells_.find(key_of(cell_of(point, 0))) : cells_.end();
+    return cell != cells_.end() ? cell->second.watchers : std::span<const Watcher* const>();
   }
 
-  /// Calls `visit(slot, anchor)` for at least the entities that the watcher covers.
+  /// Calls `visit(slot, anchor)` for at least the entities that either sphere covers.
   template <class Visit>
-  void for_slots_around(const Watcher& watcher, Visit visit) const {
-    // In a large world each anchor is a miss, and these overlap more than the loop below would let them.
-    for_keys_around(watcher, [&](std::uint64_t key) {
-      for (const std::uint32_t slot : cells_.at(key).slots) prefetch(&anchors_[slot * axes_]);
-    });
-    for_keys_around(watcher, [&](std::uint64_t key) {
-      for (const std::uint32_t slot : cells_.at(key).slots) visit(slot, stored_anchor(slot));
+  void for_slots_around(const Watcher& one, const Watcher& other, Visit visit) const {
+    for_cells_around(one, other, [&](const Cell& cell) {
+      // In a large world each anchor is a miss, and these overlap more than the loop below would let them.
+      for (const std::uint32_t slot : cell.slots) prefetch(&anchors_[slot * axes_]);
+      for (const std::uint32_t slot : cell.slots) visit(slot, stored_anchor(slot));
     });
   }
-
-  /// Whether moving the watcher there would leave it in the same cells.
-  bool keeps_cells(const Watcher& watcher, const Point& centre) const;
+  /// How many that visits.
+  std::size_t count_around(const Watcher& one, const Watcher& other = {}) const {
+    std::size_t count = 0;
+    for_cells_around(one, other, [&](const Cell& cell) { count += cell.slots.size(); });
+    return count;
+  }
 
  private:
   using Coordinates = std::array<std::int64_t, 3>;
@@ -99,16 +99,39 @@ class Grid {
     return (cell[0] & mask) | (cell[1] & mask) << 21 | (cell[2] & mask) << 42;
   }
 
-  template <class Visit>
-  void for_keys_around(const Watcher& watcher, Visit visit) const {
-    if (!is_somewhere(watcher.centre)) return;
-    const Coordinates low = cell_of(watcher.centre, -watcher.range);
-    const Coordinates high = cell_of(watcher.centre, watcher.range);
-    for (std::int64_t z = low[2]; z <= high[2]; ++z) {
-      for (std::int64_t y = low[1]; y <= high[1]; ++y) {
-        for (std::int64_t x = low[0]; x <= high[0]; ++x) visit(key_of({x, y, z}));
+  /// The cells that a sphere reaches into.
+  struct Box {
+    Coordinates low{1, 1, 1}, high{};
+
+    bool operator==(const Box&) const = default;
+    bool contains(const Coordinates& cell) const {
+      const auto spans = [&](std::size_t axis) { return low[axis] <= cell[axis] && cell[axis] <= high[axis]; };
+      return spans(0) && spans(1) && spans(2);
+    }
+    template <class Visit>
+    void for_keys_outside(const Box& other, Visit visit) const {
+      for (std::int64_t z = low[2]; z <= high[2]; ++z) {
+        for (std::int64_t y = low[1]; y <= high[1]; ++y) {
+          for (std::int64_t x = low[0]; x <= high[0]; ++x) {
+            if (!other.contains({x, y, z})) visit(key_of({x, y, z}));
+          }
+        }
       }
     }
+  };
+  Box box_of(const Watcher& watcher) const {
+    if (!is_somewhere(watcher.centre)) return {};
+    return {cell_of(watcher.centre, -watcher.range), cell_of(watcher.centre, watcher.range)};
+  }
+
+  template <class Visit>
+  void for_cells_around(const Watcher& one, const Watcher& other, Visit visit) const {
+    const auto visit_key = [&](std::uint64_t key) {
+      if (const auto cell = cells_.find(key); cell != cells_.end()) visit(cell->second);
+    };
+    const Box box = box_of(one);
+    box.for_keys_outside({}, visit_key);
+    box_of(other).for_keys_outside(box, visit_key);
   }
 
   Cell& open(std::uint64_t key);
@@ -128,6 +151,29 @@ class Grid {
   std::vector<std::uint32_t> index_in_cell_;  // By slot.
   Cells cells_;
   std::vector<Cells::node_type> spare_cells_;  // So that roaming allocates nothing.
+};
+
+/// One watcher's move in one tick.
+struct Sweep {
+  const Grid* grid;
+  Watcher from, to;
+  std::size_t candidates;  ///< How many entities for_slots() looks at.
+
+  /// About what share of the sphere it left behind, and what share is new.
+  float share_lost() const { return is_somewhere(from.centre) ? share_gained() : 0; }
+  float share_gained() const {
+    const double share = std::sqrt(squared_distance(from.centre, to.centre)) / (1.5 * to.range);
+    return share < 1 ? static_cast<float>(share) : 1;
+  }
+
+  /// Visits the entities that came into the sphere or left it, and if `with_covered`, those that stayed in it too.
+  template <class Visit>
+  void for_slots(bool with_covered, Visit visit) const {
+    grid->for_slots_around(to, from, [&](std::uint32_t slot, const Point& anchor) {
+      const bool covered = to.covers(anchor);
+      if (covered != from.covers(anchor) || (with_covered && covered)) visit(slot);
+    });
+  }
 };
 
 }  // namespace tandem::replication

@@ -1,5 +1,7 @@
 #include "replication/server/interest/interest_calls.hpp"
 
+#include "replication/server/interest/sight.hpp"
+
 namespace tandem::replication {
 
 Status InterestCalls::require_idle() const {
@@ -64,7 +66,6 @@ Result<Watches::Watch*> InterestCalls::add_watch(ClientId client, float radius) 
   if (!found) return found.error();
   // Even if the watch fails, the game did not mean clients to see everything.
   begin_watching();
-  (*found)->stale = true;
   if (!(radius >= 1e-6F && radius <= 1e15F)) {
     return logger_.fail(ErrorCode::invalid_argument,
                         "a watch's radius must lie between 1e-6 and 1e15, not " + std::to_string(radius));
@@ -89,7 +90,7 @@ Result<WatchId> InterestCalls::watch(ClientId client, EntityId centre, float rad
     unwatch((*watch)->id);
     return slot.error();
   }
-  (*watch)->follows = *slot;
+  rules_.watches.follow(**watch, *slot);
   return (*watch)->id;
 }
 
@@ -112,15 +113,21 @@ Status InterestCalls::unwatch(WatchId watch) {
   if (!found) return found.error();
   ClientRules& client = *rules_.clients[(*found)->client];
   std::erase(client.watches, *found);
+  if (client.watches.size() < Watches::few) {
+    client.upset_view();
+  } else {
+    Watches::for_covered(**found, [&](std::uint32_t slot) { rules_.mark(client, slot); });
+  }
   rules_.watches.remove(**found);
-  client.stale = true;
   return {};
 }
 
 Status InterestCalls::set_scope(ClientId client, Scope scope) {
   const Result<ClientRules*> found = find(client);
   if (!found) return found.error();
-  if (std::exchange((*found)->scope, scope) != scope) (*found)->stale = rules_.scopes_changed = true;
+  if (std::exchange((*found)->scope, scope) == scope) return {};
+  (*found)->upset_view();
+  rules_.scopes_changed = true;
   return {};
 }
 
@@ -247,15 +254,15 @@ bool InterestCalls::sees(ClientId client, EntityId entity) const {
   const auto found = rules_.by_id.find(client);
   const std::uint32_t slot = history_.slot_of(entity);
   return found != rules_.by_id.end() && history_.alive().contains(slot) &&
-         found->second->state.audience_mask(slot) != 0;
+         settled_audience_mask(rules_, *found->second, slot) != 0;
 }
 
 bool InterestCalls::sees(ClientId client, EntityId entity, PropertyId property) const {
   const wire::Catalog& catalog = history_.catalog();
   const bool is_known = entities_.schema().find(property) != nullptr && property.index < catalog.size().properties;
   return is_known && sees(client, entity) &&
-         (rules_.by_id.at(client)->state.audience_mask(history_.slot_of(entity)) & catalog[property.index].audience) !=
-             0;
+         (settled_audience_mask(rules_, *rules_.by_id.at(client), history_.slot_of(entity)) &
+          catalog[property.index].audience) != 0;
 }
 
 }  // namespace tandem::replication

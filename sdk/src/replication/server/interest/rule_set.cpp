@@ -2,17 +2,6 @@
 
 namespace tandem::replication {
 
-ClientInterest::Distance ClientRules::distance_to(std::uint32_t slot) const {
-  constexpr float unknown = std::numeric_limits<float>::infinity();
-  Distance closest{unknown, unknown};
-  for (const Watches::Watch* watch : viewpoint().watches) {
-    if (watch->grid == nullptr) continue;
-    const auto distance = static_cast<float>(std::sqrt(squared_distance(watch->centre, watch->grid->anchor(slot))));
-    if (distance < closest.absolute) closest = {distance, distance / watch->radius};
-  }
-  return closest.absolute != unknown ? closest : Distance{};
-}
-
 void RuleSet::add(ClientRules& client) {
   auto place = std::ranges::find(clients, nullptr);
   if (place == clients.end()) place = clients.emplace(place);
@@ -30,7 +19,8 @@ void RuleSet::spectate(ClientRules& spectator, ClientRules* player) {
     player->spectators.push_back(&spectator);
     spectators.push_back(&spectator);
   }
-  spectator.stale = scopes_changed = true;
+  spectator.upset_view();
+  scopes_changed = true;
 }
 
 void RuleSet::remove(ClientRules& client) {
@@ -48,7 +38,16 @@ void RuleSet::leave(ClientRules& client, RoomId room) {
   if (std::erase(client.rooms, room) == 0) return;
   std::erase(rooms.at(room).members, &client);
   forget_if_empty(room);
-  client.stale = true;
+  client.upset_view();
+}
+
+void RuleSet::set_owner(std::uint32_t slot, ClientId owner) {
+  if (owner) {
+    owned.insert(slot);
+    owners[slot] = owner;
+  } else if (owned.erase(slot)) {
+    owners.erase(slot);
+  }
 }
 
 RuleSet::EntityRules& RuleSet::rules_for(std::uint32_t slot) {

@@ -6,36 +6,78 @@ namespace tandem::replication {
 
 using detail::Access;
 
+class Watches::Closest {
+ public:
+  void consider(const Watcher& watcher, const Point& anchor) {
+    const double squared = squared_distance(watcher.centre, anchor);
+    if (!(squared < squared_)) return;
+    squared_ = squared;
+    radius_ = watcher.radius;
+  }
+  bool is_within(double range) const { return squared_ <= range * range; }
+  Distance distance() const {
+    const auto absolute = static_cast<float>(std::sqrt(squared_));
+    return radius_ != 0 ? Distance{absolute, absolute / radius_} : Distance{};
+  }
+
+ private:
+  double squared_ = std::numeric_limits<double>::infinity();
+  float radius_ = 0;
+};
+
 void Watches::locate_by(std::vector<PropertyId> properties, Kind first_kind, Axes axes) {
   position_kind_ = first_kind;
   position_ = std::move(properties);
   axes_ = axes;
   grids_.clear();
-  for (const auto& watch : watches_) {
-    watch->grid = nullptr;
-    watch->centre = nowhere;
+  for (auto& [id, watch] : watches_) {
+    watch.grid = nullptr;
+    watch.centre = nowhere;
+    unsettle(watch);
   }
 }
 
 Watches::Watch& Watches::add(std::uint32_t client, float radius) {
-  return *watches_.emplace_back(std::make_unique<Watch>(Watch{{client}, WatchId(++last_id_), radius}));
+  const WatchId id(++last_id_);
+  Watch& watch = watches_[id] = {{.client = client, .radius = radius}, id};
+  unsettle(watch);
+  return watch;
 }
 
 Watches::Watch* Watches::find(WatchId id) {
-  const auto found = std::ranges::lower_bound(watches_, id, {}, [](const auto& watch) { return watch->id; });
-  return found != watches_.end() && (*found)->id == id ? found->get() : nullptr;
+  const auto found = watches_.find(id);
+  return found != watches_.end() ? &found->second : nullptr;
 }
 
 void Watches::remove(Watch& watch) {
   if (watch.grid != nullptr) watch.grid->set_centre(watch, nowhere);
-  std::erase_if(watches_, [&](const auto& other) { return other.get() == &watch; });
+  stop_following(watch);
+  watches_.erase(WatchId(watch.id));
   may_have_idle_grids_ = true;
 }
 
 void Watches::move(Watch& watch, const Point& target) {
-  has_moved_ |= watch.follows != none || watch.target != target;
-  watch.follows = none;
+  if (watch.follows != none || watch.target != target) unsettle(watch);
+  stop_following(watch);
   watch.target = target;
+}
+
+void Watches::follow(Watch& watch, std::uint32_t slot) {
+  watch.follows = slot;
+  followers_.emplace(slot, &watch);
+  followed_.insert(slot);
+}
+
+void Watches::stop_following(Watch& watch) {
+  const std::uint32_t slot = std::exchange(watch.follows, none);
+  if (slot == none) return;
+  const auto [first, last] = followers_.equal_range(slot);
+  followers_.erase(std::find_if(first, last, [&](const auto& follower) { return follower.second == &watch; }));
+  if (!followers_.contains(slot)) followed_.erase(slot);
+}
+
+void Watches::unsettle(Watch& watch) {
+  if (!std::exchange(watch.is_unsettled, true)) unsettled_.push_back(watch.id);
 }
 
 Point Watches::flatten(Point point) const {
@@ -89,11 +131,19 @@ Grid& Watches::grid_for(float radius) {
   return grid;
 }
 
-void Watches::update(const ChangeSet& changes, bool every_move, const Crossing& crossing) {
+void Watches::move_entities(const ChangeSet& changes) {
+  const auto unsettle_followers = [&](std::uint32_t slot) {
+    if (!followed_.contains(slot)) return;
+    const auto [first, last] = followers_.equal_range(slot);
+    std::for_each(first, last, [&](const auto& follower) { unsettle(*follower.second); });
+  };
   for (Grid& grid : grids_) {
-    const auto follow = [&](std::uint32_t slot, const Entity& entity) {
+    const auto follow_move = [&](std::uint32_t slot, const Entity& entity) {
       const Point position = place_of(slot, entity);
-      if (grid.strays(grid.anchor(slot), position)) move_entity(grid, slot, position, every_move, crossing);
+      if (!grid.strays(grid.anchor(slot), position)) return;
+      moves_.push_back({&grid, slot, grid.anchor(slot), position});
+      grid.set_anchor(slot, position);
+      unsettle_followers(slot);
     };
     for (std::size_t i = 0; i < changes.size(); ++i) {
       constexpr std::size_t lead = 16;
@@ -104,54 +154,86 @@ void Watches::update(const ChangeSet& changes, bool every_move, const Crossing& 
       }
       const Change& change = changes[i];
       if (change.created() && change.destroyed()) continue;
-      follow(change.slot(), change.entity());
-      hierarchy_.for_riders_of(change.slot(), [&](std::uint32_t rider) { follow(rider, history_.entity(rider)); });
+      follow_move(change.slot(), change.entity());
+      hierarchy_.for_riders_of(change.slot(), [&](std::uint32_t rider) { follow_move(rider, history_.entity(rider)); });
     }
   }
-  for (const auto& watch : watches_) move_watch(*watch, every_move, crossing);
-  has_moved_ = false;
-  if (!std::exchange(may_have_idle_grids_, false)) return;
+  for (const std::uint32_t active : history_.destroyed()) unsettle_followers(history_.active(active).slot);
+}
+
+void Watches::find_sweeps() {
+  for (const WatchId id : unsettled_) {
+    Watch* const watch = find(id);
+    if (watch == nullptr) continue;
+    watch->is_unsettled = false;
+    if (watch->grid == nullptr) {
+      watch->grid = &grid_for(watch->radius);
+      watch->range = watch->grid->range_for(watch->radius);
+    }
+    const Grid& grid = *watch->grid;
+    if (const std::uint32_t slot = watch->follows; slot != none) {
+      // The entity's anchor is within the slack of it already, so the watch keeps to that exactly.
+      if (is_somewhere(grid.anchor(slot))) watch->target = unflatten(grid.anchor(slot));
+      if (!history_.alive().contains(slot) || history_.is_destroyed(slot)) stop_following(*watch);
+      if (flatten(watch->target) == watch->centre || !is_somewhere(watch->target)) continue;
+    } else if (!grid.strays(watch->centre, flatten(watch->target))) {
+      continue;
+    }
+    Watcher moved = *watch;
+    moved.centre = flatten(watch->target);
+    sweeps_.emplace_back(watch, Sweep{&grid, *watch, moved, grid.count_around(moved, *watch)});
+  }
+  recycle(unsettled_);
+}
+
+void Watches::move_watches() {
+  for (const auto& [watch, sweep] : sweeps_) watch->grid->set_centre(*watch, sweep.to.centre);
+  recycle(moves_, 1024);
+  recycle(sweeps_, 256);
+  if (!std::exchange(may_have_idle_grids_, false) || grids_.size() == 1) return;
   // The last one stays, as the next client to join would only have it built again.
   grids_.remove_if([&](const Grid& grid) {
-    return !watches_.empty() && std::ranges::none_of(watches_, [&](const auto& watch) { return watch->grid == &grid; });
+    return !watches_.empty() &&
+           std::ranges::none_of(watches_, [&](const auto& watch) { return watch.second.grid == &grid; });
   });
 }
 
-void Watches::move_entity(Grid& grid, std::uint32_t slot, const Point& position, bool every_move,
-                          const Crossing& crossing) {
-  const Point old = grid.anchor(slot);
-  grid.set_anchor(slot, position);
-  grid.for_watchers_around(old, [&](const Watcher& watcher) {
-    if (watcher.covers(old) && !watcher.covers(position)) crossing(watcher.client, slot);
-  });
-  grid.for_watchers_around(position, [&](const Watcher& watcher) {
-    if (watcher.covers(position) && (every_move || !watcher.covers(old))) crossing(watcher.client, slot);
+bool Watches::any_of_many_covers(std::uint32_t client, std::uint32_t slot) const {
+  return std::ranges::any_of(grids_, [&](const Grid& grid) {
+    const Point anchor = grid.anchor(slot);
+    return std::ranges::any_of(grid.watchers_around(anchor), [&](const Watcher* watcher) {
+      return watcher->client == client && watcher->covers(anchor);
+    });
   });
 }
 
-void Watches::move_watch(Watch& watch, bool every_move, const Crossing& crossing) {
-  if (watch.grid == nullptr) {
-    watch.grid = &grid_for(watch.radius);
-    watch.range = watch.grid->range_for(watch.radius);
+Watches::Distance Watches::closest(Group group, std::uint32_t slot) const {
+  Closest found;
+  if (group.size() > few) {
+    // A closer watch would cover the entity too, unless it is smaller.
+    found = closest_of_many(group.front()->client, slot);
+    if (std::ranges::all_of(grids_,
+                            [&](const Grid& grid) { return found.is_within(grid.range_for(grid.least_radius())); }))
+      return found.distance();
   }
-  Grid& grid = *watch.grid;
-  if (watch.follows != none) {
-    // The entity's anchor is within the slack of it already, so the watch keeps to that exactly.
-    if (is_somewhere(grid.anchor(watch.follows))) watch.target = unflatten(grid.anchor(watch.follows));
-    if (!history_.alive().contains(watch.follows) || history_.is_destroyed(watch.follows)) watch.follows = none;
-    if (flatten(watch.target) == watch.centre || !is_somewhere(watch.target)) return;
-  } else if (!grid.strays(watch.centre, flatten(watch.target))) {
-    return;
+  for (const Watch* watch : group) {
+    if (watch->grid != nullptr) found.consider(*watch, watch->grid->anchor(slot));
   }
-  const Watcher old = watch;
-  const Watcher moved{watch.client, flatten(watch.target), watch.range};
-  const auto compare = [&](std::uint32_t slot, const Point& anchor) {
-    const bool covered = moved.covers(anchor);
-    if (covered != old.covers(anchor) || (every_move && covered)) crossing(watch.client, slot);
-  };
-  if (!grid.keeps_cells(watch, moved.centre)) grid.for_slots_around(old, compare);
-  grid.set_centre(watch, moved.centre);
-  grid.for_slots_around(watch, compare);
+  return found.distance();
+}
+
+Watches::Distance Watches::closest_around(Group group, std::uint32_t slot) const {
+  return group.size() > few ? closest_of_many(group.front()->client, slot).distance() : closest(group, slot);
+}
+
+Watches::Closest Watches::closest_of_many(std::uint32_t client, std::uint32_t slot) const {
+  Closest found;
+  for (const Grid& grid : grids_) {
+    for (const Watcher* watcher : grid.watchers_around(grid.anchor(slot))) {
+      if (watcher->client == client) found.consider(*watcher, grid.anchor(slot));
+    }
+  }
+  return found;
 }
 
 void Watches::forget_destroyed() {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <list>
-#include <memory>
+#include <map>
+#include <span>
 
 #include <tandem/interest.hpp>
 
 #include "replication/server/interest/grid.hpp"
 #include "replication/server/interest/hierarchy.hpp"
-#include "replication/server/snapshot_history.hpp"
+#include "replication/server/pacing_rules.hpp"
 
 namespace tandem::replication {
 
@@ -16,13 +17,14 @@ class Watches {
  public:
   struct Watch : Watcher {
     WatchId id;
-    float radius = 0;
     Point target = nowhere;        ///< Where it should be.
     std::uint32_t follows = none;  ///< A slot.
     Grid* grid = nullptr;          ///< Null until its first tick.
+    bool is_unsettled = false;     ///< The next update must look at it.
   };
-  /// A client, and a slot that may have come into or gone out of its watches.
-  using Crossing = std::function<void(std::uint32_t client, std::uint32_t slot)>;
+  /// Those of one client.
+  using Group = std::span<Watch* const>;
+  using Distance = ClientInterest::Distance;
 
   Watches(const SnapshotHistory& history, const Hierarchy& hierarchy) : history_(history), hierarchy_(hierarchy) {}
 
@@ -34,28 +36,69 @@ class Watches {
   Watch* find(WatchId id);
   void remove(Watch& watch);
   void move(Watch& watch, const Point& target);
+  void follow(Watch& watch, std::uint32_t slot);
   /// Since the last update().
-  bool has_moved() const { return has_moved_; }
+  bool has_moved() const { return !unsettled_.empty(); }
 
-  /// Follows the tick's moves. If `every_move`, it also reports pairs that stay covered when one of them is anchored
-  /// anew.
-  void update(const ChangeSet& changes, bool every_move, const Crossing& crossing);
+  /// Follows the tick's moves. First `swept(sweep)` is called for each watch that moves. Then `crossed(client, slot)`
+  /// is called for each entity that came into or went out of a watch, as that was before. If `every_move`, it is also
+  /// called for one that is anchored anew within a watch.
+  template <class Swept, class Crossed>
+  void update(const ChangeSet& changes, bool every_move, Swept swept, Crossed crossed) {
+    move_entities(changes);
+    find_sweeps();
+    for (const auto& [watch, sweep] : sweeps_) swept(sweep);
+    for (const Move& move : moves_) {
+      for (const Watcher* watcher : move.grid->watchers_around(move.from)) {
+        if (watcher->covers(move.from) && !watcher->covers(move.to)) crossed(watcher->client, move.slot);
+      }
+      for (const Watcher* watcher : move.grid->watchers_around(move.to)) {
+        if (watcher->covers(move.to) && (every_move || !watcher->covers(move.from)))
+          crossed(watcher->client, move.slot);
+      }
+    }
+    move_watches();
+  }
   /// After the tick's destroyed entities have had their last look.
   void forget_destroyed();
 
-  static bool covers(const Watch& watch, std::uint32_t slot) {
-    return watch.grid != nullptr && watch.covers(watch.grid->anchor(slot));
+  /// Up to this many watches of one client are quicker to go through than to look up in the grids.
+  static constexpr std::size_t few = 8;
+  bool any_covers(Group group, std::uint32_t slot) const {
+    if (group.size() > few) return any_of_many_covers(group.front()->client, slot);
+    return std::ranges::any_of(
+        group, [&](const Watch* watch) { return watch->grid != nullptr && watch->covers(watch->grid->anchor(slot)); });
+  }
+  Distance closest(Group group, std::uint32_t slot) const;
+  /// The same, but of many watches it may overlook those that do not cover the entity.
+  Distance closest_around(Group group, std::uint32_t slot) const;
+
+  template <class Visit>
+  static void for_covered(const Watch& watch, Visit visit) {
+    if (watch.grid == nullptr) return;
+    watch.grid->for_slots_around(watch, {}, [&](std::uint32_t slot, const Point& anchor) {
+      if (watch.covers(anchor)) visit(slot);
+    });
   }
   template <class Visit>
   void for_clients_covering(std::uint32_t slot, Visit visit) const {
     for (const Grid& grid : grids_) {
-      grid.for_watchers_around(grid.anchor(slot), [&](const Watcher& watcher) {
-        if (watcher.covers(grid.anchor(slot))) visit(watcher.client);
-      });
+      const Point anchor = grid.anchor(slot);
+      for (const Watcher* watcher : grid.watchers_around(anchor)) {
+        if (watcher->covers(anchor)) visit(watcher->client);
+      }
     }
   }
 
  private:
+  class Closest;
+  /// An entity's new anchor.
+  struct Move {
+    const Grid* grid;
+    std::uint32_t slot;
+    Point from, to;
+  };
+
   /// To the grids' coordinates, in which a plane is always the first two.
   Point flatten(Point point) const;
   Point unflatten(Point point) const;
@@ -63,19 +106,27 @@ class Watches {
   /// As position_of(), but in the world for a rider too.
   Point place_of(std::uint32_t slot, const Entity& entity) const;
   Grid& grid_for(float radius);
-  static void move_entity(Grid& grid, std::uint32_t slot, const Point& position, bool every_move,
-                          const Crossing& crossing);
-  void move_watch(Watch& watch, bool every_move, const Crossing& crossing);
+  void unsettle(Watch& watch);
+  void stop_following(Watch& watch);
+  void move_entities(const ChangeSet& changes);
+  void find_sweeps();
+  void move_watches();
+  bool any_of_many_covers(std::uint32_t client, std::uint32_t slot) const;
+  Closest closest_of_many(std::uint32_t client, std::uint32_t slot) const;
 
   const SnapshotHistory& history_;
   const Hierarchy& hierarchy_;
   std::vector<PropertyId> position_;
   Kind position_kind_ = Kind::none;  // Of the first.
   Axes axes_ = Axes::xyz;
-  std::list<Grid> grids_;                        // One for each class of radius in use.
-  std::vector<std::unique_ptr<Watch>> watches_;  // By ID.
+  std::list<Grid> grids_;  // One for each class of radius in use.
+  std::map<WatchId, Watch> watches_;
   std::uint64_t last_id_ = 0;
-  bool has_moved_ = false;
+  std::multimap<std::uint32_t, Watch*> followers_;  // By slot,
+  NumberSet followed_;                              // which is in here.
+  std::vector<WatchId> unsettled_;
+  std::vector<Move> moves_;
+  std::vector<std::pair<Watch*, Sweep>> sweeps_;
   bool may_have_idle_grids_ = false;
 };
 

@@ -1,0 +1,139 @@
+#include "replication/server/interest/view_evaluator.hpp"
+
+#include "base/recycle.hpp"
+
+namespace tandem::replication {
+
+ViewUpdate ViewEvaluator::evaluate(ClientRules& client, const PairTest& passes) {
+  constexpr std::size_t few_arrivals = 16;  // These go in one packet, so their order does not matter.
+  const bool is_paused = client.paused_at != 0;
+  const bool is_global = !is_paused && rules_.is_global(client);
+  const bool replaces = !is_paused && std::exchange(client.stale, false);
+  recycle(entries_);
+  recycle(lifecycles_);
+
+  if (is_paused || replaces) {
+    client.marked = {};
+    client.arrivals = {};
+    list_owned(client);
+  }
+  if (is_paused) list_destroyed(client);
+  if (is_paused) list_needed(client);
+  if (!is_paused && !replaces) list_changes(client);
+  if (replaces) list_whole_view(client.viewpoint());
+  list_parents();
+
+  const bool all_fit = client.arrivals.empty() && entries_.size() <= std::min(few_arrivals, client.quota);
+  if (!is_paused && !is_global && !all_fit) {
+    hold_back_arrivals(client);
+    list_needed(client);
+    admit_arrivals(client);
+    list_parents();
+  }
+  recycle(client.needed, 64);
+
+  for (ViewUpdate::Entry& entry : entries_) {
+    unlist(entry.slot);
+    entry.audience_mask = audience_mask_of(rules_, client, entry.slot, passes);
+    if (history_.was_activated_or_destroyed(entry.slot)) lifecycles_.push_back(entry.slot);
+  }
+  return {is_global, replaces, entries_, lifecycles_, is_paused || !client.arrivals.empty(), is_paused};
+}
+
+void ViewEvaluator::list(std::uint32_t slot) {
+  if (!history_.alive().contains(slot)) return;
+  if (page_of(slot) >= listed_.size()) grow(listed_, page_of(slot) + std::size_t{1});
+  if ((listed_[page_of(slot)] & bit_of(slot)) != 0) return;
+  listed_[page_of(slot)] |= bit_of(slot);
+  entries_.push_back({slot});
+}
+
+// What is seen of a rider decides what is seen of its parents.
+void ViewEvaluator::list_parents() {
+  if (rules_.hierarchy.empty()) return;
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows
+  for (std::size_t i = 0; i < entries_.size(); ++i) list(rules_.hierarchy.parent_of(entries_[i].slot));
+}
+
+void ViewEvaluator::list_needed(const ClientRules& client) {
+  for (const EntityId id : client.needed) list(history_.slot_of(id));
+}
+
+void ViewEvaluator::list_owned(const ClientRules& client) {
+  client.owned.for_each_slot([&](std::uint32_t slot) { list(slot); });
+}
+
+// Their final values go only to those who may see them now, and later it will be too late to ask.
+void ViewEvaluator::list_destroyed(const ClientRules& client) {
+  if (history_.destroyed().size() < client.state.listed()) {
+    for (const std::uint32_t active : history_.destroyed()) {
+      if (const std::uint32_t slot = history_.active(active).slot; client.state.audience_mask(slot) != 0) list(slot);
+    }
+    return;
+  }
+  client.state.for_each_listed([&](std::uint32_t slot) {
+    if (history_.was_activated_or_destroyed(slot) && history_.is_destroyed(slot)) list(slot);
+  });
+}
+
+void ViewEvaluator::list_changes(ClientRules& client) {
+  rules_.marks.take(client.marked, [&](std::uint32_t slot, DirtyLists::Reason reason) {
+    reason == DirtyLists::Reason::visibility ? list(slot) : lifecycles_.push_back(slot);
+  });
+  // A rider that the client has cannot wait for its new parent.
+  for (const Hierarchy::Move& move : rules_.hierarchy.moves()) {
+    if (client.state.audience_mask(move.rider) != 0) list(move.rider);
+  }
+  // The predicate is asked again about all that a moved watch covers.
+  const bool lists_covered = bool(rules_.predicate);
+  for (const Sweep& sweep : client.viewpoint().sweeps)
+    sweep.for_slots(lists_covered, [&](std::uint32_t slot) { list(slot); });
+}
+
+// Lists every entity that the client may see, or for a global view, every one that may be an exception.
+void ViewEvaluator::list_whole_view(const ClientRules& client) {
+  const auto add = [&](std::uint32_t slot) { list(slot); };
+  if (rules_.is_global(client)) {
+    (rules_.predicate ? history_.alive() : rules_.ruled).for_each(add);
+  } else {
+    if (rules_.sees_everywhere(client)) history_.alive().for_each_except(rules_.placed, add);
+    rules_.shown_to_all.for_each(add);
+    client.shown.for_each_slot(add);
+    for (const RoomId id : client.rooms) {
+      const RuleSet::Room& room = rules_.rooms.at(id);
+      std::ranges::for_each(room.shown, add);
+      if (rules_.sees_everywhere(client)) std::ranges::for_each(room.placed, add);
+    }
+  }
+  list_owned(client);
+  for (const Watches::Watch* watch : client.watches) Watches::for_covered(*watch, add);
+}
+
+// Moves the entries for entities that the client neither sees nor owns to its arrivals.
+void ViewEvaluator::hold_back_arrivals(ClientRules& client) {
+  const PairTest no_predicate;
+  std::erase_if(entries_, [&](const ViewUpdate::Entry& entry) {
+    const std::uint32_t slot = entry.slot;
+    if (client.state.audience_mask(slot) != 0 || rules_.owner_of(slot) == client.id) return false;
+    unlist(slot);
+    if (history_.was_activated_or_destroyed(slot)) lifecycles_.push_back(slot);  // It may still be leaving.
+    if (audience_mask_of(rules_, client, slot, no_predicate) != 0)
+      client.arrivals.add(slot, rules_.watches.closest_around(client.viewpoint().watches, slot).relative);
+    return true;
+  });
+}
+
+void ViewEvaluator::admit_arrivals(ClientRules& client) {
+  // Some have gone again, or came twice. They do not use up the quota, but nor are they free.
+  constexpr std::size_t skipped_per_admitted = 8;
+  const PairTest no_predicate;
+  for (std::size_t spent = 0; spent / skipped_per_admitted < client.quota && !client.arrivals.empty();) {
+    const std::uint32_t slot = client.arrivals.take();
+    const bool arrives = history_.alive().contains(slot) && client.state.audience_mask(slot) == 0 &&
+                         audience_mask_of(rules_, client, slot, no_predicate) != 0;
+    if (arrives) list(slot);
+    spent += arrives ? skipped_per_admitted : 1;
+  }
+}
+
+}  // namespace tandem::replication
