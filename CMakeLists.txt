@@ -6,6 +6,10 @@ option(TANDEM_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_
 option(TANDEM_INSTALL "Let cmake --install install Tandem" ${PROJECT_IS_TOP_LEVEL})
 option(TANDEM_FUZZ "Build the libFuzzer targets; needs Clang and the tests" OFF)
 
+include(CMakeDependentOption)
+cmake_dependent_option(TANDEM_WEBSOCKET "Let the dedicated server serve browsers" ON
+                       "CMAKE_SYSTEM_NAME STREQUAL Linux;NOT CMAKE_CROSSCOMPILING" OFF)
+
 include(cmake/TandemDependencies.cmake)
 include(cmake/TandemTargets.cmake)
 include(cmake/TandemVisibility.cmake)

@@ -12,7 +12,7 @@ endforeach()
 file(CONFIGURE OUTPUT generated/inspector_files.inc CONTENT "@literals@" @ONLY)
 
 # Two units, so that each heavy library's headers are read once.
-file(GLOB hosting CONFIGURE_DEPENDS src/*.cpp src/config/*.cpp src/stock/*.cpp)
+file(GLOB hosting CONFIGURE_DEPENDS src/*.cpp src/config/*.cpp src/stock/*.cpp src/websocket/networks.cpp)
 file(GLOB reporting CONFIGURE_DEPENDS src/admin/*.cpp src/fleet/agones.cpp src/log.cpp)
 add_library(tandem_dedicated STATIC ${hosting} ${reporting})
 add_library(tandem::dedicated ALIAS tandem_dedicated)
@@ -25,6 +25,15 @@ target_include_directories(tandem_dedicated PUBLIC $<BUILD_INTERFACE:${CMAKE_CUR
 target_link_libraries(tandem_dedicated PUBLIC tandem::tandem tandem::store
                       PRIVATE tandem::data CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json PkgConfig::httplib
                               tandem::sodium Threads::Threads)
+
+if(TANDEM_WEBSOCKET)
+  set(websocket src/websocket/tcp_listener.cpp src/websocket/websocket.cpp)
+  target_link_libraries(tandem_dedicated PRIVATE tandem::websockets)
+else()
+  set(websocket src/websocket/no_websocket.cpp)
+endif()
+target_sources(tandem_dedicated PRIVATE ${websocket})
+set_source_files_properties(${websocket} PROPERTIES UNITY_GROUP websocket)
 
 add_executable(tandem-server main.cpp)
 tandem_configure(tandem-server)

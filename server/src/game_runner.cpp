@@ -106,6 +106,7 @@ Result<void> GameRunner::listen() {
     log(LogLevel::info, "the settings are valid, and a new world would have " + population);
     return {};
   }
+  if (Result<void> listening = listen_for_browsers(); !listening) return listening;
   if (!config_.record_file.empty()) {
     Result<Recorder> recorder = Recorder::start(server_, config_.record_file, {.log = log});
     if (!recorder) return recorder.error();
@@ -119,6 +120,19 @@ Result<void> GameRunner::listen() {
   log(LogLevel::info, "listening on " + address + " with " + population + ", for " +
                           (config_.ticket_key_file.empty() ? "any client" : "clients with tickets"));
   log(LogLevel::info, "the server's public key is " + context_.health.public_key);
+  return {};
+}
+
+Result<void> GameRunner::listen_for_browsers() {
+  if (config_.websocket.empty()) return {};
+  Result<WebSocketOptions> options = websocket_options(config_);
+  if (!options) return options.error();
+  Address address = *Address::parse(config_.websocket);
+  Result<std::unique_ptr<Transport>> transport = listen_on_websocket(address, *std::move(options));
+  if (!transport) return transport.error();
+  const std::string most = std::to_string((*transport)->max_connections());
+  if (Result<void> listening = server_.listen(*std::move(transport)); !listening) return listening;
+  log(LogLevel::info, "browsers connect to ws://" + address.text() + " and there is room for " + most);
   return {};
 }
 

@@ -23,6 +23,7 @@ class GameRunner {
   Result<void> open_store();
   Result<void> open_world();
   Result<void> listen();
+  Result<void> listen_for_browsers();
 
   /// An error means that serving must stop at once.
   Status may_serve() const { return store_ ? store_->status() : Status(); }

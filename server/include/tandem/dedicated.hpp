@@ -36,6 +36,9 @@ struct Config {
   std::string signing_key_file;  ///< The secret ticket key, for sending clients to other zones.
   std::string advertise;
 
+  std::string websocket;        ///< Where browsers are served.
+  std::string websocket_proxy;  ///< The addresses whose X-Forwarded-For is believed, with commas between.
+
   std::string admin;
   std::string admin_token_file = "admin.token";
   std::optional<int> agones_port;

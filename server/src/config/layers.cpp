@@ -101,8 +101,10 @@ class Layers {
   /// A setting that would do nothing is a mistake, such as a zone that the operator believes is being saved.
   Status check_needs() {
     constexpr std::pair<const char*, const char*> needs[] = {
-        {"ticket_key", "key"},    {"zone", "store"},      {"save_interval_ms", "store"}, {"lease_seconds", "store"},
-        {"signing_key", "store"}, {"advertise", "store"}, {"admin_token", "admin"}};
+        {"ticket_key", "key"},         {"zone", "store"},
+        {"save_interval_ms", "store"}, {"lease_seconds", "store"},
+        {"signing_key", "store"},      {"advertise", "store"},
+        {"admin_token", "admin"},      {"websocket_proxy", "websocket"}};
     for (const auto& [key, needed] : needs) {
       if (places_.contains(key) && !places_.contains(needed))
         return misconfigured(places_[key], std::string("it needs --") + needed + " too");

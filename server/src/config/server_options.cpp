@@ -14,6 +14,17 @@ Result<void> load_if_named(const std::string& path, std::optional<Key>& key) {
   return {};
 }
 
+bool admits_outsiders(const Config& config) { return !config.ticket_key_file.empty() || config.allow_anonymous; }
+
+/// Says what lets other machines reach the server. Empty if nothing does.
+std::string way_in_from_outside(const Config& config) {
+  for (const std::string& address : {config.listen, config.websocket}) {
+    if (!address.empty() && !is_loopback(address))
+      return "\"" + address + "\" is not a loopback address such as 127.0.0.1:7777";
+  }
+  return config.websocket_proxy.empty() ? "" : "--websocket-proxy puts the server behind a proxy";
+}
+
 }  // namespace
 
 bool is_loopback(const std::string& address) {
@@ -23,11 +34,9 @@ bool is_loopback(const std::string& address) {
 }
 
 Result<ServerOptions> server_options(const Config& config) {
-  if (!is_loopback(config.listen) && config.ticket_key_file.empty() && !config.allow_anonymous) {
+  if (const std::string way_in = way_in_from_outside(config); !way_in.empty() && !admits_outsiders(config)) {
     return Error{ErrorCode::invalid_argument,
-                 "\"" + config.listen +
-                     "\" is not a loopback address such as 127.0.0.1:7777; to let other machines in, give "
-                     "--ticket-key FILE, or --allow-anonymous to admit anyone"};
+                 way_in + "; to let other machines in, give --ticket-key FILE, or --allow-anonymous to admit anyone"};
   }
   if (config.send_rate > config.tick_rate) {
     return Error{ErrorCode::invalid_argument, "send_rate is " + std::to_string(config.send_rate) +
@@ -39,6 +48,12 @@ Result<ServerOptions> server_options(const Config& config) {
   if (const auto loaded = load_if_named(config.key_file, options.key); !loaded) return loaded.error();
   if (const auto loaded = load_if_named(config.ticket_key_file, options.ticket_key); !loaded) return loaded.error();
   return options;
+}
+
+Result<WebSocketOptions> websocket_options(const Config& config) {
+  Result<TrustedProxies> proxies = TrustedProxies::parse(config.websocket_proxy);
+  if (!proxies) return proxies.error();
+  return WebSocketOptions{*std::move(proxies), !admits_outsiders(config), log};
 }
 
 Result<StoreOptions> store_options(const Config& config) {

@@ -7,6 +7,7 @@
 
 #include "store/tables.hpp"
 #include "text.hpp"
+#include "websocket/networks.hpp"
 
 namespace tandem::dedicated {
 namespace {
@@ -68,12 +69,19 @@ Apply address(std::string Config::*member) {
   };
 }
 
+Status apply_proxies(Config& config, const std::string& text, const std::string& folder) {
+  if (const Result<TrustedProxies> proxies = TrustedProxies::parse(text); !proxies) return proxies.error();
+  return word(&Config::websocket_proxy)(config, text, folder);
+}
+
 }  // namespace
 
 const std::vector<Setting>& all_settings() {
   static const std::vector<Setting> settings = {
       {"listen", "HOST:PORT", "For clients; 127.0.0.1:7777 by default. Port 0 picks a free one",
        address(&Config::listen)},
+      {"websocket", "[HOST:]PORT", "Also serve browsers, over WebSockets", address(&Config::websocket)},
+      {"websocket_proxy", "ADDRESSES", "Believe X-Forwarded-For from these, as in 127.0.0.1,10.0.0.0/8", apply_proxies},
       {"tick_rate", "N", "Ticks each second; 30 by default", number(&Config::tick_rate, 1, 1000)},
       {"send_rate", "N", "Snapshots each second to each client; one a tick by default",
        number(&Config::send_rate, 1, 1000)},
