@@ -173,8 +173,10 @@ void read_message(std::string_view input) {
 
 void read_inputs(std::string_view input) {
   const std::size_t size = detail::pack_input(Pad{}).size();
-  const Row body{{"", Property::from_text(Kind::bytes, std::string(input))}};
-  for (const motion::TickInput& each : motion::InputSequence::read(body, size).inputs) {
+  const motion::InputFormat format(detail::layout_of<Pad>());
+  const motion::TickInput baseline{format.defaults()};
+  const motion::InputSequence::Context context{1, 1, [&](motion::InputNumber) { return &baseline; }};
+  for (const motion::TickInput& each : motion::InputSequence::read(input, format, context).inputs) {
     expect(each.bytes.size() == size, "an input is whole");
     expect(std::isfinite(detail::unpack_input<Pad>(each.bytes).walk.x), "an input's floats are finite");
   }

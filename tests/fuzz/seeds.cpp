@@ -150,7 +150,7 @@ void add_formats(Corpus& corpus) {
   }
   const std::string jump = detail::pack_input(Pad{{1, 0}, true});
   motion::InputSequence run{1, {{jump, 1.5}, {jump, 2.5}, {detail::pack_input(Pad{}), 3}}};
-  corpus.add(Format::inputs, run.take_command()[0].value.stored<std::string>());
+  corpus.add(Format::inputs, run.take_command(motion::InputFormat(detail::layout_of<Pad>())));
   corpus.add(Format::input_layout, scene.controls.raw().layout.bytes);
 }
 

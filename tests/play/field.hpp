@@ -1,31 +1,15 @@
 #pragma once
 
-#include <doctest/doctest.h>
-
-#include <cmath>
 #include <deque>
 #include <numbers>
 
-#include <tandem/motion.hpp>
-#include <tandem/tandem.hpp>
+#include "game_loop.hpp"
 
 namespace tandem::play {
-
-using namespace std::chrono_literals;
 
 constexpr double speed = 5;
 constexpr double precision = 0.01;
 constexpr double tick_step = speed / 30;
-
-/// 150 ms there and back, 20 ms of jitter and 5% loss.
-inline LinkConditions internet(std::uint64_t seed) {
-  return {.latency = 75ms, .jitter = 20ms, .loss = 0.05, .seed = seed};
-}
-/// 120 ms there and back, 10 ms of jitter and 3% loss.
-inline LinkConditions broadband(std::uint64_t seed) {
-  return {.latency = 60ms, .jitter = 10ms, .loss = 0.03, .seed = seed};
-}
-constexpr LinkConditions clean{.latency = 30ms};
 
 enum class Pose : std::uint8_t { standing, crouching, lying };
 
@@ -97,13 +81,9 @@ struct Gamer {
 };
 
 /// A server that ticks and clients that draw frames, each at its own rate.
-struct Field : Rules {
+struct Field : Rules, GameLoop {
   explicit Field(const LinkConditions& link, double frames_per_second = 60, int tick_rate = 30, int send_rate = 0)
-      : frame_seconds(1 / frames_per_second),
-        tick_seconds(1.0 / tick_rate),
-        network(link),
-        tick_rate_(tick_rate),
-        send_rate_(send_rate) {
+      : GameLoop(link, frames_per_second, tick_rate), tick_rate_(tick_rate), send_rate_(send_rate) {
     restart();
   }
 
@@ -141,18 +121,26 @@ struct Field : Rules {
     run_until([&] { return gamer.self.entity() != nullptr && gamer.self.entity()->id() == entity.id(); });
   }
 
-  void frame() {
-    for (frame_at_ += frame_seconds; tick_at_ <= frame_at_; tick_at_ += tick_seconds) {
-      advance_to(tick_at_);
-      if (is_stalled) continue;
-      server->poll();
-      inputs->apply([&](Entity& entity, const Keys& keys, Moment seen) {
-        if (on_input) on_input(entity, keys, seen);
-      });
-      if (simulate) simulate();
-      server->tick();
-    }
-    advance_to(frame_at_);
+  /// The server's time, exactly.
+  Moment now() const { return static_cast<double>(server->current_tick()) + share_of_tick(); }
+
+  std::function<void()> simulate;
+  std::function<void(Entity&, const Keys&, Moment)> on_input;
+  std::optional<Server> server;
+  std::optional<Inputs<Keys>> inputs;
+  std::optional<LagCompensation> past;
+  std::deque<Gamer> gamers;
+
+ private:
+  void run_tick() override {
+    server->poll();
+    inputs->apply([&](Entity& entity, const Keys& keys, Moment seen) {
+      if (on_input) on_input(entity, keys, seen);
+    });
+    if (simulate) simulate();
+    server->tick();
+  }
+  void run_frame() override {
     for (Gamer& gamer : gamers) {
       gamer.client.poll();
       gamer.view.update();
@@ -160,41 +148,8 @@ struct Field : Rules {
       gamer.taken = gamer.self.update(gamer.keys, gamer.view.moment());
     }
   }
-  void run(double seconds, const std::function<void()>& after_frame = {}) {
-    for (const double end = frame_at_ + seconds; frame_at_ < end;) {
-      frame();
-      if (after_frame) after_frame();
-    }
-  }
-  void run_until(const std::function<bool()>& done) {
-    for (const double end = frame_at_ + 30; !done(); frame()) REQUIRE(frame_at_ < end);
-  }
-  /// The server's time, exactly.
-  Moment now() const { return static_cast<double>(server->current_tick()) + 1 - (tick_at_ - frame_at_) / tick_seconds; }
-
-  double frame_seconds, tick_seconds;
-  bool is_stalled = false;  ///< The server neither polls nor ticks, and gives that time up.
-  std::function<void()> simulate;
-  std::function<void(Entity&, const Keys&, Moment)> on_input;
-  std::vector<std::string> errors;
-  MemoryNetwork network;
-  std::optional<Server> server;
-  std::optional<Inputs<Keys>> inputs;
-  std::optional<LagCompensation> past;
-  std::deque<Gamer> gamers;
-
- private:
-  LogCallback log() {
-    return [this](LogLevel level_of_line, std::string_view line) {
-      if (level_of_line == LogLevel::error) errors.emplace_back(line);
-    };
-  }
-  void advance_to(double seconds) {
-    network.advance(std::chrono::microseconds(std::llround(seconds * 1e6)) - network.now());
-  }
 
   int tick_rate_, send_rate_;
-  double frame_at_ = 0, tick_at_ = 0.004;
 };
 
 /// 60 ticks that are sent at 20 a second, and 144 frames.

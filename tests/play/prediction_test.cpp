@@ -15,6 +15,11 @@ void expect_agreement(Field& field, Gamer& gamer, const Entity& hero) {
   CHECK(field.errors.empty());
 }
 
+Row bytes_as_row(const std::string& bytes) { return {{"", Property::from_text(Kind::bytes, bytes)}}; }
+Row command_of(motion::InputSequence run) {
+  return bytes_as_row(run.take_command(motion::InputFormat(detail::layout_of<Keys>())));
+}
+
 }  // namespace
 
 TEST_CASE("the entity moves in the frame of the key press, with no correction while nothing interferes") {
@@ -120,15 +125,16 @@ TEST_CASE("sending inputs faster gains no speed, and saving them up gains only a
   field.run(1, [&] { cheat.poll(); });
   field.inputs->give(hero, cheat.id());
   const auto flood = [&] {
-    motion::InputSequence run{hero.get(field.controls.raw().applied) + 1};
+    motion::InputSequence run{hero.get(field.controls.raw().of_owner.applied) + 1};
     run.inputs.assign(100, {detail::pack_input(Keys{.walk = {1, 0}})});
-    cheat.messages().send(field.controls.raw().command, run.take_command(), hero.id());
+    cheat.messages().send(field.controls.raw().command, command_of(run), hero.id());
     cheat.poll();
   };
   field.simulate = [&] { field.inputs->apply(); };  // Nor does applying twice.
+  const Tick given_at = field.server->current_tick();
   field.run(5, flood);
   CHECK(hero.get(field.position).x > 4.8 * speed);
-  CHECK(hero.get(field.position).x <= 5 * speed);
+  CHECK(hero.get(field.steps) <= field.server->current_tick() - given_at);
 
   field.run(10, [&] { cheat.poll(); });
   const float before = hero.get(field.position).x;
@@ -150,14 +156,12 @@ TEST_CASE("inputs that are malformed, or aimed at an entity that was not given, 
     client.messages().send(field.controls.raw().command, body, target);
     field.run(0.1, [&] { client.poll(); });
   };
-  const auto one = [](std::uint64_t number, const std::string& bytes) {
-    return motion::InputSequence{number, {{bytes}}}.take_command();
-  };
+  const auto one = [](std::uint64_t number, const std::string& bytes) { return command_of({number, {{bytes}}}); };
   const std::string walk = detail::pack_input(Keys{.walk = {1, 0}});
   send(one(1, walk), pet.id());
   send(one(1, walk), {});
-  send(one(2, walk), hero.id());
-  send(one(1, walk.substr(1)), hero.id());
+  send(one(2000, walk), hero.id());
+  send(bytes_as_row(one(1, walk)[0].value.stored<std::string>().substr(0, 5)), hero.id());
   send({{"", 7}}, hero.id());
   send({}, hero.id());
   CHECK(!pet.has(field.steps));

@@ -38,7 +38,8 @@ class Interpolation {
   void add(Key<T> key, const Teleports& teleports = {}) {
     Blendable<T> ? follow(key, teleports) : follow_steps(key);
   }
-  /// Makes get() give the prediction's values for its entity, and blend when that begins and ends.
+  /// Makes get() give the prediction's values for its entities, and blend when that begins and ends. Their spawns and
+  /// removals show when they are predicted, so those callbacks run in Prediction::update().
   template <class Input>
   void add(const Prediction<Input>& prediction) {
     follow(prediction.raw_.predicted());
@@ -85,7 +86,7 @@ class Interpolation {
 
  private:
   void follow(PropertyId id, const Teleports& teleports);
-  void follow(std::weak_ptr<const detail::Predicted> prediction);
+  void follow(const std::weak_ptr<detail::Predicted>& prediction);
   void follow_steps(PropertyId id);
   void read(const Entity& entity, PropertyId id, void* value) const;
   const void* find_step(const Entity& entity, PropertyId id) const;

@@ -7,3 +7,4 @@
 #include <tandem/lag_compensation.hpp>
 #include <tandem/prediction.hpp>
 #include <tandem/server_clock.hpp>
+#include <tandem/simulation.hpp>

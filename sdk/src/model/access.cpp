@@ -44,6 +44,13 @@ Entity* Access::create_replica(EntityManager& manager, EntityId id, std::uint32_
   return &world(manager).create({id, {&info, info.subclass, true}, values, true, owner});
 }
 
+Entity& Access::create_copy(EntityManager& manager, EntityId id, const TypeInfo& type,
+                            std::span<const PropertyValue> values) {
+  return world(manager).create({.id = id, .family = {&type}, .values = values, .exact = true, .runs_actions = false});
+}
+
+EntityId Access::take_local_id(EntityManager& manager) { return world(manager).ids.next_local(); }
+
 bool Access::assign(Entity& entity, PropertyId id, const Property& value) {
   const PropertyInfo* info = live_property(entity, id);
   if (info == nullptr) return false;

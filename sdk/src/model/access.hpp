@@ -99,6 +99,17 @@ struct Access {
   static bool apply(Entity& entity, PropertyId id, Edit edit);
   static void destroy(Entity& entity, Removal removal);
 
+  // Prediction's copies.
+
+  /// An entity with this ID, which must be vacant, and exactly these values. It has the type, but not its subclass or
+  /// actions.
+  static Entity& create_copy(EntityManager& manager, EntityId id, const TypeInfo& type,
+                             std::span<const PropertyValue> values = {});
+  /// Sets aside a local ID.
+  static EntityId take_local_id(EntityManager& manager);
+  /// Nothing notices a write to these.
+  static std::byte* writable_values(Entity& entity) { return entity.values_; }
+
   // For the model's own classes.
 
   using Stage = Entity::Stage;

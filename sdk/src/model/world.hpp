@@ -31,6 +31,7 @@ class World {
     bool exact = false;                     ///< It gets these values and no others.
     ClientId owner;
     const std::function<Entity*(const Spawn&)>* construct = nullptr;
+    bool runs_actions = true;
   };
 
   /// While it lasts, destroyed entities stay in memory, since code on the stack may still point to them.

@@ -66,7 +66,7 @@ Entity& World::create(const Blueprint& blueprint) {
   attachments.created(entity);
   recorder.created(entity);
   notifier.created(entity);
-  if (!blueprint.family.replica) {
+  if (blueprint.runs_actions && !blueprint.family.replica) {
     for (const ActionMaker& make : blueprint.family.type->actions) (void)entity.run_action(make ? make() : nullptr);
   }
   return entity;

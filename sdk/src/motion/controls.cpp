@@ -2,6 +2,8 @@
 
 #include <tandem/controls.hpp>
 
+#include "motion/own_properties.hpp"
+
 namespace tandem::detail {
 namespace {
 
@@ -12,26 +14,35 @@ void zero_unless_finite(void* stored, std::size_t size) {
   }
 }
 
-// Declares one of the controls' own properties. A client that adopted the server's schema has it already.
-template <class T>
-Key<T> find_or_add(Schema& schema, const std::string& name,
-                   const PropertyOptions& options = {.audience = Audience::owner, .transient = true}) {
-  const Result<Key<T>> adopted = schema.find<T>(name);
-  return adopted ? *adopted : schema.add<T>(name, options);
+InputProgress declare_progress(Schema& schema, const std::string& name, Audience audience) {
+  const PropertyOptions options{.audience = audience, .transient = true};
+  return {motion::find_or_add<std::uint64_t>(schema, name + ".applied", options),
+          motion::find_or_add<int>(schema, name + ".margin", options),
+          motion::find_or_add<bool>(schema, name + ".ahead", options)};
 }
 
 }  // namespace
 
-RawControls::RawControls(Schema& schema, std::string_view name, std::size_t input_size, InputLayout fields, Step run)
-    : command{std::string(prefix).append(name), Delivery::unreliable},
-      applied(find_or_add<std::uint64_t>(schema, command.name + ".applied")),
-      ahead(find_or_add<bool>(schema, command.name + ".ahead")),
-      layout_property(
-          find_or_add<Bytes>(schema, command.name + ".layout",
-                             {.default_value = Property::from_text(Kind::bytes, fields.bytes), .transient = true})),
+// A guest is not the owner, so its progress has to be for everyone.
+RawControls::RawControls(Schema& schema, std::string_view name, InputLayout fields, Run run,
+                         const ControlsOptions& options)
+    : command{std::string(prefix).append(name), Delivery::unreliable, true},
+      of_owner(declare_progress(schema, command.name, Audience::owner)),
+      of_guest(declare_progress(schema, command.name + ".guest", Audience::everyone)),
+      guest(motion::find_or_add<std::uint32_t>(schema, command.name + ".guest")),
+      layout_property(motion::find_or_add<Bytes>(
+          schema, command.name + ".layout",
+          {.default_value = Property::from_text(Kind::bytes, fields.bytes), .transient = true})),
       layout(std::move(fields)),
-      input_bytes(input_size),
-      step(std::move(run)) {}
+      step(std::move(run)),
+      when_missing(options.when_missing) {
+  const motion::SpawnKeys declared(schema);
+}
+
+ClientId RawControls::player_of(const Entity& entity) const {
+  if (entity.has(guest)) return ClientId(entity.get(guest));
+  return entity.has(of_owner.applied) ? entity.owner() : ClientId();
+}
 
 void take_field(std::string_view& bytes, Kind kind, void* stored) {
   const std::size_t size = fixed_size(kind);

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tandem/controls.hpp>
+#include "motion/input_format.hpp"
 
 namespace tandem::motion {
 
@@ -15,13 +15,15 @@ class InputTranslator {
   static Result<InputTranslator> between(std::string_view own, std::string_view servers);
 
   std::string translate(std::string_view input) const;
+  /// The server's.
+  const InputFormat& format() const { return format_; }
 
  private:
   struct SharedField {
     std::size_t from, to, size;
   };
 
-  std::string defaults_;  ///< The server's input, as it is where the client has no such field.
+  InputFormat format_;
   std::vector<SharedField> shared_;
 };
 

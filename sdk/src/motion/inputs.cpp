@@ -1,10 +1,11 @@
-#include <deque>
+#include <algorithm>
 #include <map>
 
 #include <tandem/prediction.hpp>
-#include <tandem/server.hpp>
 
-#include "motion/input_sequence.hpp"
+#include "motion/exact_values.hpp"
+#include "motion/input_queue.hpp"
+#include "motion/server_step.hpp"
 #include "motion/timing.hpp"
 
 namespace tandem::detail {
@@ -13,107 +14,155 @@ class RawInputs::Impl {
  public:
   using AfterStep = std::function<void(Entity&, std::string_view, Moment)>;
 
-  Impl(Server& server, RawControls given, const InputsOptions& options)
-      : controls(std::move(given)),
+  Impl(Server& server, RawControls controls, const InputsOptions& options)
+      : controls_(std::move(controls)),
         server_(server.handle()),
-        buffer_(std::max<std::size_t>(ticks_in(options.max_buffer), 1)),
-        catch_up_(ticks_in(options.max_catch_up)),
-        handler_(server.messages().on(controls.command, std::bind_front(&Impl::receive, this))) {}
+        rules_{motion::InputFormat(controls_.layout), controls_.when_missing.value_or(WhenMissing::wait),
+               static_cast<Tick>(server.tick_rate()), std::max<Tick>(ticks_in(options.max_buffer), 1),
+               ticks_in(options.max_catch_up),        ticks_in(options.max_repeat)},
+        step_(server, controls_.simulation),
+        received_(server.messages().on(controls_.command, std::bind_front(&Impl::receive, this))),
+        asked_(server.messages().on(
+            motion::ExactValues::command_of(controls_),
+            [this](const Request& request, const List<EntityId>& ids) { return exact_values(request, ids); })) {}
 
+  Status give(Entity& entity, ClientId client) {
+    const bool is_guest = entity.owner() != client && has_other_driver(entity);
+    const InputProgress& progress = is_guest ? controls_.of_guest : controls_.of_owner;
+    const Batch batch(entity.manager());
+    const Group all(progress.applied, progress.margin, progress.ahead);
+    if (Status set = entity.set(all, entity.get(progress.applied), 0, false); !set) return set;
+    forget(entity, is_guest ? controls_.of_owner : controls_.of_guest);
+    is_guest ? entity.set(controls_.guest, client.value()) : entity.remove(controls_.guest);
+    if (!is_guest) entity.set_owner(client);
+    if (server_) share(entity, queue_of(entity)->held());
+    return {};
+  }
+
+  Status take(Entity& entity) const {
+    if (Status removed = entity.remove(controls_.guest); !removed) return removed;
+    forget(entity, controls_.of_owner);
+    forget(entity, controls_.of_guest);
+    for (const PropertyId field : controls_.last_input) entity.remove(field);
+    return {};
+  }
+
+  // Callbacks may do anything to the entity, so it is looked up for each input.
   void apply(const AfterStep& after_step) {
     if (!server_) return;
     for (auto& [id, queue] : queues_) {
-      for (std::size_t due = allow(queue); due > 0 && !queue.waiting.empty(); --due) {
-        Entity* entity = steered(id, queue);
-        if (entity == nullptr) break;
-        const motion::TickInput input = std::move(queue.waiting.front());
-        queue.waiting.pop_front();
-        step(*entity, input.bytes, queue.waiting.size() >= buffer_ + due);
-        if (after_step && !is_paused() && steered(id, queue) != nullptr) after_step(*entity, input.bytes, input.seen);
+      if (steered(id) == nullptr) continue;
+      queue.begin(server_->current_tick() + 1, is_paused());
+      while (Entity* entity = steered(id)) {
+        const std::optional<motion::InputQueue::Due> due = queue.take();
+        step(*entity, queue, due);
+        if (!due) break;
+        if (after_step && !is_paused() && steered(id) != nullptr)
+          after_step(*entity, due->input.bytes, due->input.seen);
       }
     }
-    std::erase_if(queues_, [&](const auto& entry) { return steered(entry.first, entry.second) == nullptr; });
+    std::erase_if(queues_, [&](const auto& entry) { return steered(entry.first) == nullptr; });
   }
-
-  /// The queue itself stays until apply() ends, since that may be the caller.
-  void drop_inputs(EntityId id) {
-    if (const auto found = queues_.find(id); found != queues_.end()) found->second.sender = {};
-  }
-
-  const RawControls controls;
 
  private:
-  struct Queue {
-    ClientId sender;
-    Tick credited_tick = 0;  ///< The last tick that was added to `credit`.
-    std::size_t credit = 0;  ///< Ticks that have passed with no input applied.
-    std::size_t fewest_waiting = 0;
-    std::deque<motion::TickInput> waiting;
-  };
-
-  std::size_t ticks_in(std::chrono::duration<double> duration) const {
-    return static_cast<std::size_t>(std::lround(motion::seconds_in(duration) * server_->tick_rate()));
+  Tick ticks_in(std::chrono::duration<double> duration) const {
+    return static_cast<Tick>(std::lround(motion::seconds_in(duration) * server_->tick_rate()));
   }
 
   // Inputs that were under way when the pause began are used up, with no effect.
   bool is_paused() const { return server_->time_scale() == 0; }
 
-  // As on a client, no callback runs in the middle of a step.
-  void step(Entity& entity, std::string_view input, bool is_ahead) {
-    const Batch batch(server_->entities());
-    entity.set(controls.ahead, is_ahead);
-    entity.set(controls.applied, entity.get(controls.applied) + 1);
-    if (!is_paused()) controls.step(entity, input, server_->tick_seconds());
+  /// Whether its owner is here, and steers it with other controls.
+  bool has_other_driver(const Entity& entity) const {
+    bool found = false;
+    entity.for_each_value([&](const PropertyInfo& info, const void*) {
+      found |= motion::is_progress(info) && info.name.ends_with(".applied") &&
+               info.options.audience == Audience::owner && info.id != controls_.of_owner.applied;
+    });
+    return found && server_ && server_->stats().client(entity.owner());
   }
 
-  Entity* steered(EntityId id, const Queue& queue) {
+  static void forget(Entity& entity, const InputProgress& progress) {
+    for (const PropertyId id : std::initializer_list<PropertyId>{progress.applied, progress.margin, progress.ahead})
+      entity.remove(id);
+  }
+
+  /// Null unless it was given. A new player, or a count that began again, starts with an empty queue.
+  motion::InputQueue* queue_of(const Entity& entity) {
+    const Key<std::uint64_t> applied = controls_.progress_of(entity).applied;
+    if (!entity.has(applied)) return nullptr;
+    const ClientId player = controls_.player_of(entity);
+    const auto found = queues_.find(entity.id());
+    if (found != queues_.end() && found->second.player() == player && found->second.applied() == entity.get(applied))
+      return &found->second;
+    const motion::InputQueue fresh(rules_, player, entity.get(applied), server_->current_tick());
+    return &queues_.insert_or_assign(entity.id(), fresh).first->second;
+  }
+
+  Entity* steered(EntityId id) {
     Entity* entity = server_->entities().find(id);
-    const bool obeys = entity != nullptr && queue.sender && entity->owner() == queue.sender;
-    return obeys && entity->has(controls.applied) ? entity : nullptr;
+    return entity != nullptr && queue_of(*entity) != nullptr ? entity : nullptr;
   }
 
-  // Only the next input in sequence is accepted. A client resends each until it is acknowledged, so none is skipped.
-  Status receive(const Request& request, const Row& body) {
-    if (request.target == nullptr || !request.target->has(controls.applied))
-      return Error{ErrorCode::refused, "inputs are for an entity that Inputs::give() has given"};
-    motion::InputSequence sequence = motion::InputSequence::read(body, controls.input_bytes);
-    if (sequence.inputs.empty()) return Error{ErrorCode::malformed, "the inputs are not of this server's Controls"};
-    Queue& queue = queues_[request.target->id()];
-    if (queue.sender != request.sender) queue = {request.sender, server_->current_tick()};
-    const std::uint64_t applied = request.target->get(controls.applied);
-    const std::size_t most_waiting = buffer_ + catch_up_ + server_->tick_rate();
-    for (motion::TickInput& input : sequence.inputs) {
-      if (sequence.first++ == applied + queue.waiting.size() + 1 && queue.waiting.size() < most_waiting)
-        queue.waiting.push_back(std::move(input));
+  // As on a client, no callback runs in the middle of a step.
+  void step(Entity& entity, const motion::InputQueue& queue, const std::optional<motion::InputQueue::Due>& due) {
+    const Batch batch(server_->entities());
+    const InputProgress& progress = controls_.progress_of(entity);
+    entity.set(progress.applied, queue.applied());
+    entity.set(progress.margin, queue.margin());
+    entity.set(progress.ahead, queue.is_ahead());
+    if (!due) return;
+    share(entity, queue.held());
+    if (!is_paused()) step_.run(controls_, entity, due->input.bytes, due->number);
+  }
+
+  void share(Entity& entity, std::string_view input) const {
+    for (std::size_t i = 0; i < controls_.last_input.size(); ++i) {
+      const Kind kind = rules_.format.fields()[i].kind;
+      alignas(DVec3) std::array<std::byte, sizeof(DVec3)> stored{};
+      take_field(input, kind, stored.data());
+      const Property value = Property::from_fixed(kind, stored.data());
+      const void* old = entity.find_value(controls_.last_input[i]);
+      if (old == nullptr || !value.equals(old)) entity.set(controls_.last_input[i], value);
     }
-    return {};
   }
 
-  // How many inputs to apply now: normally one a tick. So each late input leaves the queue one longer, and it grows
-  // into a jitter buffer. Inputs beyond `buffer_` are caught up on, as far as there is credit.
-  std::size_t allow(Queue& queue) const {
-    const Tick tick = server_->current_tick() + 1;
-    if (queue.credited_tick == tick) return 0;
-    queue.credit =
-        std::min<std::size_t>(queue.credit + (tick - std::exchange(queue.credited_tick, tick)), catch_up_ + 1);
-    const std::size_t waiting = queue.waiting.size();
-    std::size_t due = std::max(waiting, buffer_ + 1) - buffer_;
-
-    // If the queue has not run low for seconds, it only adds latency, so shorten it by one.
-    constexpr Tick seconds_to_shrink = 4;
-    queue.fewest_waiting = std::min(queue.fewest_waiting, waiting);
-    if (tick % (seconds_to_shrink * server_->tick_rate()) == 0 && std::exchange(queue.fewest_waiting, waiting) > 1)
-      ++due;
-
-    due = std::min({due, waiting, queue.credit});
-    queue.credit -= due;
-    return due;
+  Status check_sender(const Request& request) const {
+    if (request.target != nullptr && controls_.player_of(*request.target) == request.sender) return {};
+    return Error{ErrorCode::refused, "inputs are for an entity that Inputs::give() has given to their sender"};
   }
 
+  Status receive(const Request& request, const Row& body) {
+    if (Status allowed = check_sender(request); !allowed) return allowed;
+    motion::InputQueue* queue = queue_of(*request.target);
+    if (queue != nullptr && body.size() == 1 && body[0].value.kind() == Kind::bytes &&
+        queue->receive(body[0].value.stored<std::string>(), server_->current_tick()))
+      return {};
+    return Error{ErrorCode::malformed, "the inputs are not of this server's Controls, or follow one that it lacks"};
+  }
+
+  // Only of what the sender could predict, and is sent anyway.
+  Result<Bytes> exact_values(const Request& request, const List<EntityId>& ids) {
+    if (const Status allowed = check_sender(request); !allowed) return allowed.error();
+    if (ids.size() > motion::ExactValues::most_entities) return Error{ErrorCode::limit_exceeded, "too many entities"};
+    motion::ExactValues exact{request.target->get(controls_.progress_of(*request.target).applied)};
+    for (const EntityId id : ids) {
+      const Entity* entity = server_->entities().find(id);
+      if (entity == nullptr || (entity != request.target && !step_.simulated.includes(*entity))) continue;
+      entity->for_each_value([&](const PropertyInfo& info, const void*) {
+        if (info.options.precision > 0 && server_->interest().sees(request.sender, id, info.id))
+          exact.add(*entity, info);
+      });
+    }
+    return exact.write();
+  }
+
+  const RawControls controls_;
   Handle<Server> server_;
-  std::size_t buffer_, catch_up_;  // In ticks.
-  std::map<EntityId, Queue> queues_;
-  ScopedSubscription handler_;
+  const motion::InputQueue::Rules rules_;
+  motion::ServerStep step_;
+  std::map<EntityId, motion::InputQueue> queues_;
+  ScopedSubscription received_, asked_;
 };
 
 RawInputs::RawInputs(Server& server, const RawControls& controls, const InputsOptions& options)
@@ -122,18 +171,8 @@ RawInputs::RawInputs(RawInputs&&) noexcept = default;
 RawInputs& RawInputs::operator=(RawInputs&&) noexcept = default;
 RawInputs::~RawInputs() = default;
 
-Status RawInputs::give(Entity& entity, ClientId client) {
-  const RawControls& controls = impl_->controls;
-  if (Status set = entity.set(Group(controls.applied, controls.ahead), entity.get(controls.applied), false); !set)
-    return set;
-  return entity.set_owner(client);
-}
-
-Status RawInputs::take(Entity& entity) {
-  impl_->drop_inputs(entity.id());
-  if (Status removed = entity.remove(impl_->controls.applied); !removed) return removed;
-  return entity.remove(impl_->controls.ahead);
-}
+Status RawInputs::give(Entity& entity, ClientId client) { return impl_->give(entity, client); }
+Status RawInputs::take(Entity& entity) { return impl_->take(entity); }
 
 void RawInputs::apply(const std::function<void(Entity&, std::string_view, Moment)>& after_step) {
   impl_->apply(after_step);

@@ -39,6 +39,16 @@ class Interpolation::Impl {
     follow_riders();
   }
 
+  // An entity that has not been shown has no interpolated place to be blended from.
+  void follow(const std::weak_ptr<detail::Predicted>& prediction) {
+    viewpoint.predictions.emplace_back(prediction, timeline, [this](const Entity& entity, bool is_new) {
+      if (source() == nullptr) return;
+      for (const auto& each : histories) is_new ? each->cut_handover(entity) : each->follow(entity);
+    });
+  }
+  /// The predicted spawns that the mirror does not have yet.
+  std::vector<const Entity*> unconfirmed() const { return predicted(true); }
+
   void follow_steps(PropertyId id) {
     const PropertyInfo* info = motion::find_or_log(source()->entities(), id);
     if (info == nullptr || find_steps(id) != nullptr) return;
@@ -62,6 +72,7 @@ class Interpolation::Impl {
     follow_epoch();
     finish_jump();
     follow_riders();
+    drop_ended_predictions();
     const motion::Frame frame = next_frame();
     for (const auto& each : histories) {
       each->update(frame);
@@ -72,6 +83,9 @@ class Interpolation::Impl {
     if (riders) {
       riders->update(frame);
       for (const Entity* entity : owned_) riders->follow(*entity);
+      for (const Entity* copy : predicted(false)) {
+        if (const Entity* entity = source()->entities().find(copy->id())) riders->follow(*entity);
+      }
     }
     timeline.show(*source());
   }
@@ -102,6 +116,23 @@ class Interpolation::Impl {
       for (Steps& each : steps_) each.history.forget(copy);
       if (riders) riders->release(copy);
     });
+  }
+
+  std::vector<const Entity*> predicted(bool local) const {
+    std::vector<const Entity*> copies;
+    for (const motion::EarlyLives& each : viewpoint.predictions) {
+      if (each.prediction() == nullptr) continue;
+      std::ranges::copy_if(each.prediction()->entities(), std::back_inserter(copies),
+                           [&](const Entity* copy) { return is_local(copy->id()) == local; });
+    }
+    return copies;
+  }
+
+  void drop_ended_predictions() {
+    for (motion::EarlyLives& each : viewpoint.predictions) {
+      if (each.prediction() == nullptr) each.undo(source()->entities());
+    }
+    viewpoint.predictions.remove_if([](const motion::EarlyLives& each) { return each.prediction() == nullptr; });
   }
 
   // A rider's place depends on the position and the rotation of its parents, so following either follows both.
@@ -219,10 +250,7 @@ Interpolation::~Interpolation() = default;
 void Interpolation::follow(PropertyId id, const Teleports& teleports) {
   if (impl_->source() != nullptr) impl_->follow(id, teleports);
 }
-void Interpolation::follow(std::weak_ptr<const detail::Predicted> prediction) {
-  std::erase_if(impl_->viewpoint.predictions, [](const auto& each) { return each.expired(); });
-  impl_->viewpoint.predictions.push_back(std::move(prediction));
-}
+void Interpolation::follow(const std::weak_ptr<detail::Predicted>& prediction) { impl_->follow(prediction); }
 void Interpolation::follow_steps(PropertyId id) {
   if (impl_->source() != nullptr) impl_->follow_steps(id);
 }
@@ -241,16 +269,20 @@ void Interpolation::read(const Entity& entity, PropertyId id, void* value) const
 const void* Interpolation::find_step(const Entity& entity, PropertyId id) const {
   const Impl::Steps* steps = impl_->source() != nullptr ? impl_->find_steps(id) : nullptr;
   if (steps == nullptr || impl_->viewpoint.writes(entity, *steps->info)) return nullptr;
-  const auto prediction = impl_->viewpoint.prediction_of(entity);
-  return prediction ? prediction->entity()->find_value(id) : steps->history.find(entity);
+  const Entity* copy = entity.is_destroyed() ? nullptr : impl_->viewpoint.predicted(entity.id());
+  return copy != nullptr ? copy->find_value(id) : steps->history.find(entity);
 }
 
 const Entity* Interpolation::find(EntityId id) const {
-  return impl_->source() != nullptr ? impl_->timeline.find(id, impl_->source()->entities()) : nullptr;
+  if (impl_->source() == nullptr) return nullptr;
+  const Entity* shown = impl_->timeline.find(id, impl_->source()->entities());
+  return shown == nullptr && is_local(id) ? impl_->viewpoint.predicted(id) : shown;
 }
 std::vector<const Entity*> Interpolation::entities() const {
   if (impl_->source() == nullptr) return {};
-  return impl_->timeline.entities(impl_->source()->entities());
+  std::vector<const Entity*> shown = impl_->timeline.entities(impl_->source()->entities());
+  std::ranges::copy(impl_->unconfirmed(), std::back_inserter(shown));
+  return shown;
 }
 
 Subscription Interpolation::handle(const std::string& name, std::function<Status(const Row&, EntityId)> handler) {

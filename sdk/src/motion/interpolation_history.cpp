@@ -14,11 +14,9 @@ Components copy_of_stored(const void* stored, Kind kind) {
 
 }  // namespace
 
-std::shared_ptr<const detail::Predicted> Viewpoint::prediction_of(const Entity& entity) const {
-  if (predictions.empty() || !owns(entity)) return nullptr;
-  for (const auto& each : predictions) {
-    auto prediction = each.lock();
-    if (prediction && prediction->entity() != nullptr && prediction->entity()->id() == entity.id()) return prediction;
+const detail::Predicted* Viewpoint::prediction_of(EntityId id) const {
+  for (const EarlyLives& each : predictions) {
+    if (each.prediction() != nullptr && each.prediction()->find(id) != nullptr) return each.prediction();
   }
   return nullptr;
 }
@@ -138,20 +136,25 @@ void InterpolationHistory::skip_to_newest(const Entity& entity) {
   record(entity, 0, false);
 }
 
+bool InterpolationHistory::read_predicted(EntityId id, void* stored) const {
+  const detail::Predicted* prediction = viewpoint_.prediction_of(id);
+  if (prediction == nullptr) return false;
+  if (const void* value = prediction->find(id)->find_value(info_.id))
+    std::memcpy(stored, value, fixed_size(info_.kind));
+  prediction->read(id, info_.id, stored);
+  return true;
+}
+
 void InterpolationHistory::show(const Entity& entity, void* stored) {
   const Moment moment = viewpoint_.source->moment_of(entity.id());
   if (!is_here(entity)) {
     if (const auto found = removed_.find(&entity); found != removed_.end())
       blender.write(value_at(found->second, moment), stored);
+    if (!entity.is_destroyed()) read_predicted(entity.id(), stored);
     return;
   }
   Driver driver = viewpoint_.writes(entity, info_) ? Driver::owner : Driver::interpolation;
-  if (const auto prediction = viewpoint_.prediction_of(entity); prediction && driver != Driver::owner) {
-    driver = Driver::prediction;
-    if (const void* value = prediction->entity()->find_value(info_.id))
-      std::memcpy(stored, value, fixed_size(info_.kind));
-    prediction->read(info_.id, stored);
-  }
+  if (driver != Driver::owner && read_predicted(entity.id(), stored)) driver = Driver::prediction;
   if (driver == Driver::interpolation && !handovers_.contains(&entity)) return read(entity, moment, stored);
 
   Handover& handover = handovers_[&entity];

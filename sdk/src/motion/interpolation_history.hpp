@@ -1,11 +1,12 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <unordered_map>
 
 #include <tandem/interpolation_source.hpp>
-#include <tandem/prediction.hpp>
 
+#include "motion/early_lives.hpp"
 #include "motion/handover.hpp"
 #include "motion/property_history.hpp"
 
@@ -14,7 +15,12 @@ namespace tandem::motion {
 /// What all of an Interpolation's histories read.
 struct Viewpoint {
   /// The prediction that shows the entity, if any does.
-  std::shared_ptr<const detail::Predicted> prediction_of(const Entity& entity) const;
+  const detail::Predicted* prediction_of(EntityId id) const;
+  /// And its copy there.
+  const Entity* predicted(EntityId id) const {
+    const detail::Predicted* prediction = prediction_of(id);
+    return prediction != nullptr ? prediction->find(id) : nullptr;
+  }
   /// Whether the viewer writes this property itself, and so sees it with no delay.
   bool writes(const Entity& entity, const PropertyInfo& info) const {
     return info.options.owner_writes && owns(entity);
@@ -22,7 +28,7 @@ struct Viewpoint {
   bool owns(const Entity& entity) const { return entity.owner() && entity.owner() == source->viewer(); }
 
   Handle<InterpolationSource> source;
-  std::vector<std::weak_ptr<const detail::Predicted>> predictions;
+  std::list<EarlyLives> predictions;
   std::vector<Tick> previous_news;  ///< By slot: the tick of each entity's update before the one being recorded.
   double longest_extra_delay = 0;   ///< In ticks.
 };
@@ -66,6 +72,8 @@ class InterpolationHistory final : public PropertyHistory {
  private:
   bool fill_gap(const Entity& entity, SampleBuffer& buffer, const Sample& next) const override;
   bool is_teleport(const SampleBuffer& buffer, const Components& change, double ticks, bool is_third_alike) const;
+  /// False if no prediction shows the entity.
+  bool read_predicted(EntityId id, void* stored) const;
   void extrapolate(const Frame& frame);
   void continue_from_owner(const Entity& entity, const Handover& handover, Moment moment);
 

@@ -1,59 +1,46 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
-#include <tandem/controls.hpp>
-#include <tandem/entity_manager.hpp>
-
+#include "motion/entity_state.hpp"
 #include "motion/input_sequence.hpp"
+#include "motion/smoothed_property.hpp"
 
 namespace tandem::motion {
 
-/// A copy of one replica, run ahead by the inputs that the server has yet to acknowledge.
-class PredictedEntity {
- public:
-  PredictedEntity(const Entity& replica, const detail::RawControls& controls, double tick_seconds, LogCallback log);
-
-  const Entity& entity() const { return *copy_; }
-  std::size_t pending() const { return pending_.size(); }
-  InputSequence unacknowledged() const;
-
-  void advance(TickInput input);
-  /// Calls `look()` while the entity is as it would be after this input.
-  template <class Look>
-  void preview(std::string_view input, Look look) {
-    step(input);
-    look();
-    load(pending_.empty() ? acknowledged_state_ : pending_.back().outcome);
-  }
-  /// Compares the server's state with what was predicted for it. If they differ, replays the pending inputs from the
-  /// server's state and returns true.
-  bool reconcile(const Entity& replica);
-  /// For the server's time scale. If that changes, replays the pending inputs and returns true.
-  bool set_step_seconds(double seconds);
-
- private:
-  using State = std::vector<PropertyValue>;
-  struct Pending {
-    TickInput input;
-    State outcome;
+/// One entity of a prediction. Its time is counted in the player's inputs: step N is the tick that took input N.
+struct PredictedEntity {
+  /// What is known of it after one step.
+  struct Record {
+    EntityState predicted;
+    std::optional<EntityState> told;
+    std::vector<PropertyValue> exact;
+  };
+  /// Of a predicted spawn.
+  struct Origin {
+    std::uint32_t tag = 0;
+    EntityId source;
+    std::uint32_t count = 0;  ///< Of the source's spawns, with this one.
+    InputNumber step = 0;
   };
 
-  void step(std::string_view input) {
-    if (tick_seconds_ > 0) controls_.step(*copy_, input, tick_seconds_);
-  }
-  void replay();
-  void save(const Entity& entity, State& state) const;
-  void load(const State& state);
-  bool adopt(const Entity& replica);
+  EntityId id;  ///< Local until the server has confirmed its spawn.
+  const TypeInfo* type = nullptr;
+  bool is_simulated = false;
+  std::optional<Origin> origin;
+  Entity* copy = nullptr;  ///< After the newest step. Null if it does not exist then.
+  std::deque<Record> history;
 
-  const detail::RawControls& controls_;
-  double tick_seconds_;
-  EntityManager copies_;
-  Entity* copy_;
-  std::uint64_t acknowledged_;
-  State acknowledged_state_;
-  std::deque<Pending> pending_;
+  Tick heard = 0;                            ///< The tick of its last news that was taken in.
+  bool has_left_mirror = false;              ///< It is dropped at the next update.
+  std::optional<InputNumber> doubted_since;  ///< The prediction has it change, and the server has said nothing.
+  std::optional<InputNumber> rounded_at;     ///< It took a rounded value, and has had no exact one since.
+
+  // What the player is shown.
+  std::optional<bool> is_announced;  ///< Whether it was last announced as there, or as gone.
+  std::vector<SmoothedProperty> smoothed;
+  std::shared_ptr<const Entity> remains;  ///< The last copy of a spawn that went unconfirmed.
 };
 
 }  // namespace tandem::motion

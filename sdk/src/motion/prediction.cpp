@@ -1,92 +1,89 @@
 #include <tandem/client.hpp>
-#include <tandem/detail/pose.hpp>
 #include <tandem/prediction.hpp>
 #include <tandem/server_clock.hpp>
 
 #include "base/describe.hpp"
-#include "motion/input_translator.hpp"
-#include "motion/predicted_entity.hpp"
-#include "motion/smoothed_property.hpp"
+#include "base/scope_exit.hpp"
+#include "motion/input_pacer.hpp"
+#include "motion/predicted.hpp"
+#include "motion/predicted_world.hpp"
 #include "motion/timing.hpp"
 
 namespace tandem::detail {
 
-/// Samples the input at the start of each client tick, steps the predicted entity at once, and spreads the visible
+using motion::InputNumber;
+
+/// Samples the input at the start of each client tick, steps the predicted entities at once, and spreads the visible
 /// movement over that tick.
-class RawPrediction::Impl final : public Predicted {
+class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
  public:
   Impl(Client& client, RawControls controls, const PredictionOptions& options)
-      : client_(client.handle()), controls_(std::move(controls)), options_(options), clock_(client) {
+      : shown(client), client_(client.handle()), controls_(std::move(controls)), options_(options), clock_(client) {
     EntityManager& mirror = client.entities();
-    const auto notice = [this](const Entity& entity, auto...) { may_have_entity_ |= !predicted && is_steered(entity); };
-    subscriptions_.emplace_back(mirror.on_created(notice));
-    subscriptions_.emplace_back(mirror.on_owner_changed(notice));
-    subscriptions_.emplace_back(mirror.on_changed(controls_.applied, notice));
-    // A new session may bring the same ID back.
-    subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
-      has_lost_entity_ |= predicted && entity.id() == predicted->entity().id();
+    const auto notice = [this](const Entity& entity, auto...) { may_have_entity_ |= !world_ && is_steered(entity); };
+    subscriptions_.emplace_back(mirror.on_created([this, notice](const Entity& entity) {
+      notice(entity);
+      confirm(entity);
     }));
-    subscriptions_.emplace_back(client.on_polled([this](auto) { learn_layout(); }));
+    subscriptions_.emplace_back(mirror.on_owner_changed(notice));
+    subscriptions_.emplace_back(mirror.on_changed(controls_.of_owner.applied, notice));
+    subscriptions_.emplace_back(mirror.on_changed(controls_.guest, notice));
+    // The same ID may come back before the next update.
+    subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
+      motion::PredictedEntity* predicted = world_ ? world_->set.find(entity.id()) : nullptr;
+      if (predicted != nullptr) predicted->has_left_mirror = has_news_ = true;
+    }));
+    subscriptions_.emplace_back(client.on_polled([this](std::span<const EntityUpdate> updates) {
+      has_news_ |= !updates.empty();
+      learn_layout();
+      for (const auto& [id, local_id] : std::exchange(confirmations_, {})) {
+        if (const Entity* entity = client_->entities().find(id)) shown.confirmed(*entity, local_id);
+      }
+    }));
   }
 
-  const Entity* entity() const override { return predicted ? &predicted->entity() : nullptr; }
-  void read(PropertyId id, void* value) const override {
-    const auto found = std::ranges::find(smoothed, id, &motion::SmoothedProperty::property);
-    if (found != smoothed.end()) found->read(value);
-  }
-
-  // A rider is put on its parent's newest pose. An Interpolation knows the smooth one.
-  void read_in_world(PropertyId id, void* value) const {
-    const AttachmentInfo* attachment = client_ && predicted ? client_->schema().attachment() : nullptr;
-    const bool is_pose = attachment != nullptr && attachment->is_relative(id);
-    const Entity* parent = is_pose ? client_->entities().find(entity()->get(attachment->parent)) : nullptr;
-    const std::optional<Pose> frame = parent != nullptr ? world_pose(*parent) : std::nullopt;
-    if (!frame) return read(id, value);
-    const Pose local = local_pose(*entity(), std::bind_front(&Impl::read, this));
-    store_part(compose(*frame, local), *client_->schema().find(id), value);
-  }
+  const Entity* entity() const { return world_ ? world_->set.find(world_->steered)->copy : nullptr; }
+  std::size_t pending() const { return world_ ? static_cast<std::size_t>(inputs_.newest() - progress_.applied) : 0; }
 
   void smooth(PropertyId id, const Teleports& teleports) {
     const PropertyInfo* info = client_ ? motion::find_or_log(client_->entities(), id) : nullptr;
-    if (info == nullptr) return;
-    std::erase_if(smoothed, [&](const motion::SmoothedProperty& property) { return property.property() == id; });
-    smoothed.emplace_back(*info, teleports);
-    if (predicted) smoothed.back().start(predicted->entity());
+    if (info != nullptr) shown.smooth(*info, teleports);
   }
 
   int update(const std::string& input, std::optional<Moment> looking_at) {
     constexpr double longest_frame = 0.5;
+    if (std::exchange(is_updating_, true)) return 0;
+    const ScopeExit done([this] { is_updating_ = false; });
     if (!client_) {
-      predicted.reset();
+      stop();
       return 0;
     }
-    const Moment seen = looking_at.value_or(static_cast<Moment>(client_->server_tick()));
     const double now = motion::seconds_in(client_->now());
     const double elapsed = std::clamp(now - std::exchange(updated_at_, now), 0.0, longest_frame);
     clock_.update();
     const Entity* replica = find_replica();
     if (replica == nullptr) return 0;
-    reconcile(*replica);
+    const bool is_new = std::exchange(is_new_, false);
+    listen(*replica, is_new);
 
-    const double played = elapsed * pace(*replica);
-    lead_ -= played;
-    int taken = 0;
-    for (; may_run_ahead() && (lead_ < 0 || (taken == 0 && is_urgent(input))); ++taken, lead_ += tick_seconds_) {
-      predicted->advance({last_input_ = input, seen});
-      for (motion::SmoothedProperty& property : smoothed) property.follow_step(predicted->entity());
+    const double played = pacer_.play(elapsed * server_pace() * client_->tick_rate(), inputs_.newest());
+    const InputNumber before = inputs_.newest();
+    const int taken = take_inputs(input, looking_at.value_or(static_cast<Moment>(client_->server_tick())), played);
+    if (inputs_.newest() != before || (now - sent_at_) * client_->tick_rate() > 2) send(now);
+    ask_for_exact_values(now);
+
+    while (may_step()) {
+      world_->step([this] { shown.start_new(); });
+      shown.follow_step();
     }
-    lead_ = std::max(lead_, 0.0);
-    if (taken > 0 || now - sent_at_ > 2 * tick_seconds_) send(now);
-
-    if (elapsed == 0) return taken;
     const double smoothing = motion::seconds_in(options_.smoothing);
-    for (motion::SmoothedProperty& property : smoothed)
-      property.advance(played / (played + lead_), smoothing > 0 ? std::exp(-elapsed / smoothing) : 0);
+    if (elapsed > 0) shown.advance(played / (played + lead_), smoothing > 0 ? std::exp(-elapsed / smoothing) : 0);
+    shown.announce();
     return taken;
   }
 
-  std::optional<motion::PredictedEntity> predicted;
-  std::vector<motion::SmoothedProperty> smoothed;
+  Predicted shown;
+  motion::PredictedWorld::Chooser chooser;
   PredictionStats stats;
 
  private:
@@ -113,96 +110,200 @@ class RawPrediction::Impl final : public Predicted {
   }
 
   bool is_steered(const Entity& entity) const {
-    return entity.is_replica() && client_->id() && entity.owner() == client_->id() && entity.has(controls_.applied);
+    return entity.is_replica() && client_->id() && controls_.player_of(entity) == client_->id();
   }
 
   const Entity* find_replica() {
-    if (predicted) {
-      const Entity* replica = client_->entities().find(predicted->entity().id());
-      if (!std::exchange(has_lost_entity_, false) && replica != nullptr && is_steered(*replica)) return replica;
-      predicted.reset();
+    if (world_) {
+      const Entity* replica = client_->entities().find(world_->steered);
+      if (!world_->set.find(world_->steered)->has_left_mirror && is_steered(*replica)) return replica;
+      stop();
       may_have_entity_ = true;
     }
     if (!std::exchange(may_have_entity_, false)) return nullptr;
-    for (const Entity& entity : client_->entities().with(controls_.applied)) {
+    for (const Entity& entity : client_->entities()) {
       if (!is_steered(entity)) continue;
-      tick_seconds_ = 1.0 / client_->tick_rate();
-      predicted.emplace(entity, controls_, tick_seconds_, [client = client_](LogLevel level, std::string_view line) {
-        if (client) client->entities().log(level, line);
-      });
-      for (motion::SmoothedProperty& property : smoothed) property.start(predicted->entity());
-      lead_ = 0;
+      world_ = std::make_unique<motion::PredictedWorld>(*client_, controls_, entity, inputs_);
+      shown.show(&world_->set);
+      is_new_ = true;
       return &entity;
     }
     return nullptr;
   }
 
-  void reconcile(const Entity& replica) {
-    const Tick tick = client_->tick_of(replica.id());
-    const bool was_wrong = std::exchange(reconciled_tick_, tick) != tick && predicted->reconcile(replica);
-    if (!predicted->set_step_seconds(tick_seconds_ * client_->time_scale()) && !was_wrong) return;
+  void stop() {
+    const std::unique_ptr<motion::PredictedWorld> old = std::move(world_);
+    ++worlds_;
+    is_asking_ = false;
+    clicks_ = format_.defaults();
+    shown.show(nullptr);
+  }
+
+  void confirm(const Entity& arrival) {
+    if (const EntityId local_id = world_ ? world_->confirm(arrival) : EntityId())
+      confirmations_.emplace_back(arrival.id(), local_id);
+  }
+
+  void listen(const Entity& replica, bool is_new) {
+    const double seconds = client_->time_scale() / client_->tick_rate();
+    if (!is_new && !has_news_ && seconds == seconds_) return;
+    seconds_ = seconds;
+    follow_progress(replica, is_new);
+    // The server has just had to guess at an input. Its click is applied a tick or two late, and must not be taken for
+    // refused meanwhile.
+    constexpr int briefly_late = 3;
+    has_news_ = !is_new && progress_.margin < 0 && progress_.margin >= -briefly_late &&
+                progress_.applied - reconciled_ <= briefly_late && world_->set.has(progress_.applied);
+    if (has_news_) return;
+    reconciled_ = progress_.applied;
+    const bool was_wrong = world_->reconcile(progress_.applied, seconds, chooser);
+    const double distance = shown.follow_correction();
+    inputs_.forget_before(world_->set.oldest());
+    if (!was_wrong) return;
     ++stats.replays;
-    double distance = 0;
-    for (motion::SmoothedProperty& property : smoothed)
-      distance = std::max(distance, property.correct(predicted->entity()));
     if (distance == 0) return;
     ++stats.corrections;
     stats.last_correction = distance;
   }
 
-  // Inputs are taken no faster than the server uses them up.
-  double pace(const Entity& replica) const {
-    constexpr double pace_when_ahead = 0.8;
-    constexpr double noticeably_slow = 0.9;
-    return (clock_.pace() < noticeably_slow ? clock_.pace() : 1) * (replica.get(controls_.ahead) ? pace_when_ahead : 1);
+  void follow_progress(const Entity& replica, bool is_new) {
+    const InputProgress& keys = controls_.progress_of(replica);
+    const InputNumber before = progress_.applied;
+    const int most_missing = static_cast<int>(std::min<InputNumber>(replica.get(keys.applied), max_tick_rate));
+    progress_ = {replica.get(keys.applied), std::max(replica.get(keys.margin), -most_missing), replica.get(keys.ahead)};
+    const InputNumber received = progress_.applied + static_cast<InputNumber>(progress_.margin);
+    // If the count has begun again or run on without this client, the inputs so far mean nothing to the server.
+    if (is_new || progress_.applied < before || std::min(received, progress_.applied) > inputs_.newest()) {
+      inputs_.restart(std::min(received, progress_.applied));
+      pacer_ = {};
+      lead_ = 0;
+      if (is_new) last_input_.clear();
+    }
+    inputs_.acknowledge(received);
+    pacer_.hear(progress_, client_->tick_rate(), controls_.waits() || client_->snapshot_ticks() > 1 ? 1 : 0);
+    fill_up_to(progress_.applied, static_cast<Moment>(client_->server_tick()));
   }
 
-  bool may_run_ahead() const {
+  // Inputs are taken no faster than the server uses them up.
+  double server_pace() const {
+    constexpr double noticeably_slow = 0.9;
+    return clock_.pace() < noticeably_slow ? clock_.pace() : 1;
+  }
+  double ticks_in(std::chrono::duration<double> duration) const {
+    return motion::seconds_in(duration) * client_->tick_rate();
+  }
+
+  /// How many more inputs may be taken.
+  double room() const {
+    if (client_->state() == ClientState::disconnected || client_->time_scale() == 0) return 0;
     const auto waiting_on_the_server = static_cast<double>(3 + client_->snapshot_ticks());
-    const double seconds = motion::seconds_in(client_->stats().round_trip) + motion::seconds_in(options_.patience);
-    return client_->state() != ClientState::disconnected && client_->time_scale() > 0 &&
-           static_cast<double>(predicted->pending()) < seconds / tick_seconds_ + waiting_on_the_server;
+    return std::ceil(ticks_in(client_->stats().round_trip + options_.patience) + waiting_on_the_server -
+                     static_cast<double>(pending()));
+  }
+
+  bool may_step() const {
+    const InputNumber newest = world_->set.newest();
+    const auto most = static_cast<InputNumber>(std::max(options_.max_rollback, 1));
+    return newest < inputs_.newest() && (!controls_.simulation || newest < progress_.applied + most);
+  }
+
+  /// For ticks that the server has not waited for.
+  void fill_up_to(InputNumber number, Moment seen) {
+    const std::string_view last = inputs_[inputs_.newest()];
+    const std::string held = format_.held(inputs_[inputs_.newest() - 1], last);
+    while (inputs_.newest() < number) inputs_.add({held, seen});
+  }
+
+  // A frame may span many ticks, and a press belongs to the last of them alone.
+  int take_inputs(const std::string& sampled, Moment seen, double played) {
+    const std::string input = format_.with_clicks(sampled, clicks_);
+    lead_ -= played;
+    const double due = lead_ < 0 ? std::ceil(-lead_) : is_urgent(input) ? 1 : 0;
+    const auto count = static_cast<int>(std::max(std::min(due, room()), 0.0));
+    lead_ = std::max(lead_ + count, 0.0);
+    clicks_ = count > 0 || client_->time_scale() == 0 ? format_.defaults() : input;
+    if (count == 0) return 0;
+
+    // A server that does not wait must have each input in time, so the client runs at least a round trip ahead.
+    const double round_trip = ticks_in(client_->stats().round_trip) * server_pace();
+    if (!controls_.waits() && static_cast<double>(pending()) + count < round_trip / 2 + 1) {
+      fill_up_to(progress_.applied + static_cast<InputNumber>(round_trip) + 2, seen);
+      pacer_.settle_at(inputs_.newest());
+    }
+    const std::string held = format_.held(last_input_.empty() ? format_.defaults() : last_input_, input);
+    for (int tick = 1; tick <= count; ++tick) inputs_.add({tick < count ? held : input, seen});
+    last_input_ = sampled;
+    return held == input ? count : 1;
   }
 
   // A key press does not wait for the next tick: that tick's input is taken early, and shown over a longer time. So
   // the entity responds within the frame, and nothing that was shown has to be taken back.
   bool is_urgent(const std::string& input) {
-    if (lead_ > tick_seconds_ || input == last_input_ || last_input_.empty() || smoothed.empty()) return false;
+    if (last_input_.empty()) return false;
+    if (lead_ <= 2 && format_.has_press(last_input_, input)) return true;
+    if (lead_ > 1 || input == last_input_) return false;
+    if (controls_.simulation) return format_.has_key_change(last_input_, input);
     return outcome_of(input) != outcome_of(last_input_);
   }
 
   std::vector<motion::Components> outcome_of(std::string_view input) {
     std::vector<motion::Components> values;
-    predicted->preview(input, [&] {
-      for (const motion::SmoothedProperty& property : smoothed)
-        values.push_back(property.value_of(predicted->entity()));
-    });
+    if (shown.smooths()) world_->preview(input, [&](const Entity& entity) { values = shown.values_of(entity); });
     return values;
   }
 
   void send(double now) {
-    constexpr int most_commands = 16;
     if (client_->state() != ClientState::connected || !translator_) return;
     sent_at_ = now;
-    motion::InputSequence run = predicted->unacknowledged();
-    for (motion::TickInput& input : run.inputs) input.bytes = translator_->translate(input.bytes);
-    for (int sent = 0; sent < most_commands && !run.inputs.empty(); ++sent)
-      client_->messages().send(controls_.command, run.take_command(), predicted->entity().id());
+    const LinkStats link = client_->stats();
+    const double wait = static_cast<double>(client_->snapshot_ticks() + 4) / client_->tick_rate();
+    const double overdue = std::min(motion::seconds_in(link.round_trip), 1.0) + wait;
+    for (std::string& body : inputs_.take_commands(*translator_, {now, overdue, link.loss})) {
+      const Row values{{"", Property::from_text(Kind::bytes, std::move(body))}};
+      client_->messages().send(controls_.command, values, world_->steered);
+    }
+  }
+
+  void ask_for_exact_values(double now) {
+    if (is_asking_ || now < next_ask_ || client_->state() != ClientState::connected) return;
+    const List<EntityId> ids = world_->inexact();
+    if (ids.empty()) return;
+    next_ask_ = now + 1 / motion::ExactValues::asks_per_second;
+    const auto take = [weak = weak_from_this(), world = worlds_, ids](const Result<Bytes>& reply) {
+      const std::shared_ptr<Impl> self = weak.lock();
+      if (!self || self->worlds_ != world) return;
+      self->is_asking_ = false;
+      const auto exact = reply ? motion::ExactValues::read(*reply) : reply.error();
+      if (exact) self->world_->take_exact(*exact, ids);
+      self->has_news_ = true;
+    };
+    is_asking_ = static_cast<bool>(
+        client_->messages().ask(motion::ExactValues::command_of(controls_), ids, world_->steered, take));
   }
 
   Handle<Client> client_;
   const RawControls controls_;
+  const motion::InputFormat format_{controls_.layout};
   PredictionOptions options_;
   ServerClock clock_;
   std::uint64_t session_ = 0;
   bool has_server_layout_ = false;  // In this session.
   std::optional<motion::InputTranslator> translator_;
-  bool may_have_entity_ = true;
-  bool has_lost_entity_ = false;
-  Tick reconciled_tick_ = 0;
+
+  motion::InputHistory inputs_{format_.defaults()};
+  motion::InputPacer pacer_;
+  motion::InputPacer::Progress progress_;
   std::string last_input_;
-  double tick_seconds_ = 0, updated_at_ = 0, sent_at_ = 0;
-  double lead_ = 0;  // How far the prediction is ahead of what is drawn, in seconds.
+  std::string clicks_ = format_.defaults();  // That no tick has taken yet.
+  double lead_ = 0;                          // How far the prediction is ahead of what is drawn, in ticks.
+  double updated_at_ = 0, sent_at_ = 0, next_ask_ = 0;
+
+  std::unique_ptr<motion::PredictedWorld> world_;
+  std::uint64_t worlds_ = 0;  // That have ended.
+  InputNumber reconciled_ = 0;
+  double seconds_ = 0;
+  bool may_have_entity_ = true, is_new_ = false, has_news_ = false, is_asking_ = false, is_updating_ = false;
+  std::vector<std::pair<EntityId, EntityId>> confirmations_;  // In this poll.
   std::vector<ScopedSubscription> subscriptions_;
 };
 
@@ -213,16 +314,27 @@ RawPrediction& RawPrediction::operator=(RawPrediction&&) noexcept = default;
 RawPrediction::~RawPrediction() = default;
 
 void RawPrediction::smooth(PropertyId id, const Teleports& teleports) { impl_->smooth(id, teleports); }
+void RawPrediction::choose(std::function<bool(const Entity&)> predicts) { impl_->chooser = std::move(predicts); }
 
-int RawPrediction::update(const std::string& input, std::optional<Moment> seen) { return impl_->update(input, seen); }
+int RawPrediction::update(const std::string& input, std::optional<Moment> seen) {
+  const std::shared_ptr<Impl> kept = impl_;  // A callback may destroy the prediction.
+  return kept->update(input, seen);
+}
 
 const Entity* RawPrediction::entity() const { return impl_->entity(); }
-void RawPrediction::read(PropertyId id, void* value) const { impl_->read_in_world(id, value); }
-std::weak_ptr<const Predicted> RawPrediction::predicted() const { return impl_; }
+const Entity* RawPrediction::find(EntityId id) const { return impl_->shown.find(id); }
+std::vector<const Entity*> RawPrediction::entities() const { return impl_->shown.entities(); }
+void RawPrediction::read(const Entity& copy, PropertyId id, void* value) const {
+  impl_->shown.read_in_world(copy, id, value);
+}
+Subscription RawPrediction::on_confirmed(std::function<void(const Entity&, EntityId)> callback) {
+  return impl_->shown.confirmed.add(std::move(callback));
+}
+std::weak_ptr<Predicted> RawPrediction::predicted() const { return std::shared_ptr<Predicted>(impl_, &impl_->shown); }
 
 PredictionStats RawPrediction::stats() const {
   PredictionStats stats = impl_->stats;
-  stats.pending = impl_->predicted ? impl_->predicted->pending() : 0;
+  stats.pending = impl_->pending();
   return stats;
 }
 

@@ -98,13 +98,13 @@ bool RiderPoses::has_shown(const Entity& entity, Tick tick) const {
 
 bool RiderPoses::is_ahead(const Entity& entity) const {
   return !entity.is_destroyed() &&
-         (viewpoint_.writes(entity, *attachment_.position) || viewpoint_.prediction_of(entity));
+         (viewpoint_.writes(entity, *attachment_.position) || viewpoint_.predicted(entity.id()));
 }
 
 EntityId RiderPoses::parent_of(const Entity& entity) const {
   if (is_ahead(entity)) {
     const bool is_written = viewpoint_.writes(entity, *attachment_.position);
-    return (is_written ? entity : *viewpoint_.prediction_of(entity)->entity()).get(attachment_.parent);
+    return (is_written ? entity : *viewpoint_.predicted(entity.id())).get(attachment_.parent);
   }
   const void* shown = parents_.find(entity, *viewpoint_.source);
   return shown != nullptr ? *static_cast<const EntityId*>(shown) : entity.get(attachment_.parent);
@@ -114,7 +114,8 @@ EntityId RiderPoses::parent_of(const Entity& entity) const {
 const Entity* RiderPoses::find(EntityId id) const {
   const EntityManager& mirror = viewpoint_.source->entities();
   const Entity* shown = timeline_.find(id, mirror);
-  return shown != nullptr ? shown : mirror.find(id);
+  if (shown == nullptr) shown = mirror.find(id);
+  return shown != nullptr ? shown : viewpoint_.predicted(id);
 }
 
 Pose RiderPoses::local_pose(const Entity& entity) const {

@@ -37,6 +37,16 @@ void Timeline::skip() {
   }
 }
 
+bool Timeline::skip_spawn(EntityId id) {
+  const auto found = lives_.find(id);
+  // An earlier life of the ID has to be shown out first.
+  if (found == lives_.end() || found->second.size() > 1 || found->second.front().copy) return false;
+  lives_.erase(found);
+  for (auto* list : {&pending_, &due_})
+    list->remove_if([&](const Pending& each) { return each.kind == Pending::Kind::spawn && each.id == id; });
+  return true;
+}
+
 void Timeline::show(const InterpolationSource& source) {
   std::list<Pending> fresh;
   for (auto next = pending_.begin(); next != pending_.end();) {
@@ -62,10 +72,11 @@ void Timeline::run(const Pending& pending) {
   if (lives.empty()) lives_.erase(pending.id);
   if (pending.kind == Pending::Kind::spawn) return created(*life.entity);
   const detail::ScopeExit done([&] { released(*life.entity); });
-  destroyed(*life.entity, pending.removal);
+  if (!unhide(pending.id)) destroyed(*life.entity, pending.removal);
 }
 
 const Entity* Timeline::find(EntityId id, const EntityManager& mirror) const {
+  if (hides(id)) return nullptr;
   const auto found = lives_.find(id);
   if (found == lives_.end()) return mirror.find(id);
   const Life& life = found->second.front();
@@ -81,6 +92,7 @@ std::vector<const Entity*> Timeline::entities(const EntityManager& mirror) const
   for (const auto& [id, lives] : lives_) {
     if (lives.front().has_spawned) shown.push_back(lives.front().entity);
   }
+  if (!hidden_.empty()) std::erase_if(shown, [&](const Entity* entity) { return hides(entity->id()); });
   return shown;
 }
 

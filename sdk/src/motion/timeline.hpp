@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,15 @@ class Timeline {
   void skip();
   /// Runs the callbacks of all that is due, in the order of its ticks.
   void show(const InterpolationSource& source);
+
+  // For a prediction, which is ahead of all this. These run no callbacks.
+
+  /// Counts the entity as spawned. False if it was already.
+  bool skip_spawn(EntityId id);
+  /// Counts it as removed.
+  void hide(EntityId id) { hidden_.insert(id); }
+  bool hides(EntityId id) const { return hidden_.contains(id); }
+  bool unhide(EntityId id) { return hidden_.erase(id) != 0; }
 
   const Entity* find(EntityId id, const EntityManager& mirror) const;
   std::vector<const Entity*> entities(const EntityManager& mirror) const;
@@ -55,6 +65,7 @@ class Timeline {
   std::list<Pending> pending_;
   std::list<Pending> due_;                     // What is left here when a callback throws runs in the next show().
   std::map<EntityId, std::list<Life>> lives_;  // The first is the one that is shown, or will be next.
+  std::set<EntityId> hidden_;
 };
 
 }  // namespace tandem::motion

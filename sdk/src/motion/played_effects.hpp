@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "motion/input_sequence.hpp"
+
+namespace tandem::motion {
+
+/// Remembers which sounds and flashes a prediction has played, so that a replay does not play them again.
+class PlayedEffects {
+ public:
+  /// A replay may come to the same effect up to `slack` steps sooner or later.
+  explicit PlayedEffects(InputNumber slack) : slack_(slack) {}
+
+  /// True if it is a new one.
+  bool play(std::string_view name, std::uint64_t entity, InputNumber now) {
+    const auto distance = [&](const Effect& effect) {
+      const bool may_be_it = effect.is_undone && effect.entity == entity && effect.name == name;
+      return may_be_it ? std::max(effect.at, now) - std::min(effect.at, now) : slack_ + 1;
+    };
+    const auto nearest = std::ranges::min_element(effects_, {}, distance);
+    if (nearest == effects_.end() || distance(*nearest) > slack_) {
+      effects_.push_back({std::string(name), entity, now});
+      return true;
+    }
+    nearest->at = now;
+    nearest->is_undone = false;
+    return false;
+  }
+
+  /// Those just before count as undone too: the server may have put off what the client has already played.
+  void begin_replay(InputNumber from) {
+    for (Effect& effect : effects_) effect.is_undone |= effect.at + slack_ > from;
+  }
+  void end_replay(InputNumber from) {
+    for (Effect& effect : effects_) effect.is_undone &= effect.at > from;
+  }
+  void forget_before(InputNumber oldest) {
+    std::erase_if(effects_, [&](const Effect& effect) { return effect.at + slack_ < oldest; });
+  }
+
+ private:
+  struct Effect {
+    std::string name;
+    std::uint64_t entity = 0;
+    InputNumber at = 0;
+    bool is_undone = false;  ///< By a rollback, and not yet met again.
+  };
+
+  InputNumber slack_;
+  std::vector<Effect> effects_;
+};
+
+}  // namespace tandem::motion
