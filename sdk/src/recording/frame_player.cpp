@@ -67,9 +67,9 @@ void FramePlayer::apply() {
   read_news(in, !is_fresh);
   updated_slots_.clear();
   mirror_->list_updated_in(follows_updates_ ? &updated_slots_ : nullptr);
-  wire::require(
-      mirror_->apply(stream_tick, epoch_ % wire::epochs_told_apart, in.rest()) && mirror_->take_mismatch().empty(),
-      "a tick does not follow from those before it");
+  wire::require(mirror_->apply(stream_tick, epoch_ % wire::epochs_told_apart, in.rest()) && mirror_->took_tentative() &&
+                    mirror_->take_mismatch().empty(),
+                "a tick does not follow from those before it");
   if (follows_updates_) note_ticks();
   if (frame_.ends_key) in_first_key_ = false;
 }

@@ -73,7 +73,7 @@ void FrameWriter::write_news(const Knowledge& known) {
 
 // These come first, because a mirror ignores a second removal.
 void FrameWriter::write_removals(std::span<const EntityId> left) {
-  const replication::RecordWriter::Params whole{history_.now(), 0, replication::none, SIZE_MAX};
+  const replication::RecordWriter::Params whole{history_.now(), 0, SIZE_MAX};
   for (const EntityId id : left) removals_.write(out_, {{id}}, whole);
   // A key skips the end of an entity that it has yet to tell of, but a replay that played into the key does have it.
   if (!in_key_) return;

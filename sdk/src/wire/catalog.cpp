@@ -72,6 +72,11 @@ Format& Catalog::add(std::string name, const ValueType& type, const PropertyOpti
   return format;
 }
 
+bool Catalog::describes(const RecordHeader& header) const {
+  const auto has = [&](const PropertySet& set) { return set.empty() || set.back() < by_index_.size(); };
+  return header.type < types_.size() && has(header.tuple) && has(header.valued) && has(header.bare);
+}
+
 void Catalog::follow(const Schema& schema) {
   while (formats_.size() < schema.property_count()) {
     const PropertyInfo& info = schema.property(formats_.size());

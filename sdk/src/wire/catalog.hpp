@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "wire/format.hpp"
+#include "wire/record.hpp"
 
 namespace tandem::wire {
 
@@ -21,6 +22,9 @@ class Catalog {
   std::uint32_t words() const { return words_; }
   /// Every audience that some property has.
   AudienceMask audiences() const { return audiences_; }
+
+  /// Whether it has the record's type and properties. A record can overtake their announcement.
+  bool describes(const RecordHeader& header) const;
 
   /// Takes in what the schema has gained.
   void follow(const Schema& schema);

@@ -22,6 +22,28 @@ void write_first_byte(OutputArchive& out, ItemKind kind, unsigned flags) {
   out(static_cast<std::uint8_t>(first_byte_of(kind) | flags));
 }
 
+unsigned flags_of(const RecordHeader& header) {
+  return (header.net_index ? has_net_index : 0) | (header.owner ? has_owner : 0) |
+         (header.valued.empty() ? 0 : has_values) | (header.complete ? is_complete : 0);
+}
+
+unsigned read_first_byte(InputArchive& in, RecordHeader& header) {
+  const auto flags = get<std::uint8_t>(in);
+  header.clear();
+  header.kind = kind_of_item(static_cast<char>(flags));
+  require((flags & 1) == 0 && header.kind <= ItemKind::left, "a record is of no known kind");
+  if ((flags & has_owner) != 0) header.owner = ClientId();
+  if ((flags & has_net_index) != 0) header.net_index = 0;
+  header.complete = (flags & is_complete) != 0;
+  return flags;
+}
+
+void read_sets(InputArchive& in, RecordHeader& header, unsigned flags) {
+  if (header.net_index) read_set(in, header.tuple);
+  if ((flags & has_values) != 0) read_set(in, header.valued);
+  if (header.complete) read_set(in, header.bare);
+}
+
 }  // namespace
 
 // A bitmap or a list of gaps, whichever is shorter.
@@ -63,35 +85,45 @@ void RecordHeader::clear() {
 }
 
 void RecordHeader::write(OutputArchive& out) const {
-  write_first_byte(out, kind,
-                   (net_index ? has_net_index : 0) | (owner ? has_owner : 0) | (valued.empty() ? 0 : has_values) |
-                       (complete ? is_complete : 0));
+  write_start(out);
+  if (net_index) out(*net_index);
+  write_sets(out);
+}
+
+void RecordHeader::write_start(OutputArchive& out) const {
+  write_first_byte(out, kind, flags_of(*this));
   life.write(out);
   if (kind == ItemKind::spawn) out(type);
   if (owner) out(owner->value());
-  if (net_index) {
-    out(*net_index);
-    write_set(out, tuple);
-  }
+}
+
+void RecordHeader::write_sets(OutputArchive& out) const {
+  if (net_index) write_set(out, tuple);
   if (!valued.empty()) write_set(out, valued);
   if (complete) write_set(out, bare);
 }
 
+void RecordHeader::write_shape(OutputArchive& out) const {
+  write_first_byte(out, kind, flags_of(*this));
+  out(life.born);
+  if (kind == ItemKind::spawn) out(type);
+  write_sets(out);
+}
+
 void RecordHeader::read(InputArchive& in) {
-  clear();
-  const auto flags = get<std::uint8_t>(in);
-  kind = kind_of_item(static_cast<char>(flags));
+  const unsigned flags = read_first_byte(in, *this);
   life = Life::read(in);
   if (kind == ItemKind::spawn) in(type);
-  if ((flags & has_owner) != 0) owner = ClientId(get<std::uint32_t>(in));
-  if ((flags & has_net_index) != 0) {
-    net_index = get<std::uint32_t>(in);
-    read_set(in, tuple);
-  }
-  if ((flags & has_values) != 0) read_set(in, valued);
-  complete = (flags & is_complete) != 0;
-  if (complete) read_set(in, bare);
-  require(kind <= ItemKind::left && (!net_index || kind <= ItemKind::spawn), "a record is of no known kind");
+  if (owner) owner = ClientId(get<std::uint32_t>(in));
+  if (net_index) net_index = get<std::uint32_t>(in);
+  read_sets(in, *this, flags);
+}
+
+void RecordHeader::read_shape(InputArchive& in) {
+  const unsigned flags = read_first_byte(in, *this);
+  life = {EntityId(), in.read_varint()};
+  if (kind == ItemKind::spawn) in(type);
+  read_sets(in, *this, flags);
 }
 
 void Fragment::write(OutputArchive& out) const {

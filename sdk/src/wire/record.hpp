@@ -13,9 +13,27 @@
 
 namespace tandem::wire {
 
-enum class ItemKind : std::uint8_t { update, spawn, destroyed, left, fragment, check, message, deferred };
+enum class ItemKind : std::uint8_t {
+  update,
+  spawn,
+  destroyed,
+  left,
+  fragment,
+  check,
+  message,
+  deferred,
+  // The runs of records.
+  destroyed_list = 10,
+  left_list,
+  moves = 14,
+  packed
+};
 
-constexpr ItemKind kind_of_item(char first_byte) { return static_cast<ItemKind>(first_byte >> 1 & 7); }
+/// Some kinds have a fourth bit, where the others have a flag.
+constexpr ItemKind kind_of_item(char first_byte) {
+  return static_cast<ItemKind>(first_byte >> 1 & ((first_byte & 4) != 0 ? 15 : 7));
+}
+constexpr bool is_run(ItemKind kind) { return kind > ItemKind::deferred; }
 constexpr std::uint8_t first_byte_of(ItemKind kind) {
   return static_cast<std::uint8_t>(static_cast<unsigned>(kind) << 1);
 }
@@ -42,6 +60,13 @@ struct RecordHeader {
   void clear();
   void write(OutputArchive& out) const;
   void read(InputArchive& in);
+  /// What write() puts before the network index, and after it.
+  void write_start(OutputArchive& out) const;
+  void write_sets(OutputArchive& out) const;
+
+  /// Its shape is all but the numbers of its entity, owner and index. Reading leaves those 0.
+  void write_shape(OutputArchive& out) const;
+  void read_shape(InputArchive& in);
 };
 
 /// Part of a record that is too large for a packet, or of the records of linked entities, the first of which is `life`.

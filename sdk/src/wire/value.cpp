@@ -82,6 +82,28 @@ Property value_of(const Format& format, Kind kind, const Word* words) {
   return visit_fixed(kind, [&]<class Stored>(Stored) { return Property(format.dequantize<Stored>(words)); });
 }
 
+unsigned numbers_in(const Format& format) {
+  return words_in(format.type.kind) / (has_high_word(format.type.kind) ? 2 : 1);
+}
+
+void append_numbers(std::vector<Number>& numbers, const Format& format, const void* stored) {
+  const bool is_wide = has_high_word(format.type.kind);
+  Words words{};
+  format.quantize(format.type.kind, stored, words.data());
+  for (std::size_t i = 0; i < numbers_in(format); ++i)
+    numbers.push_back(is_wide ? format.dequantize<std::int64_t>(&words[2 * i]) : static_cast<std::int32_t>(words[i]));
+}
+
+void words_of(const Format& format, const Number* numbers, Word* words) {
+  for (std::size_t i = 0; i < numbers_in(format); ++i) {
+    if (has_high_word(format.type.kind)) {
+      format.quantize(Kind::int64, numbers + i, words + 2 * i);
+    } else {
+      words[i] = static_cast<Word>(numbers[i]);
+    }
+  }
+}
+
 void write_value(OutputArchive& out, const Format& format, const void* stored) {
   const ValueType& type = format.type;
   if (!is_collection(type.kind)) return write_element(out, format, type.kind, stored);

@@ -15,6 +15,12 @@ Property read_value(InputArchive& in, const Format& format);
 void read_words(InputArchive& in, const Format& format, Kind kind, Word* words);
 Property value_of(const Format& format, Kind kind, const Word* words);
 
+/// In a run of records, a fixed-size value is a few numbers: one for each word, or for each two that make 64 bits.
+using Number = std::int64_t;
+unsigned numbers_in(const Format& format);
+void append_numbers(std::vector<Number>& numbers, const Format& format, const void* stored);
+void words_of(const Format& format, const Number* numbers, Word* words);
+
 /// Whether clients would get it as Property::zero().
 bool is_zero(const Format& format, const void* stored);
 

@@ -33,7 +33,7 @@ void ClientSession::receive(std::string_view packet, Time now) {
   const bool whole = mirror_.apply(tick, epoch, arrival->items);
   report_mismatch();
   if (!whole) return;  // A duplicate of such a packet is read again, so its messages do not count.
-  channel_->accept(arrival->sequence);
+  channel_->accept(arrival->sequence, mirror_.took_tentative());
   for (const std::string_view item : mirror_.messages()) {
     InputArchive in(item);
     messaging::Message event = codec_.read_unreliable(in, tick);

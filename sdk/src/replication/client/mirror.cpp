@@ -5,7 +5,6 @@
 #include "model/access.hpp"
 #include "model/weight.hpp"
 #include "replication/client/mismatch.hpp"
-#include "wire/value.hpp"
 
 namespace tandem::replication {
 
@@ -18,6 +17,8 @@ namespace {
 constexpr std::size_t most_spare_tombstones = 65'536;
 // In list elements moved, or the like: about a tenth of a second.
 constexpr std::int64_t work_per_poll = 1 << 24;
+// In a run, where a record may take a few bits. Each of its values counts 1 more.
+constexpr std::int64_t work_per_record = 16;
 
 }  // namespace
 
@@ -57,6 +58,7 @@ bool Mirror::follow_schema() {
 
 bool Mirror::apply(Tick tick, unsigned epoch_bits, std::string_view items) {
   messages_.clear();
+  took_tentative_ = true;
   if (work_left_ <= 0) return false;
   work_left_ -= bindings_.work_to_admit(tick);
   if (!bindings_.admit(tick)) return false;
@@ -88,7 +90,9 @@ bool Mirror::apply(Tick tick, unsigned epoch_bits, std::string_view items) {
 }
 
 Mirror::Outcome Mirror::apply_item(InputArchive& in, Tick tick) {
-  switch (wire::kind_of_item(in.rest().front())) {
+  const ItemKind kind = wire::kind_of_item(in.rest().front());
+  if (wire::is_run(kind)) return apply_run(in, tick);
+  switch (kind) {
     case ItemKind::fragment:
       return apply_fragment(wire::Fragment::read(in), tick) ? Outcome::stored : Outcome::skipped;
     case ItemKind::check:
@@ -102,9 +106,37 @@ Mirror::Outcome Mirror::apply_item(InputArchive& in, Tick tick) {
       updates_deferred_ = std::max(updates_deferred_, in.read_varint());
       return Outcome::stored;
     default:
-      if (!read_record(in)) return Outcome::unreadable;
+      if (!reader_.read(in, record_)) return Outcome::unreadable;
       return apply_record(tick) ? Outcome::stored : Outcome::skipped;
   }
+}
+
+Mirror::Outcome Mirror::apply_run(InputArchive& in, Tick tick) {
+  using Found = wire::RunReader::Found;
+  bool whole = true;
+  runs_.open(in, tick);
+  for (Found found{}; (found = runs_.next(in, record_.header)) != Found::end;) {
+    if (found == Found::unreadable) return Outcome::unreadable;
+    if (found == Found::record) {
+      reader_.read_values(in, runs_.numbers(), record_);
+      work_left_ -= work_per_record + static_cast<std::int64_t>(runs_.numbers().size() + record_.header.bare.size());
+    }
+    if (found == Found::orphan || lacks_state_of(runs_.since())) {
+      took_tentative_ = false;
+    } else {
+      whole &= apply_record(tick);
+    }
+  }
+  return whole ? Outcome::stored : Outcome::skipped;
+}
+
+// Whether the record is tentative, and builds on state that has not come. An entity that is not here needs no final
+// values.
+bool Mirror::lacks_state_of(Tick since) const {
+  if (since == 0) return false;
+  const Replica* replica = find_replica(record_.header.life.id);
+  if (replica == nullptr || replica->born != record_.header.life.born) return record_.header.kind == ItemKind::update;
+  return replica->as_of < since;
 }
 
 const Replica* Mirror::find_replica(EntityId id) const {
@@ -134,7 +166,7 @@ Mirror::LastKnown Mirror::last_known(EntityId id) const {
 }
 
 bool Mirror::apply_record(Tick tick) {
-  const wire::Life life = header_.life;
+  const wire::Life life = record_.header.life;
   const LastKnown known = last_known(life.id);
   if (life.born < known.born) return true;
   Entity* entity = entities_.find(life.id);
@@ -145,9 +177,10 @@ bool Mirror::apply_record(Tick tick) {
   if (tick > as_of) {
     if (entity != nullptr && !afford_edits(*entity)) return false;
     if (!reassemblies_.empty()) drop_reassemblies(life, tick, true);
-    if (entity != nullptr && header_.kind != ItemKind::left) update(*entity, as_of, tick);
-    if (header_.kind == ItemKind::destroyed || header_.kind == ItemKind::left) return add_tombstone(entity, tick);
-    if (entity == nullptr && header_.kind == ItemKind::update) {
+    if (entity != nullptr && record_.header.kind != ItemKind::left) update(*entity, as_of, tick);
+    if (record_.header.kind == ItemKind::destroyed || record_.header.kind == ItemKind::left)
+      return add_tombstone(entity, tick);
+    if (entity == nullptr && record_.header.kind == ItemKind::update) {
       if (mismatch_.empty()) mismatch_ = "entity " + std::to_string(life.id.value()) + " is missing";
       return false;
     }
@@ -155,17 +188,17 @@ bool Mirror::apply_record(Tick tick) {
     replicas_[Access::slot(*entity)].born = life.born;
     bindings_.stamp(Access::slot(*entity), tick);
   }
-  return !header_.net_index ||
-         (entity != nullptr && bindings_.bind(*header_.net_index, *entity, header_.tuple, tuple_, tick));
+  return !record_.header.net_index || (entity != nullptr && bindings_.bind(*record_.header.net_index, *entity,
+                                                                           record_.header.tuple, record_.tuple, tick));
 }
 
 bool Mirror::add_tombstone(Entity* entity, Tick tick) {
   if (entity != nullptr)
-    remove(*entity, header_.kind == ItemKind::left ? Removal::left_view : Removal::destroyed, tick);
+    remove(*entity, record_.header.kind == ItemKind::left ? Removal::left_view : Removal::destroyed, tick);
   // With no room to remember it, the server must say it again.
   if (tombstones_by_age_.size() >= limits_.max_entities + most_spare_tombstones) return false;
-  tombstones_[header_.life.id] = {header_.life.born, tick};
-  tombstones_by_age_.emplace_back(tick, header_.life.id);
+  tombstones_[record_.header.life.id] = {record_.header.life.born, tick};
+  tombstones_by_age_.emplace_back(tick, record_.header.life.id);
   return true;
 }
 
@@ -173,11 +206,11 @@ bool Mirror::add_tombstone(Entity* entity, Tick tick) {
 // afford counts as a desync, which brings the list whole.
 bool Mirror::afford_edits(const Entity& entity) {
   std::int64_t work = 0;
-  for (const Change& change : changes_) {
+  for (const Record::Change& change : record_.changes) {
     const detail::Column* column = change.edits != 0 ? Access::layout(entity).find(change.local) : nullptr;
     if (column == nullptr || column->kind != Kind::list) continue;
     std::size_t size = Access::value<detail::StoredCollection>(entity, *column).items.size();
-    for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
+    for (const auto& [edit, age] : record_.edits_of(change)) {
       if (edit.op == Edit::Op::assign || edit.index > size) continue;
       work += static_cast<std::int64_t>(std::min(edit.index, size - edit.index));
       size = edit.op == Edit::Op::insert ? size + 1 : size - std::min<std::size_t>(size, 1);
@@ -192,63 +225,13 @@ bool Mirror::afford_edits(const Entity& entity) {
   return false;
 }
 
-// False if the record overtook the announcement of its type or of a property, so that its end cannot be found.
-bool Mirror::read_record(InputArchive& in) {
-  const wire::Catalog& catalog = remote_schema_.catalog();
-  header_.read(in);
-  require(header_.life.id && !is_local(header_.life.id), "a record has an impossible ID");
-  if (header_.type >= catalog.size().types) return false;
-  for (const wire::PropertySet* set : {&header_.tuple, &header_.valued, &header_.bare}) {
-    if (!set->empty() && set->back() >= catalog.size().properties) return false;
-  }
-
-  tuple_.clear();
-  changes_.clear();
-  edits_.clear();
-  std::size_t weight = 0;  // Values take far more memory than bytes, so it is checked before they are read.
-  for (const std::uint32_t property : header_.tuple) {
-    const wire::Format& format = catalog[property];
-    const std::size_t first = tuple_.size();
-    tuple_.resize(first + wire::words_in(format.type.kind));
-    require(is_fixed(format.type.kind) && tuple_.size() <= wire::max_tuple_words, "a tuple holds what no tuple can");
-    wire::read_words(in, format, format.type.kind, &tuple_[first]);
-    changes_.push_back(
-        {remote_schema_.local_property(property), wire::value_of(format, format.type.kind, &tuple_[first])});
-  }
-  for (const std::uint32_t property : header_.valued) {
-    const wire::Format& format = catalog[property];
-    require(format.type.kind != Kind::none, "a record holds a server-only property");
-    Change change{remote_schema_.local_property(property),
-                  {},
-                  edits_.size(),
-                  is_collection(format.type.kind) ? in.read_size() : 0};
-    require(change.edits == 0 || header_.kind != ItemKind::spawn, "a spawn holds edits");
-    if (is_collection(format.type.kind)) {
-      const std::size_t count = change.edits != 0 ? change.edits : InputArchive(in.rest()).read_size();
-      require_memory(weight += detail::weight_of_items(change.edits != 0 ? Kind::map : format.type.kind, count));
-    }
-    for (std::size_t i = 0; i < change.edits; ++i) edits_.push_back(wire::read_edit(in, format));
-    if (change.edits == 0) change.value = wire::read_value(in, format);
-    remote_schema_.require_readable(header_.life.id, property, change.value);
-    for (const auto& edit : std::span(edits_).last(change.edits))
-      remote_schema_.require_readable(header_.life.id, property, edit.first.value);
-    changes_.push_back(std::move(change));
-  }
-  for (std::size_t i = 0; header_.kind == ItemKind::spawn && i < header_.bare.size(); ++i) {
-    changes_.push_back(
-        {remote_schema_.local_property(header_.bare[i]), Property::zero(catalog[header_.bare[i]].type.kind)});
-  }
-  std::erase_if(changes_, [](const Change& change) { return !change.local; });
-  require_memory(weight);
-  return true;
-}
-
 Entity& Mirror::create() {
   wire::require_within(replica_count_ + 1, limits_.max_entities, "the number of entities in view", "max_entities");
   values_.clear();
-  for (Change& change : changes_) values_.push_back({change.local, std::move(change.value)});
-  Entity* entity = Access::create_replica(entities_, header_.life.id, remote_schema_.local_type(header_.type), values_,
-                                          header_.owner.value_or(ClientId()));
+  for (Record::Change& change : record_.changes) values_.push_back({change.local, std::move(change.value)});
+  Entity* entity =
+      Access::create_replica(entities_, record_.header.life.id, remote_schema_.local_type(record_.header.type), values_,
+                             record_.header.owner.value_or(ClientId()));
   require(entity != nullptr, "a spawn does not fit the schema");
   add_replica(*entity);
   return *entity;
@@ -262,34 +245,35 @@ void Mirror::add_replica(const Entity& entity) {
 
 // An inherited replica may be from another world, where its ID meant an entity of another type.
 bool Mirror::has_another_type(const Entity& entity) const {
-  return header_.kind == ItemKind::spawn &&
-         Access::layout(entity).family.type->index != remote_schema_.local_type(header_.type);
+  return record_.header.kind == ItemKind::spawn &&
+         Access::layout(entity).family.type->index != remote_schema_.local_type(record_.header.type);
 }
 
 void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
-  const std::size_t before = header_.complete ? replicas_[Access::slot(entity)].bytes : weigh_changed(entity);
-  if (header_.complete) reshape(entity);
-  for (const Change& change : changes_) {
+  const std::size_t before = record_.header.complete ? replicas_[Access::slot(entity)].bytes : weigh_changed(entity);
+  if (record_.header.complete) reshape(entity);
+  for (const Record::Change& change : record_.changes) {
     // Only a complete record adds properties, so that the work follows the bytes. The others meet an absent one only
     // when this client has just begun to mirror it, and then a fresh view is on its way.
     if (change.edits == 0 && entity.has(change.local))
       require(Access::assign(entity, change.local, change.value), "a value does not fit the schema");
-    for (const auto& [edit, age] : std::span(edits_).subspan(change.first_edit, change.edits)) {
+    for (const auto& [edit, age] : record_.edits_of(change)) {
       if (age >= tick - as_of) continue;
       // A collection that is new to an entity comes whole. An edit would start it from a copy of the default.
       if ((entity.has(change.local) && Access::apply(entity, change.local, edit)) || !mismatch_.empty()) continue;
       mismatch_ = describe_mismatch(entity, entities_.schema().find(change.local)->name, "does not take an edit");
     }
   }
-  if (header_.owner || header_.kind == ItemKind::spawn) Access::set_owner(entity, header_.owner.value_or(ClientId()));
-  const std::size_t after = header_.complete ? detail::weight_of(entity) : weigh_changed(entity);
+  if (record_.header.owner || record_.header.kind == ItemKind::spawn)
+    Access::set_owner(entity, record_.header.owner.value_or(ClientId()));
+  const std::size_t after = record_.header.complete ? detail::weight_of(entity) : weigh_changed(entity);
   replicas_[Access::slot(entity)].bytes += after - before;
   replica_bytes_ += after - before;
 }
 
 std::size_t Mirror::weigh_changed(const Entity& entity) const {
   std::size_t bytes = 0;
-  for (const Change& change : changes_) {
+  for (const Record::Change& change : record_.changes) {
     if (const detail::Column* column = Access::layout(entity).find(change.local))
       bytes += detail::weight_of(entity, *column);
   }
@@ -299,14 +283,14 @@ std::size_t Mirror::weigh_changed(const Entity& entity) const {
 // Adds the properties that a complete record gives values for, and removes those that it does not list.
 void Mirror::reshape(Entity& entity) {
   std::vector<std::uint32_t> listed;
-  for (const wire::PropertySet* set : {&header_.tuple, &header_.valued, &header_.bare}) {
+  for (const wire::PropertySet* set : {&record_.header.tuple, &record_.header.valued, &record_.header.bare}) {
     for (const std::uint32_t property : *set) {
       if (const PropertyId local = remote_schema_.local_property(property)) listed.push_back(local.index);
     }
   }
   std::ranges::sort(listed);
   values_.clear();
-  for (const Change& change : changes_) {
+  for (const Record::Change& change : record_.changes) {
     if (change.edits == 0 && !entity.has(change.local)) values_.push_back({change.local, change.value});
   }
   for (const detail::Column& column : Access::layout(entity).columns) {
@@ -366,12 +350,13 @@ bool Mirror::apply_fragment(const wire::Fragment& fragment, Tick tick) {
   const std::string records(reassembly.flow.ready());
   InputArchive in(records);
   const auto read_next = [&](InputArchive& from) {
-    const bool is_read = read_record(from);
-    require(!header_.net_index, "a record in fragments binds an index");  // That needs a tick within the history.
+    const bool is_read = reader_.read(from, record_);
+    require(!record_.header.net_index,
+            "a record in fragments binds an index");  // That needs a tick within the history.
     return is_read;
   };
   if (!read_next(in)) return false;
-  require(header_.life == fragment.life, "a record does not match its fragments");
+  require(record_.header.life == fragment.life, "a record does not match its fragments");
   if (in.rest().empty()) return apply_record(made_at);
   while (!in.rest().empty()) {
     if (!read_next(in)) return false;

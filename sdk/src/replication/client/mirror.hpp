@@ -6,7 +6,9 @@
 #include <tandem/entity_manager.hpp>
 
 #include "replication/client/index_bindings.hpp"
+#include "replication/client/record_reader.hpp"
 #include "wire/flow.hpp"
+#include "wire/run.hpp"
 
 namespace tandem::replication {
 
@@ -45,6 +47,8 @@ class Mirror {
 
   /// True if it stored all of the items, so that the packet may be acknowledged.
   bool apply(Tick tick, unsigned epoch_bits, std::string_view items);
+  /// False if the last apply() had to skip a tentative record, which the acknowledgement must then say.
+  bool took_tentative() const { return took_tentative_; }
   /// The messages among the items of the last apply().
   const std::vector<std::string_view>& messages() const { return messages_; }
   /// Adds the slot of each entity that has news to the list, unless that is null.
@@ -68,13 +72,6 @@ class Mirror {
     Tick born = 0, tick = 0;
     auto operator<=>(const LastKnown&) const = default;
   };
-  /// A record's value for one property: whole, or as a run of `edits_`.
-  struct Change {
-    PropertyId local;
-    Property value;
-    std::size_t first_edit = 0;
-    std::size_t edits = 0;
-  };
   struct Reassembly {
     Tick tick = 0;
     std::uint64_t total = 0;
@@ -84,7 +81,8 @@ class Mirror {
   const Replica* find_replica(EntityId id) const;
   LastKnown last_known(EntityId id) const;
   Outcome apply_item(InputArchive& in, Tick tick);
-  bool read_record(InputArchive& in);
+  Outcome apply_run(InputArchive& in, Tick tick);
+  bool lacks_state_of(Tick since) const;
   bool apply_record(Tick tick);
   bool add_tombstone(Entity* entity, Tick tick);
   Entity& create();
@@ -117,12 +115,11 @@ class Mirror {
   std::string mismatch_;
   std::vector<std::string_view> messages_;
   std::uint64_t updates_deferred_ = 0;
+  bool took_tentative_ = true;
 
-  // The record being applied.
-  wire::RecordHeader header_;
-  std::vector<Word> tuple_;
-  std::vector<Change> changes_;
-  std::vector<std::pair<Edit, Tick>> edits_;
+  RecordReader reader_{remote_schema_, [this](std::size_t more) { require_memory(more); }};
+  wire::RunReader runs_{remote_schema_.catalog()};
+  Record record_;  // The one being applied.
   std::vector<PropertyValue> values_;
 };
 

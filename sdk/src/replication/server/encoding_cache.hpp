@@ -8,14 +8,6 @@
 
 namespace tandem::replication {
 
-/// The records of some entities of one page, end to end.
-struct Records {
-  std::string bytes;
-  std::vector<std::uint32_t> ends;  ///< Of each record in `bytes`.
-  IndexMask with_tuples = 0;
-  IndexMask oversized = 0;  ///< These have no record here: they must go in fragments.
-};
-
 /// What has been encoded of the shared pages in this tick, so that clients with equal baselines get a copy.
 /// Its memory serves again in the next tick.
 template <class Request, class Encoding>

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <tuple>
 #include <variant>
+#include <vector>
 
 #include "base/ring.hpp"
 #include "replication/server/replication_state.hpp"
@@ -18,21 +21,43 @@ class InFlight {
     std::uint32_t number;
     IndexMask indexes;
     IndexMask tuples;  ///< Those of `indexes` whose tuples the client will store.
+    bool is_tentative = false;
+    bool is_open = true;  ///< Neither delivered nor lost.
+    Tick tick = 0;
   };
   struct Fragment {
     std::uint32_t transfer;
     wire::Segment segment;
   };
 
+  /// The number that the next item will have.
+  std::uint64_t next() const { return items_.next(); }
   void add(std::variant<std::monostate, Page, Fragment> item) { items_.push() = item; }
 
+  /// Visits items that were delivered or lost.
   template <class OnPage, class OnFragment>
-  void read(const wire::SentItems& sent_items, OnPage on_page, OnFragment on_fragment) const {
+  void close(const wire::SentItems& sent_items, OnPage on_page, OnFragment on_fragment) {
     for (std::uint64_t number = sent_items.first; number < sent_items.end; ++number) {
-      if (const auto* page = std::get_if<Page>(&items_[number])) on_page(*page);
+      if (auto* page = std::get_if<Page>(&items_[number])) {
+        page->is_open = false;
+        on_page(*page);
+      }
       if (const auto* fragment = std::get_if<Fragment>(&items_[number])) on_fragment(*fragment);
     }
   }
+
+  /// Lists what was sent before `now` about indexes that are due a record: by page, and then oldest first.
+  void list_for_records(const ReplicationState& state, Tick now, std::vector<Page>& list) const {
+    list.clear();
+    for (std::uint64_t number = items_.first(); number < items_.next(); ++number) {
+      const auto* page = std::get_if<Page>(&items_[number]);
+      if (page == nullptr || page->tick == now) continue;
+      const BaselineTable::Page& masks = state.baselines(page->space).page(page->number);
+      if ((page->indexes & masks.due & ~masks.bound) != 0) list.push_back(*page);
+    }
+    std::ranges::sort(list, {}, [](const Page& page) { return std::tuple(page.space, page.number, page.tick); });
+  }
+
   void forget_before(std::uint64_t item) { items_.drop_before(item); }
 
   /// Makes every entry say nothing.

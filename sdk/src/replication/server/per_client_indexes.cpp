@@ -1,5 +1,7 @@
 #include "replication/server/per_client_indexes.hpp"
 
+#include <cassert>
+
 #include "base/recycle.hpp"
 
 namespace tandem::replication {
@@ -21,10 +23,28 @@ std::uint32_t PerClientIndexes::occupy(Entry entry, AckState ack) {
   return number;
 }
 
-std::uint32_t PerClientIndexes::occupy_removed(Entry entry, AckState ack, Removed removed) {
-  const std::uint32_t number = occupy(entry, ack);
-  removed_[number] = std::move(removed);
+std::uint32_t PerClientIndexes::occupy_destroyed(AudienceMask audience_mask, AckState ack,
+                                                 const std::shared_ptr<const Remains>& remains) {
+  const std::uint32_t number = occupy({none, none, audience_mask}, ack);
+  set_remains(number, remains);
   return number;
+}
+
+void PerClientIndexes::destroy(std::uint32_t number, const std::shared_ptr<const Remains>& remains) {
+  const AudienceMask audience_mask = entries_[number].audience_mask;
+  if (!is_pinned(number) && (baselines_.unheard_of(page_of(number)) & bit_of(number)) == 0) {
+    assert((baselines_.page(page_of(number)).due & bit_of(number)) != 0);
+    set_remains(number, remains);
+  } else if (const AckState ack = vacate(number); ack.offered) {
+    occupy_destroyed(audience_mask, ack, remains);
+  }
+}
+
+void PerClientIndexes::set_remains(std::uint32_t number, const std::shared_ptr<const Remains>& remains) {
+  entries_[number].slot = entries_[number].active = none;
+  pages_[page_of(number)].active_ones &= ~bit_of(number);
+  pages_[page_of(number)].destroyed |= bit_of(number);
+  removed_[number] = {remains->life, remains};
 }
 
 AckState PerClientIndexes::vacate(std::uint32_t number) {
@@ -35,6 +55,7 @@ AckState PerClientIndexes::vacate(std::uint32_t number) {
 
 void PerClientIndexes::free(std::size_t page, IndexMask indexes) {
   pages_[page].active_ones &= ~indexes;
+  pages_[page].destroyed &= ~indexes;
   pages_[page].pinned &= ~indexes;
   leaving_ -= count_of(pages_[page].leaving & indexes);
   pages_[page].leaving &= ~indexes;

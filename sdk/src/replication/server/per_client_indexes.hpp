@@ -22,6 +22,7 @@ class PerClientIndexes {
   struct Page {
     IndexMask active_ones = 0;  ///< Their entities are active.
     IndexMask leaving = 0;      ///< Out of view, but alive.
+    IndexMask destroyed = 0;    ///< While in view.
     IndexMask pinned = 0;       ///< Being sent in fragments.
   };
 
@@ -36,7 +37,11 @@ class PerClientIndexes {
 
   /// Takes the lowest free index.
   std::uint32_t occupy(Entry entry, AckState ack);
-  std::uint32_t occupy_removed(Entry entry, AckState ack, Removed removed);
+  std::uint32_t occupy_destroyed(AudienceMask audience_mask, AckState ack,
+                                 const std::shared_ptr<const Remains>& remains);
+  /// The index's entity was destroyed in this tick. It keeps the index if it can, so that its removal may build on what
+  /// is in flight.
+  void destroy(std::uint32_t number, const std::shared_ptr<const Remains>& remains);
   AckState vacate(std::uint32_t number);
   const Removed& removed(std::uint32_t number) const { return *removed_.find(number); }
   /// Of entities that left the view or were destroyed.
@@ -90,6 +95,7 @@ class PerClientIndexes {
 
  private:
   friend struct Prefetch;
+  void set_remains(std::uint32_t number, const std::shared_ptr<const Remains>& remains);
   void free(std::size_t page, IndexMask indexes);
   void resize(std::size_t pages);
   void drop_empty_pages(std::size_t kept);

@@ -89,6 +89,7 @@ struct Remains {
   std::shared_ptr<const Entity> entity;
   ChangeTicks change_ticks;
   Life life;
+  Tick destroyed_at;
 
   RecordSource source(AudienceMask audience_mask) const {
     return {life, entity.get(), &change_ticks, nullptr, none, audience_mask};

@@ -235,10 +235,7 @@ void ReplicationState::remove_destroyed(const ViewUpdate& view) {
     const RelevantSet::Entry entry = relevant_[slot];
     relevant_.erase(slot);
     if (entry.net_index == none) return;
-    if (const AckState ack = per_client_.vacate(entry.net_index); ack.offered) {
-      const ActiveEntity& destroyed = history_->active(active);
-      per_client_.occupy_removed({none, none, entry.audience_mask}, ack, {destroyed.remains->life, destroyed.remains});
-    }
+    per_client_.destroy(entry.net_index, history_->active(active).remains);
   });
 }
 
@@ -304,7 +301,7 @@ std::uint32_t ReplicationState::move_to_per_client(std::uint32_t active, bool st
   // While a view leaves the shared pages, those destroyed in this very tick have yet to be removed from it.
   if (moved.remains && (is_sharing() || moved.slot == none)) {
     if (ack.current || !ack.offered) return none;
-    return per_client_.occupy_removed({none, none, audience::non_owner}, ack, {moved.remains->life, moved.remains});
+    return per_client_.occupy_destroyed(audience::non_owner, ack, moved.remains);
   }
   const std::uint32_t net_index =
       per_client_.occupy({moved.slot, stays_active ? active : none, audience::non_owner}, ack);
@@ -370,7 +367,9 @@ RecordSource ReplicationState::source(NetIndex net_index) const {
 Tick ReplicationState::changed_at(NetIndex net_index) const {
   if (net_index.space == IndexSpace::shared) return history_->active(net_index.number).changed_at;
   const PerClientIndexes::Entry& own = per_client_[net_index.number];
-  return own.slot == none || own.audience_mask == 0 ? 0 : history_->changed_at(own.slot);
+  if (own.audience_mask == 0) return 0;
+  return own.slot != none ? history_->changed_at(own.slot)
+                          : per_client_.removed(net_index.number).remains->destroyed_at;
 }
 
 void ReplicationState::await_view() {

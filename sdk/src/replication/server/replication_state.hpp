@@ -10,6 +10,11 @@ namespace tandem::replication {
 /// pages of one client.
 enum class IndexSpace : std::uint8_t { per_client, shared };
 
+/// Clients see one run of page numbers, in which per-client and shared pages alternate.
+constexpr std::uint32_t wire_page(IndexSpace space, std::size_t page) {
+  return static_cast<std::uint32_t>(2 * page + (space == IndexSpace::shared ? 0 : 1));
+}
+
 /// What one client should have, against what it has. A join, a spawn, a despawn, a change of view or of audience and
 /// a resume are all the same thing here: an entity takes a network index and keeps it until the client is up to date.
 ///
@@ -71,6 +76,11 @@ class ReplicationState {
   IndexMask due(IndexSpace space, std::size_t page) const {
     return space == IndexSpace::per_client ? per_client_.baselines().page(page).due & ~per_client_.page(page).pinned
                                            : shared_page_baselines_.page(page).due;
+  }
+
+  /// The indexes whose entities were destroyed while in view.
+  IndexMask destroyed(IndexSpace space, std::size_t page) const {
+    return space == IndexSpace::per_client ? per_client_.page(page).destroyed : history_->page(page).dead;
   }
 
   struct NetIndex {

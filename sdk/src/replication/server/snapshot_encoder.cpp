@@ -6,21 +6,12 @@
 #include "wire/item_writer.hpp"
 
 namespace tandem::replication {
-namespace {
-
-// Clients see one run of page numbers, in which per-client and shared pages alternate.
-std::uint32_t wire_page(IndexSpace space, std::size_t page) {
-  return static_cast<std::uint32_t>(2 * page + (space == IndexSpace::shared ? 0 : 1));
-}
-
-}  // namespace
 
 void SnapshotEncoder::begin_tick(const wire::Learner& learner) {
   report_.sampler.begin_tick(learner.book(), learner.share());
   report_.per_client_tuples = 0;
   cached_deltas_.clear(history_.pages());
-  cached_records_.clear(history_.pages());
-  std::erase_if(oversized_, [](const auto& entry) { return entry.second.record.expired(); });
+  records_.begin_tick();
 }
 
 // The history is only as deep as clients have needed so far.
@@ -82,53 +73,6 @@ std::string_view SnapshotEncoder::encode_deltas(const ReplicationState& state, I
     });
   }
   return chunk;
-}
-
-const Records& SnapshotEncoder::records(const ReplicationState& state, IndexSpace space, std::size_t page,
-                                        IndexMask indexes, Tick since) {
-  const std::pair request(indexes, since);
-  const auto matches = [&](const auto& other) { return other == request; };
-  if (const Records* cached = is_cached(space) ? cached_records_.find(page, matches) : nullptr) return *cached;
-
-  records_.bytes.clear();
-  records_.ends.clear();
-  records_.with_tuples = records_.oversized = 0;
-  Prefetch::values(history_, [&](auto visit) {
-    for_each_index(page, space == IndexSpace::per_client ? indexes : 0, [&](std::uint32_t number) {
-      if (state.per_client()[number].slot != none) visit(state.per_client()[number].slot);
-    });
-  });
-  for_each_index(page, indexes, [&](std::uint32_t net_index) {
-    const RecordSource source = state.source({space, net_index});
-    const std::size_t start = records_.bytes.size();
-    const std::uint32_t wire_net_index = wire_page(space, page) * page_size + net_index % page_size;
-    if (record_writer_.write(archive_, source, {history_.now(), since, wire_net_index, wire::max_item_size})) {
-      records_.ends.push_back(static_cast<std::uint32_t>(records_.bytes.size()));
-      records_.with_tuples |= source.tuple_layout != nullptr ? bit_of(net_index) : 0;
-    } else {
-      records_.bytes.resize(start);
-      records_.oversized |= bit_of(net_index);
-    }
-  });
-  if (auto* entry = is_cached(space) ? cached_records_.add(page) : nullptr) {
-    entry->request = request;
-    entry->encoding = records_;
-  }
-  return records_;
-}
-
-std::shared_ptr<const std::string> SnapshotEncoder::oversized_record(const RecordSource& source, Tick since,
-                                                                     std::size_t most_bytes) {
-  // A whole entity names no tick, so its bytes serve later clients too, for as long as it stays the same.
-  Oversized& known = oversized_[{source.life, since, source.audience_mask}];
-  const Tick valid_from = since == 0 && source.slot != none ? history_.changed_at(source.slot) : history_.now();
-  auto record = known.made_at >= valid_from && !itemizer_.is_on() ? known.record.lock() : nullptr;
-  if (record) return record->size() <= most_bytes ? record : nullptr;
-  std::string bytes;
-  OutputArchive archive(bytes);
-  if (!record_writer_.write(archive, source, {history_.now(), since, none, most_bytes})) return nullptr;
-  known = {record = std::make_shared<const std::string>(std::move(bytes)), history_.now()};
-  return record;
 }
 
 }  // namespace tandem::replication

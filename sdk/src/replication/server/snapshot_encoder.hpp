@@ -1,11 +1,9 @@
 #pragma once
 
-#include <map>
 #include <span>
-#include <tuple>
 
 #include "replication/server/encoding_cache.hpp"
-#include "replication/server/record_writer.hpp"
+#include "replication/server/record_encoder.hpp"
 #include "replication/server/replication_state.hpp"
 #include "wire/learner.hpp"
 
@@ -32,20 +30,12 @@ class SnapshotEncoder {
   /// One chunk for bound indexes. It may be too large for a packet.
   std::string_view deltas(const ReplicationState& state, IndexSpace space, std::size_t page,
                           std::span<const BaselineGroup> groups, const wire::Codebook& book);
-  /// For a client that has the entities as of `since`, or lacks them if that is 0.
-  const Records& records(const ReplicationState& state, IndexSpace space, std::size_t page, IndexMask indexes,
-                         Tick since);
-  /// Null if it is larger than `most_bytes`.
-  std::shared_ptr<const std::string> oversized_record(const RecordSource& source, Tick since, std::size_t most_bytes);
+  RecordEncoder& records() { return records_; }
 
  private:
   struct DeltaRequest {
     std::vector<BaselineGroup> groups;
     const wire::Codebook* book = nullptr;
-  };
-  struct Oversized {
-    std::weak_ptr<const std::string> record;
-    Tick made_at = 0;
   };
 
   bool is_cached(IndexSpace space) const { return space == IndexSpace::shared && !itemizer_.is_on(); }
@@ -57,13 +47,9 @@ class SnapshotEncoder {
   Report report_;
   bool is_sampling_ = true;
   EncodingCache<DeltaRequest, std::string> cached_deltas_;
-  EncodingCache<std::pair<IndexMask, Tick>, Records> cached_records_;
-  std::map<std::tuple<Life, Tick, AudienceMask>, Oversized> oversized_;
   wire::ChunkWriter chunks_;
-  Records records_;
-  OutputArchive archive_{records_.bytes};
   Itemizer itemizer_;
-  RecordWriter record_writer_{history_.catalog(), itemizer_};
+  RecordEncoder records_{history_, itemizer_};
 };
 
 }  // namespace tandem::replication

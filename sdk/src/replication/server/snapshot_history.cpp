@@ -137,6 +137,8 @@ void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change)
   has_lifecycle_changes_ |= change.destroyed() || change.owner_changed();
   std::uint32_t number = active_of_slot_[change.slot()];
   const bool was_active = number != none;
+  // First, so that only the numbers that change in its last tick are stamped with that.
+  if (was_active && change.destroyed()) drop_tuple(actives_[number], actives_[number].changed_at);
   const Changed changed = stamp(changes, change, was_active ? actives_[number].tuple_layout.get() : nullptr);
   if (!was_active && changed.audiences == 0 && !change.destroyed()) return;
   if (!was_active) number = activate(change.slot());
@@ -255,8 +257,8 @@ void SnapshotHistory::note_destroyed(std::uint32_t number, const Change& change)
   ActiveEntity& active = actives_[number];
   const Life life{change.entity().id(), born(active.slot)};
   highest_destroyed_ = std::max(highest_destroyed_, life.id);
-  drop_tuple(active, change.dirty() != 0 ? now() : active.changed_at);
-  active.remains = std::make_shared<const Remains>(Remains{change.remains(), change_ticks_of(active.slot), life});
+  active.remains =
+      std::make_shared<const Remains>(Remains{change.remains(), change_ticks_of(active.slot), life, now()});
   active.entity = change.remains().get();
   change_ticks_.erase(active.slot);
   pages_[page_of(number)].destroyed |= bit_of(number);

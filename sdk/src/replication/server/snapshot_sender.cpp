@@ -36,6 +36,7 @@ SnapshotSender::Backlog SnapshotSender::count_backlog() const {
 
 void SnapshotSender::send(const Params& params) {
   const std::uint64_t deferred = updates_deferred_;
+  has_listed_in_flight_ = false;
   if (rates_.is_following()) repeat_records();
   groups_.empty() ? send_singly(params) : send_with_groups(params);
   was_short_of_room_ = updates_deferred_ != deferred;
@@ -63,7 +64,7 @@ void SnapshotSender::note_records(const InFlight::Page& page) {
   for (const InFlight::Page& last : repeated_) {
     if (last.space == page.space && last.number == page.number) fresh &= ~last.indexes;
   }
-  if (fresh != 0) to_repeat_.push_back({page.space, page.number, fresh, 0});
+  if (fresh != 0) to_repeat_.push_back({page.space, page.number, fresh, 0, page.is_tentative});
 }
 
 void SnapshotSender::send_singly(const Params& params) {
@@ -151,9 +152,10 @@ void SnapshotSender::send_page(const Params& params, IndexSpace space, std::size
     indexes &= ~bound;
     send_deltas(params, space, page, bound);
   }
+  if (indexes != 0) indexes = send_tentative(params, space, page, indexes);
   while (indexes != 0) {
     const auto [group, since] = baselines.take_group(page, indexes);
-    send_records(params, space, page, group, since);
+    send_records(params, {space, page, group, since});
   }
 }
 
@@ -174,28 +176,33 @@ void SnapshotSender::send_deltas(const Params& params, IndexSpace space, std::si
   delta_.add(count_of(indexes), chunk.size());
 }
 
-void SnapshotSender::send_records(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes,
-                                  Tick since) {
-  const Records& records = params.encoder.records(state_, space, page, indexes, since);
-  IndexMask rest = indexes & ~records.oversized;
-  std::uint32_t start = 0;
-  auto next = records.ends.begin();
-  while (next != records.ends.end() && params.writer.allowance() > overdraft_) {
-    const std::size_t room = *next - start <= params.writer.room() ? params.writer.room() : wire::max_item_size;
-    const auto last = std::upper_bound(next, records.ends.end(), start + room);
-    const IndexMask part = last == records.ends.end() ? rest : lowest(rest, last - next);
-    params.writer.add(std::string_view(records.bytes).substr(start, last[-1] - start), 1);
-    note_records({space, static_cast<std::uint32_t>(page), part, part & records.with_tuples});
-    rest &= ~part;
-    start = last[-1];
-    next = last;
+// Gives the indexes of a tentative request whose records were too large.
+IndexMask SnapshotSender::send_records(const Params& params, const RecordEncoder::Request& request) {
+  const Records& records = params.encoder.records().encode(state_, request, &kept_spawns_);
+  const auto page = static_cast<std::uint32_t>(request.page);
+  const bool are_absent = (request.indexes & state_.baselines(request.space).page(page).absent) != 0;
+  IndexMask sent = 0;
+  std::size_t start = 0;
+  for (auto next = records.items.begin(); next != records.items.end() && params.writer.allowance() > overdraft_;) {
+    const std::size_t room = next->end - start <= params.writer.room() ? params.writer.room() : wire::max_item_size;
+    Records::Item part{};
+    for (; next != records.items.end() && next->end <= start + room; ++next)
+      part = {next->end, part.indexes | next->indexes, part.kept | next->kept};
+    params.writer.add(std::string_view(records.bytes).substr(start, part.end - start), 1);
+    kept_spawns_.sent(part.kept, in_flight_.next());
+    note_records({request.space, page, part.indexes, part.indexes & records.with_tuples, request.is_tentative});
+    sent |= part.indexes;
+    start = part.end;
   }
-  (since == 0 ? spawn_ : record_).add(next - records.ends.begin(), start);
-  if (since != 0) updates_deferred_ += count_of(rest);
+  (are_absent ? spawn_ : record_).add(count_of(sent), start);
+  if (!are_absent) updates_deferred_ += count_of(request.indexes & ~records.oversized & ~sent);
 
-  if (records.oversized == 0) return;
-  for_each_index(page, records.oversized, [&](std::uint32_t number) { transfers_.add({state_.pin({space, number})}); });
+  if (records.oversized == 0 || request.is_tentative) return records.oversized;
+  for_each_index(page, records.oversized, [&](std::uint32_t number) {
+    transfers_.add({state_.pin({request.space, number})});
+  });
   in_flight_.strip(state_);
+  return 0;
 }
 
 // Goes round the pages, so that an entity whose spawn is still in flight does not keep the turn by changing.
@@ -230,7 +237,7 @@ void SnapshotSender::send_waiting(const Params& params) {
     const auto fits = static_cast<std::size_t>(static_cast<float>(params.writer.allowance()) / spawn_.bytes_each) + 1;
     const auto [page, indexes] = state_.index_waiting(std::min(fits, spawns_left_));
     spawns_left_ -= count_of(indexes);
-    send_records(params, IndexSpace::per_client, page, indexes, 0);
+    send_records(params, {IndexSpace::per_client, page, indexes});
   }
 }
 
@@ -249,19 +256,25 @@ void SnapshotSender::send_fragments(const Params& params, std::ptrdiff_t reserve
   }
 }
 
-void SnapshotSender::note_sent(const InFlight::Page& page) {
+void SnapshotSender::note_sent(InFlight::Page page) {
+  page.tick = now();
   state_.baselines(page.space).sent(page.number, page.indexes);
   rates_.sent(now());
   in_flight_.add(page);
 }
 
-void SnapshotSender::delivered(const wire::SentItems& sent_items, bool /*took_tentative*/) {
+void SnapshotSender::delivered(const wire::SentItems& sent_items, bool took_tentative) {
   acknowledged_ = std::max(acknowledged_, sent_items.tick);
   if (sent_items.first == sent_items.end) return;
   rates_.delivered(sent_items.tick);
   age_ = static_cast<unsigned>(std::min<Tick>(now() - sent_items.tick + 1, history_ticks));
-  in_flight_.read(
-      sent_items, [&](const InFlight::Page& page) { acknowledge(page, sent_items.tick); },
+  kept_spawns_.delivered(sent_items);
+  in_flight_.close(
+      sent_items,
+      [&](const InFlight::Page& page) {
+        if (page.is_tentative && !took_tentative) return state_.baselines(page.space).lost(page.number, page.indexes);
+        acknowledge(page, sent_items.tick);
+      },
       [&](const InFlight::Fragment& fragment) { acknowledge(fragment); });
 }
 
@@ -288,7 +301,7 @@ void SnapshotSender::acknowledge(const InFlight::Fragment& fragment) {
 }
 
 void SnapshotSender::lost(const wire::SentItems& sent_items) {
-  in_flight_.read(
+  in_flight_.close(
       sent_items, [&](const InFlight::Page& page) { state_.baselines(page.space).lost(page.number, page.indexes); },
       [&](const InFlight::Fragment& fragment) { transfers_.lost(fragment.transfer, fragment.segment); });
 }
@@ -301,6 +314,7 @@ void SnapshotSender::reconcile() {
 
 void SnapshotSender::forget_everything() {
   in_flight_.void_all();
+  kept_spawns_ = {};
   transfers_.cancel_all();
 }
 

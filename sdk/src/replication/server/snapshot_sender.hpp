@@ -85,13 +85,14 @@ class SnapshotSender final : public wire::DeliveryListener {
   std::size_t send_owned(const Params& params);
   void send_page(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes);
   void send_deltas(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes);
-  void send_records(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes, Tick since);
+  IndexMask send_tentative(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes);
+  IndexMask send_records(const Params& params, const RecordEncoder::Request& request);
   void send_absent(const Params& params, std::ptrdiff_t reserve);
   void send_waiting(const Params& params);
   void send_fragments(const Params& params, std::ptrdiff_t reserve);
   void repeat_records();
   void note_records(const InFlight::Page& page);
-  void note_sent(const InFlight::Page& page);
+  void note_sent(InFlight::Page page);
   void acknowledge(const InFlight::Page& page, Tick tick);
   void acknowledge(const InFlight::Fragment& fragment);
 
@@ -102,6 +103,7 @@ class SnapshotSender final : public wire::DeliveryListener {
   bool wants_more_spawns_ = false;
   bool was_short_of_room_ = false;
   bool were_moving_ = false;
+  bool has_listed_in_flight_ = false;
   Estimate delta_{2}, record_{12}, spawn_{32};
   std::uint64_t updates_sent_ = 0;
   std::uint64_t updates_deferred_ = 0;
@@ -109,6 +111,8 @@ class SnapshotSender final : public wire::DeliveryListener {
   std::size_t absent_cursor_ = 0;
   std::ptrdiff_t overdraft_ = 0;  // What fits is a guess, so a very wrong one is cut short at this allowance.
   std::vector<InFlight::Page> to_repeat_, repeated_;  // Records of this snapshot, and of the last.
+  std::vector<InFlight::Page> listed_in_flight_;      // Once needed in a send().
+  KeptSpawns kept_spawns_;
   ClientRates rates_;
   Transfers transfers_;
   AtomicGroups groups_;

@@ -36,8 +36,9 @@ void SnapshotSender::send_group(const Params& params, const AtomicGroups::Pendin
   std::vector<InFlight::Page> pages;
   for (const auto [space, net_index] : pending) {
     const Tick since = state_.known_at({space, net_index});
-    const Records& record = params.encoder.records(state_, space, page_of(net_index), bit_of(net_index), since);
-    if (record.oversized != 0 || bytes.size() + record.ends[0] > wire::max_item_size) break;
+    const Records& record =
+        params.encoder.records().encode(state_, {space, page_of(net_index), bit_of(net_index), since});
+    if (record.oversized != 0 || bytes.size() + record.bytes.size() > wire::max_item_size) break;
     bytes += record.bytes;
     pages.push_back({space, page_of(net_index), bit_of(net_index), record.with_tuples});
   }

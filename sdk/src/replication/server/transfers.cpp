@@ -15,8 +15,8 @@ std::shared_ptr<const std::string> records_of(const Transfers::PinnedIndexes& in
   std::string joined;
   for (const std::uint32_t net_index : indexes) {
     const Tick since = state.known_at({IndexSpace::per_client, net_index});
-    auto record =
-        encoder.oversized_record(state.source({IndexSpace::per_client, net_index}), since, most_bytes - joined.size());
+    auto record = encoder.records().oversized_record(state.source({IndexSpace::per_client, net_index}), since,
+                                                     most_bytes - joined.size());
     if (!record || indexes.size() == 1) return record;
     joined += *record;
   }

@@ -1,0 +1,48 @@
+// How records build on what is still in flight, so that it need not be sent again. A young entity's changes build on
+// its spawn, and a removal on the entity's last change. Such a record is tentative: if the client has to skip it, it
+// counts as lost.
+
+#include <iterator>
+
+#include "replication/server/snapshot_sender.hpp"
+
+namespace tandem::replication {
+
+// Gives the indexes that are left for other records.
+IndexMask SnapshotSender::send_tentative(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes) {
+  const IndexMask offered = indexes & ~state_.baselines(space).unheard_of(page);
+  IndexMask destroyed = offered & state_.destroyed(space, page);
+  IndexMask young = offered & state_.baselines(space).page(page).absent & ~destroyed;
+  for (const InFlight::Page& repeated : repeated_) {
+    if (repeated.space == space && repeated.number == page && !repeated.is_tentative) young &= ~repeated.indexes;
+  }
+  if ((young | destroyed) == 0) return indexes;
+
+  if (!std::exchange(has_listed_in_flight_, true)) in_flight_.list_for_records(state_, now(), listed_in_flight_);
+  const auto sent = std::ranges::equal_range(
+      listed_in_flight_, std::pair(space, page), {},
+      [](const InFlight::Page& each) { return std::pair<IndexSpace, std::size_t>(each.space, each.number); });
+  const auto build_on = [&](const InFlight::Page& base, IndexMask part, IndexMask may_move) {
+    if (part != 0) indexes &= ~part | send_records(params, {space, page, part, base.tick, true, may_move});
+  };
+
+  // The oldest spawn, since any later one will do in its place. A move needs that very spawn, though, and a client
+  // that interpolates is sent two.
+  for (const InFlight::Page& spawns : sent) {
+    const IndexMask part = spawns.is_open && !spawns.is_tentative ? spawns.indexes & young : 0;
+    young &= ~part;
+    build_on(spawns, part, rates_.is_following() ? 0 : part & spawns.tuples);
+  }
+  for (auto last = std::reverse_iterator(sent.end()); last.base() != sent.begin() && destroyed != 0; ++last) {
+    IndexMask part = 0;
+    for_each_index(page, last->is_open ? last->indexes & destroyed : 0, [&](std::uint32_t number) {
+      const bool was_alive = last->tick < state_.changed_at({space, number});
+      part |= was_alive ? bit_of(number) : 0;
+    });
+    destroyed &= ~last->indexes;
+    build_on(*last, part, 0);
+  }
+  return indexes;
+}
+
+}  // namespace tandem::replication
