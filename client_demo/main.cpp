@@ -1,5 +1,9 @@
 #include <fmt/format.h>
 
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
+
 #include <algorithm>
 #include <csignal>
 #include <deque>
@@ -36,12 +40,23 @@ tandem::Status write_dump(const std::string& file, const tandem::EntityManager& 
   return tandem::Error{tandem::ErrorCode::io, "cannot write " + file + ": " + std::generic_category().message(errno)};
 }
 
+/// A client takes two sockets while it connects, and the usual limit is 1,024. If this fails, connecting says so.
+void make_room_for([[maybe_unused]] std::size_t clients) {
+#ifndef _WIN32
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::clamp<rlim_t>(2 * clients + 64, limit.rlim_cur, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+#endif
+}
+
 /// The sessions of one run, with their scripts and the recorder.
 class SessionGroup {
  public:
   explicit SessionGroup(const Options& options) : options_(options) {}
 
   tandem::Status connect(const std::optional<Script>& script) {
+    make_room_for(options_.clients);
     while (sessions_.size() < options_.clients) {
       auto session = Session::connect(options_, sessions_.size());
       if (!session) return session.error();

@@ -21,6 +21,11 @@ std::string with_port(const std::string& address, int port) {
   return Address{Address::parse(address)->host, static_cast<std::uint16_t>(port)}.text();
 }
 
+bool is_every_address(const std::string& address) {
+  const Result<Address> parsed = Address::parse(address);
+  return parsed && parsed->is_numeric() && parsed->ip()->is_unspecified();
+}
+
 Result<void> write_text(const std::string& path, const std::string& text) {
   store::create_private(path);  // A dump has server-only values.
   if (std::ofstream(path) << text << std::flush) return {};
@@ -97,9 +102,8 @@ Result<void> GameRunner::open_world() {
 }
 
 Result<void> GameRunner::listen() {
-  if (store_ && config_.advertise.empty() && config_.listen.starts_with("0.0.0.0:") &&
-      !config_.signing_key_file.empty())
-    log(LogLevel::warning, "other zones cannot send clients to 0.0.0.0; give --advertise HOST:PORT");
+  if (store_ && config_.advertise.empty() && is_every_address(config_.listen) && !config_.signing_key_file.empty())
+    log(LogLevel::warning, "other zones cannot send clients to " + config_.listen + "; give --advertise HOST:PORT");
   if (Result<void> listening = server_.listen(config_.listen); !listening) return listening;
   const std::string population = std::to_string(server_.entities().size()) + " entities";
   if (config_.check_only) {

@@ -170,12 +170,13 @@ TEST_CASE("a client that sends too fast is dropped by name, and alone") {
 
 TEST_CASE("a cookie works for one address and attempt, for a while") {
   const transport::Cookies cookies;
-  const auto cookie = cookies.issue({1, 10}, 7, 100s);
-  CHECK(cookies.accepts(cookie, {1, 10}, 7, 115s));
-  CHECK_FALSE(cookies.accepts(cookie, {1, 10}, 7, 130s));
-  CHECK_FALSE(cookies.accepts(cookie, {2, 10}, 7, 100s));
-  CHECK_FALSE(cookies.accepts(cookie, {1, 11}, 7, 100s));
-  CHECK_FALSE(cookies.accepts(cookie, {1, 10}, 8, 100s));
+  const IpAddress home = *IpAddress::parse("2001:db8::1");
+  const auto cookie = cookies.issue({home, 10}, 7, 100s);
+  CHECK(cookies.accepts(cookie, {home, 10}, 7, 115s));
+  CHECK_FALSE(cookies.accepts(cookie, {home, 10}, 7, 130s));
+  CHECK_FALSE(cookies.accepts(cookie, {*IpAddress::parse("2001:db8::2"), 10}, 7, 100s));
+  CHECK_FALSE(cookies.accepts(cookie, {home, 11}, 7, 100s));
+  CHECK_FALSE(cookies.accepts(cookie, {home, 10}, 8, 100s));
 }
 
 TEST_CASE("an address that fills the handshake queue gives way to any other at once") {

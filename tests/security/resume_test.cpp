@@ -199,8 +199,11 @@ TEST_CASE_FIXTURE(Relayed, "over UDP a client resumes from a new source port") {
   settle();
   const ClientId id = player.id();
   const Entity* copy = &player.copy_of(entity);
-  relay->change_source_port();
+  relay->filter = [](Direction, std::string&) { return false; };
   entity.set(health, 2);
+  step_until([&] { return player.state() != ClientState::connected; });
+  relay->filter = nullptr;
+  relay->change_source();
   settle();
   CHECK(player.id() == id);
   CHECK(&player.copy_of(entity) == copy);

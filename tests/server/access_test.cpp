@@ -36,9 +36,10 @@ bool allowed(const tandem::dedicated::Config& config) { return static_cast<bool>
 TEST_CASE("only loopback is served without a ticket key or --allow-anonymous") {
   const Keys folder;
   CHECK(allowed({}));
-  for (const char* address : {"127.0.0.1:1", "127.8.9.10:0", "localhost:7777"}) CHECK(allowed({.listen = address}));
+  for (const char* address : {"127.0.0.1:1", "127.8.9.10:0", "localhost:7777", "[::1]:1"})
+    CHECK(allowed({.listen = address}));
   for (const char* address : {"0.0.0.0:7777", ":7777", "192.0.2.1:1", "127.example:1", "127.0.0.1.example:1",
-                              "localhost.example:1", "0127.0.0.1:1", ""}) {
+                              "localhost.example:1", "0127.0.0.1:1", "[::]:1", "[2001:db8::1]:1", ""}) {
     CAPTURE(address);
     CHECK_FALSE(allowed({.listen = address}));
     CHECK(allowed({.listen = address, .allow_anonymous = true}));

@@ -14,9 +14,9 @@ namespace websocket_test {
 namespace {
 
 using namespace std::chrono_literals;
+using tandem::IpAddress;
 using tandem::ReasonCode;
 using tandem::Transport;
-using tandem::dedicated::IpAddress;
 using tandem::dedicated::TrustedProxies;
 using tandem::dedicated::WebSocketOptions;
 

@@ -31,7 +31,7 @@ inline bool eventually(const std::function<bool()>& step, std::chrono::seconds l
   return true;
 }
 
-/// A UDP socket on a free port of 127.0.0.1.
+/// A UDP socket on a free port of 127.0.0.`host`.
 class LoopbackSocket {
  public:
   struct Arrival {
@@ -39,8 +39,8 @@ class LoopbackSocket {
     std::string bytes;
   };
 
-  LoopbackSocket() : socket_(::socket(AF_INET, SOCK_DGRAM, 0)) {
-    sockaddr_in address = at(0);
+  explicit LoopbackSocket(std::uint8_t host = 1) : socket_(::socket(AF_INET, SOCK_DGRAM, 0)) {
+    sockaddr_in address = at(0, host);
     socklen_t size = sizeof address;
     REQUIRE(::bind(socket_, reinterpret_cast<sockaddr*>(&address), size) == 0);
     ::getsockname(socket_, reinterpret_cast<sockaddr*>(&address), &size);
@@ -70,11 +70,11 @@ class LoopbackSocket {
   }
 
  private:
-  static sockaddr_in at(std::uint16_t port) {
+  static sockaddr_in at(std::uint16_t port, std::uint8_t host = 1) {
     sockaddr_in address{};
     address.sin_family = AF_INET;
     address.sin_port = htons(port);
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK - 1 + host);
     return address;
   }
 
@@ -105,8 +105,8 @@ class Relay {
     direction == Direction::to_server ? back_->send(server_port_, bytes) : front_.send(client_port_, bytes);
   }
 
-  /// From now on the server sees the client at a new port, as after a NAT has forgotten it.
-  void change_source_port() { back_ = std::make_unique<LoopbackSocket>(); }
+  /// From now on the server sees the client at a new port of 127.0.0.`host`, as after a NAT has forgotten it.
+  void change_source(std::uint8_t host = 1) { back_ = std::make_unique<LoopbackSocket>(host); }
 
  private:
   void pass(Direction direction, std::string& bytes) const {

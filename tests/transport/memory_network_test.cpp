@@ -253,7 +253,7 @@ TEST_CASE("the network and its endpoints can be destroyed in any order") {
 
 TEST_CASE("a bad address or setting is an error that names it") {
   MemoryNetwork network;
-  for (const char* address : {"", "7777", "host", "host:", ":1", "host:65536", "host:-1", "host:1x", "[::1]:1", "a b:1",
+  for (const char* address : {"", "7777", "host", "host:", ":1", "host:65536", "host:-1", "host:1x", "::1:1", "a b:1",
                               "10.1:1", "256.0.0.1:1", "010.0.0.1:1", "1.2.3.4.5:1", "127.0.0.1:0"}) {
     CAPTURE(address);
     const auto made = transport::connect(address, {.network = &network});

@@ -54,7 +54,7 @@ TEST_CASE("an idle connection stays open, and a cut one times out on both sides"
   REQUIRE(pair.client.closed.empty());
   REQUIRE(pair.server.closed.empty());
 
-  pair.relay.change_source_port();
+  pair.relay.filter = [](Direction, std::string&) { return false; };
   REQUIRE(pair.poll_until([&] { return !pair.client.closed.empty() && !pair.server.closed.empty(); }));
   CHECK(pair.client.closed_as(ReasonCode::timed_out));
   CHECK(pair.server.closed_as(ReasonCode::timed_out));
@@ -177,7 +177,7 @@ TEST_CASE("a client simulates a link in both directions, and can change it") {
 TEST_CASE("1,000 clients connect at once, and one poll reads from them all") {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max<rlim_t>(files.rlim_cur, 1100);
+  files.rlim_cur = std::max<rlim_t>(files.rlim_cur, 2100);
   REQUIRE(setrlimit(RLIMIT_NOFILE, &files) == 0);
 
   bool small_buffer = false;

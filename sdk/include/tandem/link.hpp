@@ -17,7 +17,7 @@ struct LinkConditions {
 
 /// What a server lets strangers cost it on each transport. Each must be above zero. None applies within the process.
 struct ConnectionLimits {
-  /// Open connections from one IP address, or Transport::origin(). One more is refused with `limit_exceeded`.
+  /// Open connections from one IPv4 address, IPv6 /64 or Transport::origin(). One more gets `limit_exceeded`.
   std::size_t connections_per_address = 2048;
   /// Connections that are still shaking hands. Past this, newcomers wait their turn or replace one that has stalled.
   std::size_t half_open_connections = 512;

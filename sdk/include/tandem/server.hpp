@@ -74,7 +74,8 @@ class Server {
   ~Server();
   Handle<Server> handle();
 
-  /// `address` is HOST:PORT; port 0 picks a free one. Also reports an error that the schema latched.
+  /// `address` is HOST:PORT, such as [::]:7777 for every IPv6 and IPv4 address. Port 0 picks a free one.
+  /// Also reports an error that the schema latched.
   Result<void> listen(std::string_view address);
   /// Also serves clients on this transport, until close(). A server has one address at most, and any number of these.
   Result<void> listen(std::unique_ptr<Transport> transport);

@@ -167,7 +167,7 @@ typedef struct tandem_server_options {
 /// `options` may be null.
 tandem_status tandem_server_create(tandem_context* context, tandem_handle schema, const tandem_server_options* options,
                                    tandem_handle* server);
-/// `address` is HOST:PORT, and port 0 picks a free one. `port` may be null.
+/// `address` is HOST:PORT, with an IPv6 host in brackets, and port 0 picks a free one. `port` may be null.
 tandem_status tandem_server_listen(tandem_context* context, tandem_handle server, const char* address, uint16_t* port);
 /// Ends the tick and sends what changed.
 tandem_status tandem_server_tick(tandem_context* context, tandem_handle server);

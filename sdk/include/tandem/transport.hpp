@@ -36,6 +36,11 @@ class Transport {
     virtual bool reserve(std::uint64_t /*origin*/, const std::function<std::optional<Remote>()>& /*allocate*/) {
       return false;
     }
+    /// For a server transport whose clients can change address: a datagram that claims to be `from`'s has come from a
+    /// new one, of this origin. If it is authentic and the newest yet, and the origin has room, the server calls
+    /// `move`. That returns true if the transport sends to the new address from now on.
+    virtual void on_roaming(Remote /*from*/, Bytes /*datagram*/, std::uint64_t /*origin*/,
+                            const std::function<bool()>& /*move*/) {}
   };
 
   virtual ~Transport() = default;

@@ -94,6 +94,8 @@ class Port::Impl {
   Result<int> listen(const std::string& address) {
     const Result<Address> parsed = Address::parse(address);
     if (!parsed) return parsed.error();
+    // As for the game's own port, a name means its IPv4 address.
+    http_.set_address_family(parsed->is_numeric() ? AF_UNSPEC : AF_INET);
     int port = parsed->port;
     if (port == 0)
       port = http_.bind_to_any_port(parsed->host);
@@ -115,7 +117,6 @@ class Port::Impl {
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
       socket_ = socket;
     });
-    http_.set_address_family(AF_INET);
     http_.set_tcp_nodelay(true);
     http_.set_keep_alive_max_count(1);  // An idle connection would hold a thread, and a refused body is left unread.
     http_.set_keep_alive_timeout(2);

@@ -30,7 +30,7 @@ std::string way_in_from_outside(const Config& config) {
 bool is_loopback(const std::string& address) {
   const Result<Address> parsed = Address::parse(address);
   // No name but localhost counts, since any other could resolve to anything.
-  return parsed && (parsed->host == "localhost" || (parsed->is_numeric() && parsed->host.starts_with("127.")));
+  return parsed && (parsed->host == "localhost" || parsed->ip().value_or(IpAddress()).is_loopback());
 }
 
 Result<ServerOptions> server_options(const Config& config) {

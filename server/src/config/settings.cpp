@@ -63,7 +63,8 @@ Apply validated(const std::function<void(const std::string&)>& require, const Ap
 Apply address(std::string Config::*member) {
   return [=](Config& config, const std::string& text, const std::string&) -> Status {
     const std::string whole = parse_number<std::uint16_t>(text) ? "127.0.0.1:" + text : text;
-    if (!Address::parse(whole)) return bad_value("\"" + text + "\" is not HOST:PORT, with a port from 0 to 65535");
+    if (!Address::parse(whole))
+      return bad_value("\"" + text + "\" is not HOST:PORT, with a port from 0 to 65535 and any IPv6 host in brackets");
     config.*member = whole;
     return {};
   };

@@ -1,21 +1,13 @@
 #include "websocket/networks.hpp"
 
-#ifdef _WIN32
-#include <ws2tcpip.h>
-#else
-#include <arpa/inet.h>
-#endif
-
 #include <algorithm>
-#include <span>
+#include <optional>
 #include <string>
 
 #include "text.hpp"
 
 namespace tandem::dedicated {
 namespace {
-
-constexpr std::array<std::uint8_t, 12> ipv4_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
 
 /// Takes the last item off a list with commas, without the blanks around it.
 std::string_view take_last(std::string_view& list) {
@@ -27,26 +19,6 @@ std::string_view take_last(std::string_view& list) {
 }
 
 }  // namespace
-
-std::optional<IpAddress> IpAddress::parse(std::string_view text) {
-  const std::string spelt = (text.find(':') == std::string_view::npos ? "::ffff:" : "") + std::string(text);
-  const bool is_whole = text.find_first_of(":.") != std::string_view::npos && spelt.find('\0') == std::string::npos;
-  IpAddress address;
-  if (!is_whole || inet_pton(AF_INET6, spelt.c_str(), address.bytes.data()) != 1) return std::nullopt;
-  return address;
-}
-
-bool IpAddress::is_ipv4() const { return std::equal(ipv4_prefix.begin(), ipv4_prefix.end(), bytes.begin()); }
-
-bool IpAddress::is_loopback() const {
-  return is_ipv4() ? bytes[12] == 127 : bytes == decltype(bytes){0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1};
-}
-
-std::uint64_t IpAddress::origin() const {
-  std::uint64_t number = 0;
-  for (const std::uint8_t byte : std::span(bytes).subspan(is_ipv4() ? 8 : 0, 8)) number = number << 8 | byte;
-  return number;
-}
 
 Result<TrustedProxies> TrustedProxies::parse(std::string_view list) {
   TrustedProxies proxies;

@@ -1,25 +1,13 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
+#include <cstddef>
 #include <string_view>
 #include <vector>
 
+#include <tandem/address.hpp>
 #include <tandem/result.hpp>
 
 namespace tandem::dedicated {
-
-/// An IPv6 address, or an IPv4 one as ::ffff:a.b.c.d.
-struct IpAddress {
-  std::array<std::uint8_t, 16> bytes{};
-
-  static std::optional<IpAddress> parse(std::string_view text);
-  bool is_ipv4() const;
-  bool is_loopback() const;
-  /// For Transport::origin(). One subscriber has a whole IPv6 /64, so that counts as one address.
-  std::uint64_t origin() const;
-};
 
 /// The proxies that the operator has named, whose X-Forwarded-For is believed.
 class TrustedProxies {

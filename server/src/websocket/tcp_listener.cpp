@@ -86,8 +86,7 @@ std::optional<TcpListener::Accepted> TcpListener::accept() const {
   if (socket.get() < 0) return std::nullopt;
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, most_unsent_bytes);
-  const std::string host = peer.numeric().host;
-  return Accepted{std::move(socket), IpAddress::parse(host.substr(0, host.find('%'))).value_or(IpAddress())};
+  return Accepted{std::move(socket), peer.numeric().ip().value_or(IpAddress())};
 }
 
 }  // namespace tandem::dedicated

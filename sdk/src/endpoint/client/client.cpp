@@ -8,6 +8,7 @@
 #include "endpoint/client/closing_connection.hpp"
 #include "endpoint/client/owner_writes.hpp"
 #include "model/access.hpp"
+#include "transport/lookup_threads.hpp"
 #include "transport/open.hpp"
 
 namespace tandem {
@@ -292,6 +293,7 @@ class Client::Impl final : transport::Listener {
 
   enum class DialState : std::uint8_t { dialling, open, dead };
 
+  std::shared_ptr<transport::LookupThreads> lookup_threads_ = transport::LookupThreads::shared();
   ClientOptions options_;
   Logger logger_{options_.log};
   bool adopts_schema_;

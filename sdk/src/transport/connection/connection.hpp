@@ -29,6 +29,8 @@ class Connection {
 
   /// The contents of a datagram, perhaps in `buffer`, if it is authentic and has not come before.
   std::optional<Bytes> unwrap(Bytes datagram, Buffer& buffer, Time now);
+  /// Grows whenever unwrap() accepts a datagram that was sent after all that it has accepted before.
+  std::uint64_t newest_heard() const { return window_.next(); }
   void handle(DatagramType type, Bytes contents, Listener& listener, Time now);
   /// Keeps alive, repeats a close and notices silence. Due at least every keep_alive_interval().
   void maintain(Listener& listener, Time now);

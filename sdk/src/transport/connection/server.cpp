@@ -129,6 +129,25 @@ class ServerConnections final : public Connections, Transport::Receiver {
     }
   }
 
+  // Only the newest datagram says where a client is: an older one may have been delayed on the path that it has left.
+  void on_roaming(Remote from, Bytes datagram, std::uint64_t origin, const std::function<bool()>& move) override {
+    Connection::Buffer buffer;
+    for (const Peer peer : peers_of(from)) {
+      Slot& slot = slots_[peer];
+      if (!slot.connection || (origin != slot.origin && is_crowded(origin))) continue;
+      const std::uint64_t newest = slot.connection->newest_heard();
+      const auto contents = slot.connection->unwrap(datagram, buffer, clock_.now());
+      if (!contents) continue;
+      if (slot.admitted && slot.connection->newest_heard() > newest && move()) {
+        admitted_from_.add(origin);
+        admitted_from_.remove(std::exchange(slot.origin, origin));
+      }
+      return take_authentic(peer, type_of(datagram), *contents);
+    }
+  }
+
+  bool is_crowded(std::uint64_t origin) const { return admitted_from_.of(origin) >= limits_.connections_per_address; }
+
   std::span<const Peer> peers_of(Remote remote) const {
     const auto found = peers_.find(remote);
     return found == peers_.end() ? std::span<const Peer>() : found->second;
@@ -188,7 +207,7 @@ class ServerConnections final : public Connections, Transport::Receiver {
   std::optional<Reason> refusal_for(const Slot& slot) const {
     const std::size_t most = transport_->max_connections();
     if (admitted_ >= most) return server_full(most);
-    if (is_in_process_ || admitted_from_.of(slot.origin) < limits_.connections_per_address) return {};
+    if (is_in_process_ || !is_crowded(slot.origin)) return {};
     return limit_exceeded("this address has reached the server's connections_per_address",
                           limits_.connections_per_address);
   }

@@ -37,6 +37,9 @@ class ReplayWindow {
     return next_ + static_cast<std::uint64_t>(static_cast<std::int32_t>(low_half - static_cast<std::uint32_t>(next_)));
   }
 
+  /// One more than the highest nonce that has arrived.
+  std::uint64_t next() const { return next_; }
+
   bool is_fresh(std::uint64_t nonce) const { return nonce >= next_ || (next_ - nonce <= size && !seen_[nonce % size]); }
 
   /// Only for a fresh nonce whose message proved authentic.

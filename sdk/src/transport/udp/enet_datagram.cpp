@@ -11,7 +11,8 @@ constexpr int connect_step = ENET_PROTOCOL_COMMAND_CONNECT | reliable;
 constexpr int verify_step = ENET_PROTOCOL_COMMAND_VERIFY_CONNECT | reliable;
 constexpr int packet_command = ENET_PROTOCOL_COMMAND_SEND_UNSEQUENCED | int{ENET_PROTOCOL_COMMAND_FLAG_UNSEQUENCED};
 
-static_assert(max_enet_packet_size + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendUnsequenced) <= mtu);
+static_assert(sizeof(Challenge) + sizeof(ENetProtocolHeader) + sizeof(ENetProtocolSendUnsequenced) + udp_payload_size <=
+              mtu);
 
 std::size_t size_of(int command) {
   switch (command) {
@@ -44,6 +45,14 @@ bool is_sound(const ENetProtocol& step, Remote slot) {
 }
 
 }  // namespace
+
+std::optional<Challenge> Challenge::take_from(Bytes& datagram) {
+  Challenge challenge;
+  if (datagram.size() < sizeof challenge || !std::ranges::equal(datagram.first(4), challenge.mark)) return std::nullopt;
+  std::memcpy(static_cast<void*>(&challenge), datagram.data(), sizeof challenge);
+  datagram = datagram.subspan(sizeof challenge);
+  return challenge;
+}
 
 std::optional<EnetDatagram> EnetDatagram::parse(Bytes bytes) {
   if (bytes.size() < sizeof(ENetProtocolHeader) || bytes.size() > mtu) return std::nullopt;
@@ -79,19 +88,27 @@ std::optional<EnetDatagram> EnetDatagram::parse(Bytes bytes) {
   return datagram;
 }
 
-Bytes write_enet_datagram(ENetPeer& peer, const EnetDatagram::Packet& packet, std::span<std::uint8_t, mtu> buffer) {
-  const int header = peer.outgoingPeerID | peer.outgoingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT;
-  buffer[0] = static_cast<std::uint8_t>(header >> 8);
-  buffer[1] = static_cast<std::uint8_t>(header);
-  const enet_uint16 group = ++peer.outgoingUnsequencedGroup;
-  const auto length = static_cast<enet_uint16>(packet.bytes.size());
-  const ENetProtocolSendUnsequenced command{{packet_command, static_cast<enet_uint8>(packet.type), 0},
-                                            ENET_HOST_TO_NET_16(group),
-                                            ENET_HOST_TO_NET_16(length)};
-  constexpr std::size_t start = offsetof(ENetProtocolHeader, sentTime);
-  std::memcpy(&buffer[start], &command, sizeof command);
-  std::ranges::copy(packet.bytes, &buffer[start + sizeof command]);
-  return buffer.first(start + sizeof command + length);
+void EnetWriter::address_to(const ENetPeer& peer) {
+  header_ =
+      static_cast<enet_uint16>(peer.outgoingPeerID | peer.outgoingSessionID << ENET_PROTOCOL_HEADER_SESSION_SHIFT);
+}
+
+Bytes EnetWriter::write(Bytes datagram, DatagramBuffer& buffer, const std::optional<Challenge>& echo) {
+  std::size_t size = 0;
+  const auto append = [&](const void* bytes, std::size_t count) {
+    std::memcpy(&buffer[size], bytes, count);
+    size += count;
+  };
+  ++group_;
+  const enet_uint16 header = ENET_HOST_TO_NET_16(header_);
+  const auto length = static_cast<enet_uint16>(datagram.size() - 1);
+  const ENetProtocolSendUnsequenced command{
+      {packet_command, datagram[0], 0}, ENET_HOST_TO_NET_16(group_), ENET_HOST_TO_NET_16(length)};
+  if (echo) append(&*echo, sizeof *echo);
+  append(&header, sizeof header);
+  append(&command, sizeof command);
+  append(datagram.data() + 1, length);
+  return Bytes(buffer).first(size);
 }
 
 }  // namespace tandem::transport

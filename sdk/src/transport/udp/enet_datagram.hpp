@@ -1,27 +1,29 @@
 #pragma once
 
-#if defined(_WIN32) && !defined(NOMINMAX)
-#define NOMINMAX  // ENet includes winsock2.h.
-#endif
-#include <enet/enet.h>
-
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <optional>
 
 #include "transport/connection/protocol.hpp"
+#include "transport/udp/socket.hpp"
 
 namespace tandem::transport {
 
 constexpr std::uint32_t mtu = 1200;
-/// A connection's longest datagram, less the first byte, which travels as the ENet channel.
-constexpr std::size_t max_enet_packet_size = default_packet_size + datagram_overhead - 1;
+using DatagramBuffer = std::array<std::uint8_t, mtu>;
+/// A connection's longest datagram. Its first byte travels as the ENet channel.
+constexpr std::size_t udp_payload_size = default_packet_size + datagram_overhead;
 
 /// Asks a client to show that it can hear at its address. Its start can begin no ENet datagram of ours.
 struct Challenge {
   std::array<std::uint8_t, 4> mark{0xff, 0xff, 'T', '1'};
   std::uint32_t connect_id = 0;  ///< Both are opaque, and copied as they lie in ENet's CONNECT.
   std::uint32_t cookie = 0;
+
+  /// Takes one off the front of `datagram`, if it starts with one.
+  static std::optional<Challenge> take_from(Bytes& datagram);
+  Bytes bytes() const { return {reinterpret_cast<const std::uint8_t*>(this), sizeof *this}; }
 };
 
 /// An ENet datagram of the few shapes that Tandem sends: steps of ENet's handshake, then unsequenced packets.
@@ -45,9 +47,29 @@ struct EnetDatagram {
   std::size_t packet_count = 0;
 
   int step_number() const { return step.header.command & ENET_PROTOCOL_COMMAND_MASK; }
+
+  /// Calls `visit(bytes)` with each packet as the connection's datagram that it stands for.
+  template <class Visit>
+  void for_each_packet(Visit visit) const {
+    DatagramBuffer whole;
+    for (const Packet& packet : std::span(packets).first(packet_count)) {
+      whole[0] = static_cast<std::uint8_t>(packet.type);
+      std::ranges::copy(packet.bytes, &whole[1]);
+      visit(Bytes(whole).first(1 + packet.bytes.size()));
+    }
+  }
 };
 
-/// Lays out one unsequenced packet for this peer in `buffer`, as ENet would.
-Bytes write_enet_datagram(ENetPeer& peer, const EnetDatagram::Packet& packet, std::span<std::uint8_t, mtu> buffer);
+/// Lays out a connection's datagrams as ENet would lay out unsequenced packets for one peer.
+class EnetWriter {
+ public:
+  void address_to(const ENetPeer& peer);
+  /// `datagram` has 1 to udp_payload_size bytes. An echo goes in front.
+  Bytes write(Bytes datagram, DatagramBuffer& buffer, const std::optional<Challenge>& echo = {});
+
+ private:
+  enet_uint16 header_ = 0;
+  enet_uint16 group_ = 0;
+};
 
 }  // namespace tandem::transport

@@ -1,12 +1,15 @@
+#include <algorithm>
 #include <future>
 #include <memory>
 #include <optional>
-#include <system_error>
-#include <thread>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "transport/lookup_threads.hpp"
 #include "transport/open.hpp"
-#include "transport/udp/enet_transport.hpp"
+#include "transport/udp/dial.hpp"
+#include "transport/udp/enet_host.hpp"
 
 namespace tandem {
 namespace transport {
@@ -18,85 +21,138 @@ constexpr Time connect_interval = 200ms;
 // This bounds what a bad server can cost one poll.
 constexpr std::size_t most_received_per_poll = 4096;
 
-using Lookup = std::future<std::optional<ENetAddress>>;
-
-// DNS can neither be polled nor cancelled, so a name gets a thread, which shares nothing but its answer.
-Result<Lookup> look_up(const Address& address) {
-  std::packaged_task<std::optional<ENetAddress>()> task([address] { return resolve(address.host, address.port); });
-  Lookup answer = task.get_future();
-  try {
-    address.is_numeric() ? task() : std::thread(std::move(task)).detach();
-  } catch (const std::system_error& error) {
-    return Error{ErrorCode::io, "cannot start looking up " + address.host + ": " + error.what()};
-  }
-  return answer;
-}
-
-class UdpClient final : public EnetTransport {
+class UdpClient final : public Transport, EnetHost::Owner {
  public:
-  UdpClient(std::string name, Lookup lookup) : name_(std::move(name)), lookup_(std::move(lookup)) {}
-
-  void receive(Receiver& receiver) override {
-    read(receiver, most_received_per_poll);
-    if (lookup_.valid() && lookup_.wait_for(0s) == std::future_status::ready) server_ = lookup_.get();
-    if (server_ && !is_connected(0) && steady_now() >= next_connect_) send_connect(*server_);
+  Status look_up(const Address& address) {
+    name_ = address.host;
+    if (address.is_numeric()) return open(resolve(address));
+    auto lookup = lookup_threads_->start([address] { return resolve(address); });
+    if (!lookup) return Error{ErrorCode::io, "cannot start looking up " + name_ + ": " + lookup.error().message};
+    lookup_ = *std::move(lookup);
+    return {};
   }
 
-  void send(Remote to, Bytes datagram) override {
-    has_keys_ |= type_of(datagram) != DatagramType::handshake;
-    EnetTransport::send(to, datagram);
+  Status open(std::vector<SocketAddress> addresses) {
+    if (addresses.empty()) return Error{ErrorCode::not_found, name_ + " has no address"};
+    const bool is_ipv4 = std::ranges::all_of(addresses, [](const SocketAddress& each) { return each.ip.is_ipv4(); });
+    Status opened = socket_.bind({is_ipv4 ? IpAddress::any_ipv4() : IpAddress()});
+    if (opened) opened = enet_.emplace(static_cast<EnetHost::Owner&>(*this)).open(1);
+    if (opened) addresses_ = std::move(addresses);
+    if (opened || opened.error().code != ErrorCode::io) return opened;
+    return Error{ErrorCode::io, "cannot open a socket: " + opened.error().message +
+                                    "; each client needs one, and two while it connects, so many clients may need a "
+                                    "higher ulimit -n"};
   }
+
+  std::size_t payload_size() const override { return udp_payload_size; }
+  std::uint32_t dial_id(Remote /*server*/) const override { return connect_id_; }
 
   Result<bool> is_ready() const override {
-    if (!lookup_.valid() && !server_) return Error{ErrorCode::not_found, name_ + " has no IPv4 address"};
-    return is_connected(0);
+    if (!status_) return status_.error();
+    return is_connected_;
+  }
+
+  void receive(Receiver& receiver) override {
+    if (lookup_.valid() && lookup_.wait_for(0s) == std::future_status::ready) status_ = open(lookup_.get());
+    if (addresses_.empty()) return;
+    DatagramBuffer buffer;
+    for (std::size_t count = 0; count < most_received_per_poll; ++count) {
+      const auto arrival = socket_.receive(buffer);
+      if (!arrival) break;
+      if (std::ranges::find(addresses_, arrival->path.remote) != addresses_.end())
+        take(Bytes(buffer).first(arrival->size), arrival->path, receiver);
+    }
+    if (enet_) shake_hands();
+  }
+
+  void send(Remote /*server*/, Bytes datagram) override {
+    if (!is_connected_ || datagram.size() > udp_payload_size) return;
+    if (type_of(datagram) != DatagramType::handshake)
+      enet_.reset();  // The server has answered, so ENet's part is done.
+    DatagramBuffer buffer;
+    socket_.send({addresses_[0]}, writer_.write(datagram, buffer, echo_));
   }
 
  private:
-  // Starting afresh from one seed repeats one CONNECT, without ENet's ever longer pauses.
-  void send_connect(const ENetAddress& server) {
-    next_connect_ = steady_now() + connect_interval;
-    forget(0);                  // This also gives the slot the host's MTU.
-    host().randomSeed = seed_;  // The connect ID comes from it.
-    ENetPeer* peer = enet_host_connect(&host(), &server, datagram_types, ENET_NET_TO_HOST_32(cookie_));
-    if (peer) disable_timers(*peer);
-    enet_host_flush(&host());
+  void take(Bytes bytes, const Path& from, Receiver& receiver) {
+    if (const auto challenge = Challenge::take_from(bytes)) return take_challenge(*challenge, from);
+    const auto datagram = EnetDatagram::parse(bytes);
+    if (!datagram || datagram->slot != 0) return;
+    if (enet_ && allows_step(*datagram, from)) enet_->pass(bytes.first(datagram->step_end), from);
+    if (!is_connected_) return;
+    echo_.reset();
+    datagram->for_each_packet([&](Bytes packet) { receiver.on_datagram(0, packet); });
   }
 
-  // A VERIFY_CONNECT comes again when its acknowledgement was lost. After the handshake none is needed.
-  bool allows_step(const EnetDatagram& datagram, const ENetAddress& /*from*/) override {
-    return datagram.step_number() == ENET_PROTOCOL_COMMAND_VERIFY_CONNECT &&
-           datagram.step.verifyConnect.connectID == dial_id(0) && !has_keys_;
-  }
-
-  void on_challenge(const Challenge& challenge, const ENetAddress& from) override {
-    if (!server_ || !same_address(from, *server_) || challenge.connect_id != dial_id(0)) return;
+  void take_challenge(const Challenge& challenge, const Path& from) {
+    if (challenge.connect_id != connect_id_) return;
+    if (is_connected_) {
+      echo_ = challenge;
+      return;
+    }
+    addresses_ = {from.remote};
     if (std::exchange(cookie_, challenge.cookie) != challenge.cookie) next_connect_ = {};
   }
 
+  void shake_hands() {
+    enet_->poll();
+    if (is_connected_) return;
+    if (enet_->peer(0).state == ENET_PEER_STATE_CONNECTED) {
+      is_connected_ = true;
+      writer_.address_to(enet_->peer(0));
+    } else if (const Time now = steady_now(); now >= next_connect_) {
+      next_connect_ = now + connect_interval;
+      ++connects_;
+      connect_id_ = enet_->connect(cookie_);
+      enet_->poll();
+    }
+  }
+
+  // A VERIFY_CONNECT comes again when its acknowledgement was lost.
+  bool allows_step(const EnetDatagram& datagram, const Path& /*from*/) override {
+    return datagram.step_number() == ENET_PROTOCOL_COMMAND_VERIFY_CONNECT &&
+           datagram.step.verifyConnect.connectID == connect_id_;
+  }
+
+  // The best address has a head start. Asking the rest costs their servers no state.
+  void send_step(const EnetDatagram& /*datagram*/, Bytes bytes) override {
+    for (const SocketAddress& address : std::span(addresses_).first(connects_ == 1 ? 1 : addresses_.size()))
+      socket_.send({address}, bytes);
+  }
+
+  std::shared_ptr<LookupThreads> lookup_threads_ = LookupThreads::shared();
   std::string name_;
-  Lookup lookup_;
-  std::optional<ENetAddress> server_;
-  std::uint32_t seed_ = randombytes_random();
-  std::uint32_t cookie_ = 0;
+  std::future<std::vector<SocketAddress>> lookup_;
+  Status status_;
+  std::vector<SocketAddress> addresses_;  // Once one has answered, only that.
+  UdpSocket socket_;
+
+  std::optional<EnetHost> enet_;
+  std::size_t connects_ = 0;
   Time next_connect_{0};
-  bool has_keys_ = false;
+  std::uint32_t connect_id_ = 0;
+  std::uint32_t cookie_ = 0;
+
+  bool is_connected_ = false;
+  EnetWriter writer_;
+  std::optional<Challenge> echo_;  // The server sees a new address. This goes with each packet until it is heard there.
 };
 
 }  // namespace
+
+Result<std::unique_ptr<Transport>> dial_first_to_answer(std::vector<SocketAddress> addresses) {
+  auto client = std::make_unique<UdpClient>();
+  if (const Status opened = client->open(std::move(addresses)); !opened) return opened.error();
+  return {std::move(client)};
+}
+
 }  // namespace transport
 
 Result<std::unique_ptr<Transport>> dial_udp(std::string_view address) {
   const auto server = transport::parse_server_address(address);
   if (!server) return server.error();
-  auto lookup = transport::look_up(*server);
-  if (!lookup) return lookup.error();
-  transport::start_sodium();
-  auto client = std::make_unique<transport::UdpClient>(server->host, *std::move(lookup));
-  if (const Status bound = client->bind({ENET_HOST_ANY, ENET_PORT_ANY}, 1); !bound) {
-    return Error{ErrorCode::io, "cannot open a socket: " + bound.error().message +
-                                    "; each client needs one, so many clients may need a higher ulimit -n"};
-  }
+  auto client = std::make_unique<transport::UdpClient>();
+  if (const Status begun = client->look_up(*server); !begun) return begun.error();
   return {std::move(client)};
 }
 
