@@ -44,10 +44,10 @@ ValueType read_type(const Field& field) {
 }
 
 Audience read_audience(const Field& field) {
-  const auto* found = std::ranges::find(audience_names, field.as<std::string>());
-  if (found == audience_names.end())
+  const auto index = std::ranges::find(audience_names, field.as<std::string>()) - audience_names.begin();
+  if (index == std::ssize(audience_names))
     field.refuse("the audience must be everyone, owner, others, server, nearby or room");
-  return static_cast<Audience>(found - audience_names.begin());
+  return static_cast<Audience>(index);
 }
 
 /// The keys that the table lacks keep their values in `options`.

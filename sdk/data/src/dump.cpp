@@ -7,6 +7,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/parse_number.hpp"
+
 namespace tandem::data {
 namespace {
 
@@ -24,7 +26,7 @@ Json real(double number) {
 Json real(float number) {
   std::array<char, 32> text{};
   double widened = number;
-  std::from_chars(text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr, widened);
+  parse_whole({text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr}, widened);
   return real(widened);
 }
 
@@ -68,7 +70,7 @@ Result<Property> from_hex(const std::string& text, Kind kind) {
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); i += 2) {
     std::uint8_t byte = 0;
-    if (i + 2 > text.size() || std::from_chars(&text[i], &text[i + 2], byte, 16).ptr != &text[i + 2])
+    if (i + 2 > text.size() || std::from_chars(&text[i], &text[i] + 2, byte, 16).ptr != &text[i] + 2)
       return Error{ErrorCode::wrong_type, "expected pairs of hex digits"};
     bytes += static_cast<char>(byte);
   }

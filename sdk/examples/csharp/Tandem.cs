@@ -117,6 +117,7 @@ namespace Tandem
     }
 
     // Keep a reference to a delegate for as long as Tandem may call it, and let no exception leave it.
+    // Unity's IL2CPP also needs its method to be static and marked [AOT.MonoPInvokeCallback]; `user` carries the state.
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     public delegate void LogCallback(IntPtr user, LogLevel level, IntPtr line);
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
@@ -138,7 +139,11 @@ namespace Tandem
     public static class Native
     {
         public const uint AbiVersion = 1;
+#if UNITY_IOS && !UNITY_EDITOR
+        private const string Library = "__Internal";  // iOS links a plug-in into the program.
+#else
         private const string Library = "tandem_c";
+#endif
         private const CallingConvention C = CallingConvention.Cdecl;
         private const UnmanagedType Utf8 = UnmanagedType.LPUTF8Str;
 

@@ -161,8 +161,8 @@ class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmpt
 
   std::string_view take(std::uint64_t size) {
     require(size <= rest_.size(), "the bytes end too early");
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
+    const std::string_view taken = rest_.substr(0, static_cast<std::size_t>(size));
+    rest_.remove_prefix(taken.size());
     return taken;
   }
 
@@ -185,7 +185,7 @@ class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmpt
     const std::uint64_t size = read_varint();
     require(size <= rest_.size() && size <= elements_left_, "a container is longer than the bytes that hold it");
     elements_left_ -= size;
-    return size;
+    return static_cast<std::size_t>(size);
   }
 
  private:
@@ -295,12 +295,12 @@ void load(InputArchive& archive, cereal::SizeTag<T>& tag) {
 
 template <class T>
 void save(OutputArchive& archive, const cereal::BinaryData<T>& binary) {
-  archive.write(binary.data, binary.size);
+  archive.write(binary.data, static_cast<std::size_t>(binary.size));
 }
 
 template <class T>
 void load(InputArchive& archive, cereal::BinaryData<T>& binary) {
-  archive.read(binary.data, binary.size);
+  archive.read(binary.data, static_cast<std::size_t>(binary.size));
 }
 
 // Only a class's version comes this way, and it is never lacking.

@@ -72,8 +72,8 @@ class SlotMap {
   // The capacity salts the hash. Otherwise what is left after erasing in the map's own order would pile up when it
   // shrinks.
   std::size_t home(std::uint32_t slot) const {
-    const std::uint64_t mixed = (slot ^ entries_.size() << 32) * 0x9e3779b97f4a7c15;
-    return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32) * entries_.size() >> 32;
+    const std::uint64_t mixed = (slot ^ std::uint64_t{entries_.size()} << 32) * 0x9e3779b97f4a7c15;
+    return static_cast<std::size_t>(((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32) * entries_.size() >> 32);
   }
   std::size_t after(std::size_t at) const { return at + 1 == entries_.size() ? 0 : at + 1; }
   std::size_t distance(std::size_t from, std::size_t to) const { return to - from + (to < from ? entries_.size() : 0); }

@@ -9,6 +9,7 @@
 #include <tandem/collection.hpp>
 #include <tandem/property.hpp>
 
+#include "base/parse_number.hpp"
 #include "model/structs.hpp"
 
 namespace tandem {
@@ -89,12 +90,6 @@ Result<Property> from_number(Number number, const Property& value, const ValueTy
   return visit_fixed(type.kind, [&]<class To>(To) { return number_as<To>(number, value, type, conversion); });
 }
 
-template <class Number>
-bool parse(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 Result<Property> from_text(const Property& value, const ValueType& type, Conversion conversion) {
   const auto& text = value.stored<std::string>();
   if (is_text(type.kind)) return Property::from_text(type.kind, text);
@@ -102,12 +97,12 @@ Result<Property> from_text(const Property& value, const ValueType& type, Convers
   if (type.kind == Kind::boolean && (text == "false" || text == "f")) return Property(false);
   if (!is_fixed(type.kind)) return mismatch(value, type);
   const bool is_exact = conversion == Conversion::exact;
-  if (double number = 0; !is_exact && is_real(type.kind) && parse(text, number)) {
+  if (double number = 0; !is_exact && is_real(type.kind) && parse_whole(text, number)) {
     return from_number(number, value, type, conversion);
   }
-  if (std::int64_t number = 0; parse(text, number)) return from_number(number, value, type, conversion);
-  if (std::uint64_t number = 0; parse(text, number)) return from_number(number, value, type, conversion);
-  if (double number = 0; is_exact && parse(text, number)) {
+  if (std::int64_t number = 0; parse_whole(text, number)) return from_number(number, value, type, conversion);
+  if (std::uint64_t number = 0; parse_whole(text, number)) return from_number(number, value, type, conversion);
+  if (double number = 0; is_exact && parse_whole(text, number)) {
     const bool keeps_digits = text.size() <= std::numeric_limits<double>::digits10 || shortest_spelling(number) == text;
     return keeps_digits ? from_number(number, value, type, conversion) : inexact(text, type);
   }

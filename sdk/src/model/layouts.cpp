@@ -21,18 +21,18 @@ std::size_t bytes_of_layout(const Layout& layout) {
 /// Widest alignment first, so that there is no padding between values.
 void place_values(Layout& layout) {
   std::uint32_t offset = 0;
-  const auto place = [&](auto belongs) {
+  const auto place = [&](std::uint32_t alignment, auto belongs) {
     for (Column& column : layout.columns) {
       if (!belongs(fixed_size(column.kind))) continue;
-      column.offset = offset;
-      offset += static_cast<std::uint32_t>(stored_size(column.kind));
+      column.offset = (offset + alignment - 1) & ~(alignment - 1);
+      offset = column.offset + static_cast<std::uint32_t>(stored_size(column.kind));
     }
   };
-  place([](std::size_t size) { return size != 0 && size % 8 == 0; });
-  place([](std::size_t size) { return size % 8 == 4; });
-  place([](std::size_t size) { return size == 1; });
+  place(8, [](std::size_t size) { return size != 0 && size % 8 == 0; });
+  place(4, [](std::size_t size) { return size % 8 == 4; });
+  place(1, [](std::size_t size) { return size == 1; });
   layout.fixed_bytes = offset = (offset + 7) & ~7U;
-  place([](std::size_t size) { return size == 0; });
+  place(8, [](std::size_t size) { return size == 0; });  // On 32 bits, a string may have 12 bytes.
   layout.total_bytes = (offset + 7) & ~7U;
 }
 

@@ -82,7 +82,7 @@ class Code {
     }
     const unsigned shed = (state + encoding->shed) >> 16;
     out.put(raw << shed | (state & low_bits(shed)), raw_bits + shed);
-    state = next_states_[std::ptrdiff_t{state >> shed} + encoding->first];
+    state = next_states_[static_cast<std::ptrdiff_t>(state >> shed) + encoding->first];
   }
 
   Token read(BitReader& in, unsigned& state) const {

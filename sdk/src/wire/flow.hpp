@@ -60,7 +60,9 @@ class Inflow {
   void store(std::uint64_t offset, std::string_view bytes);
 
   /// What has arrived without a gap and was not consumed. It lasts until the next store().
-  std::string_view ready() const { return {buffer_.data() + (consumed_ - start_), stored_.whole() - consumed_}; }
+  std::string_view ready() const {
+    return {buffer_.data() + (consumed_ - start_), static_cast<std::size_t>(stored_.whole() - consumed_)};
+  }
   void consume(std::size_t size) { consumed_ += size; }
 
  private:

@@ -155,7 +155,7 @@ std::pair<Edit, Tick> read_edit(InputArchive& in, const Format& format) {
   Edit edit{static_cast<Edit::Op>(head & 3)};
   require(edit.op <= Edit::Op::erase, "an edit is of no known kind");
   if (format.type.kind == Kind::list) {
-    edit.index = in.read_varint();
+    edit.index = std::min<std::uint64_t>(in.read_varint(), SIZE_MAX);  // On 32 bits, it must not wrap into range.
   } else {
     edit.key = read_element(in, format, format.type.key);
   }
