@@ -7,6 +7,7 @@ option(TANDEM_INSTALL "Let cmake --install install Tandem" ${PROJECT_IS_TOP_LEVE
 option(TANDEM_FUZZ "Build the libFuzzer targets; needs Clang and the tests" OFF)
 
 include(CMakeDependentOption)
+cmake_dependent_option(TANDEM_POSTGRESQL "Let the dedicated server save to PostgreSQL" ON "NOT WIN32" OFF)
 cmake_dependent_option(TANDEM_WEBSOCKET "Let the dedicated server serve browsers" ON
                        "CMAKE_SYSTEM_NAME STREQUAL Linux;NOT CMAKE_CROSSCOMPILING" OFF)
 

@@ -36,7 +36,8 @@ bool has_time_left(Clock::time_point start, const Options& options) {
 }
 
 tandem::Status write_dump(const std::string& file, const tandem::EntityManager& entities, tandem::Tick tick) {
-  if (file.empty() || std::ofstream(file) << tandem::data::dump(entities, tick) << std::flush) return {};
+  if (file.empty() || std::ofstream(file, std::ios::binary) << tandem::data::dump(entities, tick) << std::flush)
+    return {};
   return tandem::Error{tandem::ErrorCode::io, "cannot write " + file + ": " + std::generic_category().message(errno)};
 }
 

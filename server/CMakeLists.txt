@@ -21,10 +21,10 @@ set_target_properties(tandem_dedicated PROPERTIES UNITY_BUILD ON UNITY_BUILD_MOD
 set_source_files_properties(${hosting} PROPERTIES UNITY_GROUP hosting)
 set_source_files_properties(${reporting} PROPERTIES UNITY_GROUP reporting)
 target_include_directories(tandem_dedicated PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-                                            PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
+                                            PRIVATE src ../sdk/src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tandem_dedicated PUBLIC tandem::tandem tandem::store
                       PRIVATE tandem::data CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json PkgConfig::httplib
-                              tandem::sodium Threads::Threads)
+                              tandem::sodium Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
 
 if(TANDEM_WEBSOCKET)
   set(websocket src/websocket/tcp_listener.cpp src/websocket/websocket.cpp)
@@ -39,4 +39,6 @@ add_executable(tandem-server main.cpp)
 tandem_configure(tandem-server)
 target_link_libraries(tandem-server PRIVATE tandem::dedicated arena)
 
-add_subdirectory(examples/zones)
+if(TANDEM_POSTGRESQL)
+  add_subdirectory(examples/zones)
+endif()

@@ -20,7 +20,7 @@ function(tandem_test_folder label)
   target_compile_options(${label}-tests PRIVATE $<$<CONFIG:Release>:-O1>)
   target_include_directories(${label}-tests PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/sdk/src)
   target_compile_definitions(${label}-tests PRIVATE TANDEM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${label}-tests PRIVATE tandem::tandem doctest_main ${ARGN})
+  target_link_libraries(${label}-tests PRIVATE tandem::tandem tandem::enet doctest_main ${ARGN})
   list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
   foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
@@ -62,6 +62,9 @@ tandem_test_folder(security test_stage nlohmann_json::nlohmann_json)
 
 # The other folders describe themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+if(CMAKE_CROSSCOMPILING OR NOT TANDEM_POSTGRESQL)  # These start Linux's programs, or need its libraries.
+  list(FILTER lists EXCLUDE REGEX "/(bench|demo|fleet|fuzz|packaging|server|store)/CMakeLists.txt$")
+endif()
 foreach(list ${lists})
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})

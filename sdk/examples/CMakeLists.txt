@@ -4,7 +4,8 @@ function(tandem_example name)
   tandem_configure(example-${name})
   target_link_libraries(example-${name} PRIVATE tandem::tandem ${ARGN})
   add_test(NAME examples/${name}
-           COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:example-${name}> -DSOURCE=${name}.cpp -P check_output.cmake
+           COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:example-${name}> -DSOURCE=${name}.cpp
+                   "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" -P check_output.cmake
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(examples/${name} PROPERTIES LABELS examples TIMEOUT 60)
 endfunction()

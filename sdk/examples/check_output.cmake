@@ -5,7 +5,7 @@ if(NOT text MATCHES "// Output:(\n.*)$")
 endif()
 string(REPLACE "\n// " "\n" expected "${CMAKE_MATCH_1}")
 
-execute_process(COMMAND ${PROGRAM} OUTPUT_VARIABLE printed RESULT_VARIABLE result)
+execute_process(COMMAND ${EMULATOR} ${PROGRAM} OUTPUT_VARIABLE printed RESULT_VARIABLE result)
 if(NOT result EQUAL 0 OR NOT "\n${printed}" STREQUAL "${expected}")
   message(FATAL_ERROR "Exit: ${result}\nExpected:${expected}Printed:\n${printed}")
 endif()

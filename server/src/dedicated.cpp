@@ -23,14 +23,15 @@ Result<void> check(const Config& config, const GameMaker& make_game, ServerOptio
 
 Result<void> play(const Config& config, const GameMaker& make_game, const ServerOptions& options) {
   Health health;
-  std::jthread agones;  // It outlives the runner, so that it reports a shutdown only once the world is saved.
-  if (config.agones_port) agones = report_to_agones(*config.agones_port, health);
+  // It outlives the runner, so that it reports a shutdown only once the world is saved.
+  std::optional<AgonesReporter> agones;
+  if (config.agones_port) agones.emplace(*config.agones_port, health);
   GameRunner runner(config, make_game(config), options, health);
   if (Result<void> opened = runner.open(); !opened) return opened;
   return runner.run([] { return signalled.load(); });
 }
 
-/// Kubernetes would restart a container that ended before Agones had got round to deleting its pod.
+/// Agones may count a container as unhealthy if it ends before Agones has got round to deleting its pod.
 void await_deletion() {
   const Clock::time_point limit = Clock::now() + std::chrono::seconds(30);
   while (!signalled && Clock::now() < limit) std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -42,7 +43,9 @@ Result<void> serve(const Config& config, const GameMaker& make_game) {
   if (config.check_only) return check(config, make_game, *options);
 
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { signalled = true; });
+#ifdef SIGPIPE
   std::signal(SIGPIPE, SIG_IGN);
+#endif
   Result<void> outcome = play(config, make_game, *options);
   if (outcome && config.agones_port) await_deletion();
   return outcome;

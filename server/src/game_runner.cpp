@@ -28,7 +28,7 @@ bool is_every_address(const std::string& address) {
 
 Result<void> write_text(const std::string& path, const std::string& text) {
   store::create_private(path);  // A dump has server-only values.
-  if (std::ofstream(path) << text << std::flush) return {};
+  if (std::ofstream(path, std::ios::binary) << text << std::flush) return {};
   return Error{ErrorCode::io, "cannot write " + path + ": " + std::generic_category().message(errno)};
 }
 

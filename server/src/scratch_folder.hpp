@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <random>
 
 #include <tandem/result.hpp>
 
@@ -21,13 +22,22 @@ class ScratchFolder {
   /// Gives its path. Call it once.
   Result<std::string> make() {
     std::error_code error;
-    std::string pattern = std::filesystem::temp_directory_path(error) / "tandem-XXXXXX";
-    if (error || mkdtemp(pattern.data()) == nullptr)
+    std::string pattern = (std::filesystem::temp_directory_path(error) / "tandem-XXXXXX").string();
+    if (error || !make_unique_folder(pattern))
       return Error{ErrorCode::io, "cannot make a temporary folder; set TMPDIR to one that can be written"};
     return path_ = pattern;
   }
 
  private:
+  static bool make_unique_folder(std::string& pattern) {
+#ifdef _WIN32
+    std::error_code error;
+    return std::filesystem::create_directory(pattern += std::to_string(std::random_device()()), error);
+#else
+    return mkdtemp(pattern.data()) != nullptr;
+#endif
+  }
+
   std::string path_;
 };
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <tandem/ids.hpp>
+
+#include "base/parse_number.hpp"
 
 namespace tandem::dedicated {
 
@@ -16,8 +17,7 @@ inline std::string label_of(EntityId id) { return "entity " + std::to_string(id.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return parse_whole(text, number) ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace tandem::dedicated

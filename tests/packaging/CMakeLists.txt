@@ -7,7 +7,7 @@ endif()
 function(tandem_packaging_test name)
   add_test(NAME packaging/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.py ${name} ${PROJECT_BINARY_DIR})
   set_tests_properties(packaging/${name} PROPERTIES LABELS packaging TIMEOUT 900 ${ARGN}
-                       ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+                       ENVIRONMENT "PYTHONDONTWRITEBYTECODE=1;CXX=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR}")
 endfunction()
 
 tandem_packaging_test(install FIXTURES_SETUP installed)
@@ -17,7 +17,7 @@ endforeach()
 tandem_packaging_test(windows)
 tandem_packaging_test(pages)
 # The long ones start first.
-set_tests_properties(packaging/install packaging/fetch_content packaging/windows PROPERTIES COST 100)
+set_tests_properties(packaging/install packaging/fetch_content PROPERTIES COST 100)
 
 # Never built: it gives editors and the linter a compile command for the sources that the tests build outside.
 file(GLOB outside CONFIGURE_DEPENDS */*.cpp ${PROJECT_SOURCE_DIR}/sdk/examples/engine/*.cpp

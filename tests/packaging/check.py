@@ -5,58 +5,18 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
+from common import HERE, ROOT, c_functions, expect, expect_equal, run, running
+
 EXAMPLES = ROOT / "sdk/examples"
 BUILD = Path(sys.argv[2]).resolve()
 PREFIX = BUILD / "tests/packaging/prefix"
 CXX = os.environ.get("CXX", "c++")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 SHEEP = "sheep 17 has 5 wool\n"
-
-
-def expect(holds, *shown):
-    if not holds:
-        raise AssertionError("\n".join(map(str, shown)))
-
-
-def run(*command, fails=False, **options):
-    """Gives what it printed."""
-    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                          timeout=800, **options)
-    expect((done.returncode != 0) == fails, command, f"exit status {done.returncode}", done.stdout)
-    return done.stdout
-
-
-@contextmanager
-def running(*command):
-    """Gives a function that waits until the program has printed a pattern, and gives the match."""
-    with tempfile.NamedTemporaryFile("r") as output:
-        with open(output.name, "w") as sink:
-            process = subprocess.Popen(list(map(str, command)), stdout=sink, stderr=sink)
-
-        def await_pattern(pattern):
-            deadline = time.monotonic() + 60
-            while True:
-                ended = process.poll() is not None
-                printed = Path(output.name).read_text()
-                if match := re.search(pattern, printed):
-                    return match
-                expect(not ended and time.monotonic() < deadline, command, f"did not print {pattern}", printed)
-                time.sleep(0.05)
-
-        try:
-            yield await_pattern
-        finally:
-            process.kill()
-            process.wait()
 
 
 def visit(server, *client):
@@ -97,10 +57,6 @@ def exports_of(library):
 
 def stated_output(source):
     return re.sub(r"(?m)^// ", "", source.read_text().split("// Output:\n")[1])
-
-
-def expect_equal(printed, expected):
-    expect(printed == expected, "Expected:", expected, "Printed:", printed)
 
 
 def expect_world(printed):
@@ -202,10 +158,6 @@ def check_missing_libraries():
     expect("apt install libtomlplusplus-dev" in words(printed), printed)
 
 
-def c_functions():
-    return sorted(re.findall(r"(?m)^\w[\w *]* (tandem_\w+)\(", (ROOT / "sdk/include/tandem/tandem.h").read_text()))
-
-
 def check_c():
     expect_equal(sorted(exports_of(library_folder() / "libtandem_c.so")), c_functions())
     built = build(EXAMPLES / "c", *without("cereal", "spdlog"))
@@ -244,18 +196,12 @@ def check_engine():
 
 
 def check_windows():
-    """Debian has no Windows builds of the dependencies, but their headers are the same everywhere."""
+    """The public headers compile after those of Windows and of an engine."""
     Path("include").mkdir()
-    for name in ["cereal", "enet", "fmt", "sodium", "sodium.h", "spdlog"]:
-        Path("include", name).symlink_to(Path("/usr/include", name))
+    Path("include/cereal").symlink_to("/usr/include/cereal")
     mingw = ["x86_64-w64-mingw32-g++-posix", "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-isystem", "include",
              f"-I{ROOT}/sdk/include"]
     run(*mingw, include_all("all.cpp", HERE / "engine_macros.hpp", cereal=True))
-
-    units = [unit["file"] for unit in json.loads((BUILD / "compile_commands.json").read_text())
-             if "/tandem.dir/" in unit["command"]]
-    expect(units, "the build has no units of the SDK")
-    run(*mingw, f"-I{ROOT}/sdk/src", "-DSPDLOG_COMPILED_LIB", "-DSPDLOG_FMT_EXTERNAL", *units)
 
 
 def check_tutorial():

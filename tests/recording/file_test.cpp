@@ -1,4 +1,6 @@
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <csignal>
 
@@ -84,7 +86,7 @@ TEST_CASE_FIXTURE(Studio, "damage anywhere is reported, and never shows as a wro
 
 TEST_CASE_FIXTURE(Studio, "other files are refused by name") {
   CHECK(mentions(outcome(Replay().open(path)), "cannot read " + path + ": No such file"));
-  CHECK(Replay().open(std::filesystem::temp_directory_path()).error().code == ErrorCode::io);
+  CHECK(Replay().open(std::filesystem::temp_directory_path().string()).error().code == ErrorCode::io);
   record_game(3);
   const std::string whole = read_file();
   const auto outcome_of = [&](const std::string& bytes) {
@@ -106,6 +108,7 @@ TEST_CASE_FIXTURE(Studio, "a recorder replaces no file, and leaves no empty one"
   CHECK(read_file() == "precious");
 }
 
+#ifndef _WIN32
 TEST_CASE_FIXTURE(Studio, "a full disk stops the recording with an error, and what came before plays") {
   Recorder recorder = record(*server);
   play(20);
@@ -127,5 +130,6 @@ TEST_CASE_FIXTURE(Studio, "a full disk stops the recording with an error, and wh
   CHECK(replay.tick() == 20);
   CHECK(shows_truth(replay));
 }
+#endif
 
 }  // namespace tandem::test

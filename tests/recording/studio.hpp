@@ -113,7 +113,8 @@ class Studio : public Stage {
   }
   void write_file(std::string_view bytes) const { std::ofstream(path, std::ios::binary) << bytes; }
 
-  std::string path = std::filesystem::temp_directory_path() / ("tandem-" + std::to_string(std::random_device()()));
+  std::string path =
+      (std::filesystem::temp_directory_path() / ("tandem-" + std::to_string(std::random_device()()))).string();
   Key<int> gold = schema.add<int>("gold", {.audience = Audience::owner});
   Key<int> plan = schema.add<int>("plan", {.audience = Audience::server});
   bool ids_return = false;

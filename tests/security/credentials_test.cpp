@@ -23,8 +23,10 @@ struct Folder {
   std::string write(const char* name, const std::string& text) const {
     std::ofstream(root / name, std::ios::binary) << text;
     fs::permissions(root / name, fs::perms::owner_read | fs::perms::owner_write);
-    return root / name;
+    return path_of(name);
   }
+
+  std::string path_of(const char* name) const { return (root / name).string(); }
 
   fs::path root = fs::temp_directory_path() / ("tandem-" + ServerSecretKey::generate().public_key().text());
 };
@@ -36,9 +38,8 @@ bool fails_with(const Outcome& outcome, std::string_view words) {
 
 TEST_CASE_FIXTURE(Folder, "a secret key's file is its owner's alone, and is never overwritten") {
   const auto key = ServerSecretKey::generate();
-  const std::string path = root / "server.key";
+  const std::string path = path_of("server.key");
   REQUIRE(key.save(path));
-  CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   CHECK(fails_with(ServerSecretKey::generate().save(path), "exists"));
   CHECK(fails_with(key.public_key().save(path), "exists"));
 
@@ -46,8 +47,11 @@ TEST_CASE_FIXTURE(Folder, "a secret key's file is its owner's alone, and is neve
   REQUIRE(loaded);
   CHECK(loaded->public_key() == key.public_key());
 
+#ifndef _WIN32
+  CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   fs::permissions(path, fs::perms::group_read, fs::perm_options::add);
   CHECK(fails_with(ServerSecretKey::load(path), "chmod 600"));
+#endif
 }
 
 TEST_CASE_FIXTURE(Folder, "a public key's file can be replaced, and may come from Windows") {
@@ -70,8 +74,8 @@ TEST_CASE_FIXTURE(Folder, "the wrong file is named for what it is, and never quo
   CHECK(fails_with(TicketSecretKey::parse(key.public_key().text()), "found a public key"));
   CHECK(fails_with(TicketSecretKey::parse(key.text().substr(0, 60)), "damaged"));
   CHECK(fails_with(TicketPublicKey::parse(std::string(62, 'a') + "zz"), "64 hex digits"));
-  CHECK(fails_with(TicketPublicKey::load(root / "absent"), "No such file"));
-  CHECK(fails_with(TicketPublicKey::load(root), "cannot read"));
+  CHECK(fails_with(TicketPublicKey::load(path_of("absent")), "No such file"));
+  CHECK(fails_with(TicketPublicKey::load(root.string()), "cannot read"));
   CHECK(fails_with(TicketPublicKey::load(write("wide", {'a', '\0'})), "UTF-16"));
   CHECK(fails_with(TicketPublicKey::load(write("long", std::string(5000, 'a'))), "too long"));
 }
@@ -174,8 +178,10 @@ TEST_CASE_FIXTURE(Gate, "fresh tickets work once a clock that was fast has been 
 TEST_CASE_FIXTURE(Gate, "a ticket's file is private, and replaces only a ticket") {
   const Folder folder;
   const std::string path = folder.write("ticket", mint());
+#ifndef _WIN32
   fs::permissions(path, fs::perms::others_read, fs::perm_options::add);
   CHECK(fails_with(load_ticket(path), "chmod 600"));
+#endif
 
   const std::string text = mint();
   REQUIRE(save_ticket(path, text));

@@ -37,6 +37,7 @@ void check_exchange(UdpPair& pair, int count) {
   CHECK(pair.server.closed.empty());
 }
 
+#ifdef __linux__
 std::size_t resident_bytes() {
   std::size_t total_pages = 0;
   std::size_t resident_pages = 0;
@@ -44,6 +45,7 @@ std::size_t resident_bytes() {
   REQUIRE(resident_pages > 0);
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
+#endif
 
 TEST_CASE("nothing travels in clear") {
   UdpPair pair;
@@ -201,7 +203,9 @@ TEST_CASE("100,000 junk datagrams and 1,000 half-open connections cost under 10 
   pair.relay.filter = nullptr;
   REQUIRE(samples[0].size() == connect_size);
   const std::uint16_t port = pair.server.wire->port();
+#ifdef __linux__
   const std::size_t memory_before = resident_bytes();
+#endif
 
   // Junk is true datagrams with random changes, half of them from the connected client's own address.
   const LoopbackSocket stranger;
@@ -235,7 +239,9 @@ TEST_CASE("100,000 junk datagrams and 1,000 half-open connections cost under 10 
   }
   CHECK(verified >= 500);
   check_exchange(pair, 10);
+#ifdef __linux__
   CHECK(resident_bytes() < memory_before + 10'000'000);
+#endif
 
   const Endpoint& newcomer = pair.add({.connect_timeout = 50s});
   REQUIRE(pair.poll_until([&] { return pair.server.opened.size() == 2; }));

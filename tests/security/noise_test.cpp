@@ -29,6 +29,12 @@ noise::Message initiation_from(const noise::KeyPair& ephemeral, noise::Message p
   return payload;
 }
 
+#ifdef _WIN32
+constexpr bool can_run_reference = false;
+#else
+constexpr bool can_run_reference = true;
+#endif
+
 // Needs python3-dissononce, and fails without it.
 nlohmann::json reference_session(int seed) {
   const std::string command = "'" TANDEM_SOURCE_DIR "/tests/security/noise_reference.py' " + std::to_string(seed);
@@ -39,7 +45,8 @@ nlohmann::json reference_session(int seed) {
   return session;
 }
 
-TEST_CASE("the handshake and the cipher give the same bytes as an independent implementation of Noise") {
+TEST_CASE("the handshake and the cipher give the same bytes as an independent implementation of Noise" *
+          doctest::skip(!can_run_reference)) {
   int seed = 0;
   SUBCASE("with no prologue and empty payloads") {}
   SUBCASE("with random ones") { seed = 1; }

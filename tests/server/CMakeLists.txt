@@ -12,5 +12,5 @@ set_tests_properties(server/inspector_test PROPERTIES LABELS server TIMEOUT 600)
 
 add_executable(tandem-admin-bench bench/admin_bench.cpp)
 tandem_configure(tandem-admin-bench)
-target_include_directories(tandem-admin-bench PRIVATE ${PROJECT_SOURCE_DIR}/server/src)
+target_include_directories(tandem-admin-bench PRIVATE ${PROJECT_SOURCE_DIR}/server/src ${PROJECT_SOURCE_DIR}/sdk/src)
 target_link_libraries(tandem-admin-bench PRIVATE tandem::dedicated PkgConfig::httplib)

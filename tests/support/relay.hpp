@@ -2,10 +2,8 @@
 
 // Loopback sockets for tests that stand between a client and a server. Nothing here can reach another host.
 
-#include <arpa/inet.h>
 #include <doctest/doctest.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <enet/enet.h>
 
 #include <array>
 #include <chrono>
@@ -13,6 +11,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <thread>
 #include <utility>
@@ -39,46 +38,53 @@ class LoopbackSocket {
     std::string bytes;
   };
 
-  explicit LoopbackSocket(std::uint8_t host = 1) : socket_(::socket(AF_INET, SOCK_DGRAM, 0)) {
-    sockaddr_in address = at(0, host);
-    socklen_t size = sizeof address;
-    REQUIRE(::bind(socket_, reinterpret_cast<sockaddr*>(&address), size) == 0);
-    ::getsockname(socket_, reinterpret_cast<sockaddr*>(&address), &size);
-    port_ = ntohs(address.sin_port);
-    const int buffer_size = 4 << 20;
-    ::setsockopt(socket_, SOL_SOCKET, SO_RCVBUF, &buffer_size, sizeof buffer_size);
+  explicit LoopbackSocket(std::uint8_t host = 1) {
+    REQUIRE(enet_initialize() == 0);
+    socket_ = enet_socket_create(ENET_SOCKET_TYPE_DATAGRAM);
+    ENetAddress address = at(0, host);
+    REQUIRE(enet_socket_bind(socket_, &address) == 0);
+    enet_socket_get_address(socket_, &address);
+    port_ = address.port;
+    enet_socket_set_option(socket_, ENET_SOCKOPT_RCVBUF, 4 << 20);
+    enet_socket_set_option(socket_, ENET_SOCKOPT_NONBLOCK, 1);
   }
   LoopbackSocket(const LoopbackSocket&) = delete;
   LoopbackSocket& operator=(const LoopbackSocket&) = delete;
-  ~LoopbackSocket() { ::close(socket_); }
+  ~LoopbackSocket() {
+    enet_socket_destroy(socket_);
+    enet_deinitialize();
+  }
 
   std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
 
-  void send(std::uint16_t port, const std::string& bytes) const {
-    const sockaddr_in address = at(port);
-    ::sendto(socket_, bytes.data(), bytes.size(), 0, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  void send(std::uint16_t port, std::string bytes) const {
+    const ENetAddress address = at(port);
+    const ENetBuffer buffer = buffer_of(bytes);
+    enet_socket_send(socket_, &address, &buffer, 1);
   }
 
   std::optional<Arrival> receive() const {
-    std::array<char, 8192> buffer;
-    sockaddr_in from{};
-    socklen_t from_size = sizeof from;
-    const auto size =
-        ::recvfrom(socket_, buffer.data(), buffer.size(), MSG_DONTWAIT, reinterpret_cast<sockaddr*>(&from), &from_size);
-    if (size < 0) return std::nullopt;
-    return Arrival{ntohs(from.sin_port), std::string(buffer.data(), size)};
+    std::array<char, 8192> bytes;
+    ENetBuffer buffer = buffer_of(bytes);
+    ENetAddress from{};
+    const int size = enet_socket_receive(socket_, &from, &buffer, 1);
+    if (from.port == 0 || size < 0) return std::nullopt;  // A size of 0 may also be that of an empty datagram.
+    return Arrival{from.port, std::string(bytes.data(), size)};
   }
 
  private:
-  static sockaddr_in at(std::uint16_t port, std::uint8_t host = 1) {
-    sockaddr_in address{};
-    address.sin_family = AF_INET;
-    address.sin_port = htons(port);
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK - 1 + host);
-    return address;
+  static ENetAddress at(std::uint16_t port, std::uint8_t host = 1) {
+    return {ENET_HOST_TO_NET_32(INADDR_LOOPBACK - 1 + host), port};
   }
 
-  int socket_;
+  static ENetBuffer buffer_of(std::span<char> bytes) {
+    ENetBuffer buffer{};  // The order of its members depends on the platform.
+    buffer.data = bytes.data();
+    buffer.dataLength = bytes.size();
+    return buffer;
+  }
+
+  ENetSocket socket_;
   std::uint16_t port_ = 0;
 };
 

@@ -139,6 +139,7 @@ TEST_CASE("what is sent to a peer that has gone never reaches the next to get it
   CHECK(second.received[0] == Texts{"hello"});
 }
 
+#ifdef __linux__
 TEST_CASE("one thread, or a job system, starts none") {
   const auto count_threads = [] {
     return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());
@@ -154,6 +155,7 @@ TEST_CASE("one thread, or a job system, starts none") {
   CHECK(started_by({.threads = 4, .submit_job = jobs.submit()}) <= 0);
   CHECK(started_by({.threads = 4}) > 0);
 }
+#endif
 
 TEST_CASE("listen names a number of threads that is wrong") {
   for (const ServerOptions& options :

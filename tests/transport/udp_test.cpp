@@ -1,4 +1,6 @@
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <algorithm>
 #include <set>
@@ -175,10 +177,12 @@ TEST_CASE("a client simulates a link in both directions, and can change it") {
 }
 
 TEST_CASE("1,000 clients connect at once, and one poll reads from them all") {
+#ifndef _WIN32
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max<rlim_t>(files.rlim_cur, 2100);
   REQUIRE(setrlimit(RLIMIT_NOFILE, &files) == 0);
+#endif
 
   bool small_buffer = false;
   UdpPair pair({.logger = Logger([&](LogLevel, std::string_view) { small_buffer = true; }), .timeout = 60s});

@@ -1,6 +1,8 @@
 // What a client gets when its budget or its link cannot carry everything, and the statistics that tell of it.
 
+#ifdef __linux__
 #include <malloc.h>
+#endif
 
 #include <random>
 
@@ -189,6 +191,7 @@ TEST_CASE_FIXTURE(Movers, "a stalled client is sent little, slows no one and cat
   settle();
 }
 
+#ifdef __GLIBC__
 // The sanitizers' allocator does not report to mallinfo2.
 TEST_CASE("a million edits take bounded memory, with no client and with one that never acknowledges" *
           doctest::skip(!optimised)) {
@@ -213,6 +216,7 @@ TEST_CASE("a million edits take bounded memory, with no client and with one that
   stage.tap = {};
   stage.settle();
 }
+#endif
 
 TEST_CASE_FIXTURE(Movers, "statistics agree with the network") {
   network.set_conditions({.latency = 50ms});

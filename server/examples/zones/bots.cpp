@@ -105,7 +105,7 @@ void report(Fleet& fleet) {
 
 int number(std::string_view text) {
   int value = 0;
-  return std::from_chars(text.begin(), text.end(), value).ptr == text.end() ? value : 0;
+  return std::from_chars(text.data(), text.data() + text.size(), value).ptr == text.data() + text.size() ? value : 0;
 }
 
 }  // namespace

@@ -113,8 +113,13 @@ class Port::Impl {
     http_.new_task_queue = [] { return new httplib::ThreadPool(8); };
     // The default also sets SO_REUSEPORT, which would let two servers share the port.
     http_.set_socket_options([this](socket_t socket) {
+#ifdef _WIN32
+      constexpr int option = SO_EXCLUSIVEADDRUSE;  // Here even SO_REUSEADDR would.
+#else
+      constexpr int option = SO_REUSEADDR;
+#endif
       const int on = 1;
-      setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+      setsockopt(socket, SOL_SOCKET, option, reinterpret_cast<const char*>(&on), sizeof on);
       socket_ = socket;
     });
     http_.set_tcp_nodelay(true);

@@ -1,7 +1,10 @@
 #include "config/layers.hpp"
 
+#ifndef _WIN32
 #include <unistd.h>
+#endif
 
+#include <cstdlib>
 #include <filesystem>
 
 #include <tandem/data/rules.hpp>
@@ -64,7 +67,7 @@ class Layers {
       }
       const std::optional<std::string> text = as_text(value);
       if (!text) return misconfigured(place, "expected a string, a whole number, true or false");
-      if (Status done = set(*setting, *text, place, fs::path(given_.file).parent_path()); !done) return done;
+      if (Status done = set(*setting, *text, place, fs::path(given_.file).parent_path().string()); !done) return done;
     }
     return {};
   }

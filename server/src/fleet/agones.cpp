@@ -81,13 +81,18 @@ class Sidecar {
 
 }  // namespace
 
-std::jthread report_to_agones(int port, const Health& health) {
-  return std::jthread([port, &health](const std::stop_token& stop) {
+AgonesReporter::AgonesReporter(int port, const Health& health) {
+  thread_ = std::thread([this, port, &health] {
     Sidecar sidecar(port, health);
-    for (; !stop.stop_requested(); std::this_thread::sleep_for(200ms)) sidecar.report();
-    // A server that failed to start is left for Agones to restart.
+    for (; !stopping_; std::this_thread::sleep_for(200ms)) sidecar.report();
+    // A server that failed to start says nothing, so that Agones counts it as unhealthy and replaces it.
     if (health.phase != Health::Phase::starting) sidecar.shut_down();
   });
+}
+
+AgonesReporter::~AgonesReporter() {
+  stopping_ = true;
+  thread_.join();
 }
 
 }  // namespace tandem::dedicated

@@ -50,7 +50,7 @@ class WorldFile final : public Game {
     const auto loaded =
         data::load_entities(server.entities(), source, saved ? data::Which::transient : data::Which::all);
     if (!loaded) return loaded.error();
-    const std::string folder = std::filesystem::path(path_).parent_path();
+    const std::string folder = std::filesystem::path(path_).parent_path().string();
     for (const auto& [database, query, place] : rules_.sql) {
       const auto spawned =
           spawn_rows(server.entities(), locate(folder, database), query, saved ? Rows::transient : Rows::all);

@@ -60,7 +60,7 @@ void copy_world(Database& from, Database& to) {
 }
 
 std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file) {
-  auto copy = open_sqlite(std::filesystem::absolute(file.temp_path()), Access::write);
+  auto copy = open_sqlite(std::filesystem::absolute(file.temp_path()).string(), Access::write);
   create_tables(*copy);
   copy->execute(copy->dialect().begin_writing);
   copy_world(from, *copy);

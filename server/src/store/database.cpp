@@ -1,13 +1,8 @@
 #include "store/database.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <utility>
 
 #include "store/postgresql_url.hpp"
 
@@ -17,7 +12,12 @@ namespace {
 /// A URL, even a mistyped one, or libpq's keywords. Taken for a file's name, it would bring its password into the log.
 bool names_a_server(const std::string& location) {
   constexpr std::array marks = {":/", "host=", "dbname=", "password="};
-  return std::ranges::any_of(marks, [&](const char* mark) { return location.find(mark) != std::string::npos; });
+#ifdef _WIN32
+  const std::size_t drive = location.find(':') == 1 ? 2 : 0;
+#else
+  const std::size_t drive = 0;
+#endif
+  return std::ranges::any_of(marks, [&](const char* mark) { return location.find(mark, drive) != std::string::npos; });
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ std::string file_path(const std::string& location) {
   if (error) throw Failure(ErrorCode::io, error.message());
   if (std::filesystem::is_directory(path, error))
     throw Failure(ErrorCode::invalid_argument, "it is a folder; name a file");
-  return path;
+  return path.string();
 }
 
 std::optional<std::int64_t> Database::integer(const std::string& sql, const std::vector<SqlValue>& parameters) {
@@ -57,23 +57,6 @@ std::string describe(const std::string& location) {
 
 std::unique_ptr<Database> connect(const std::string& location, Access access, std::chrono::milliseconds timeout) {
   return is_shared(location) ? open_postgresql(location, access, timeout) : open_sqlite(file_path(location), access);
-}
-
-// The lock is on a separate file, because closing any descriptor of the database would drop SQLite's POSIX locks on it.
-FileLock::FileLock(const std::string& location) {
-  if (is_shared(location)) return;
-  const std::string path = file_path(location) + ".lock";
-  file_ = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (file_ >= 0 && flock(file_, LOCK_EX | LOCK_NB) == 0) return;
-  const int cause = errno;
-  release();
-  if (cause == EWOULDBLOCK)
-    throw Failure(ErrorCode::already_exists, "another server is using it; stop that one, or choose another file");
-  throw Failure(ErrorCode::io, "cannot lock " + path + ": " + std::generic_category().message(cause));
-}
-
-void FileLock::release() {
-  if (file_ >= 0) close(std::exchange(file_, -1));
 }
 
 }  // namespace tandem::store

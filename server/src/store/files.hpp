@@ -1,6 +1,7 @@
 #pragma once
 
-// A saved world holds server-only values, so its files are for their owner alone.
+// A saved world holds server-only values, so its files are for their owner alone. On Windows, which has no modes,
+// a file keeps the rights of its folder.
 
 #include <string>
 

@@ -4,6 +4,7 @@
 
 #include <tandem/cereal.hpp>
 
+#include "base/hints.hpp"
 #include "store/failure.hpp"
 
 namespace tandem::store {
@@ -42,8 +43,8 @@ void Records::append(std::span<const Entity* const> entities, std::string& bytes
   for (std::size_t i = 0; i < entities.size(); ++i) {
     // Changed entities are scattered in memory. With a tenth of a large world changed, this halves the time.
     if (i + 2 * ahead < entities.size()) {
-      __builtin_prefetch(entities[i + 2 * ahead]);
-      entities[i + ahead]->for_each_value([](const PropertyInfo&, const void* stored) { __builtin_prefetch(stored); });
+      prefetch(entities[i + 2 * ahead]);
+      entities[i + ahead]->for_each_value([](const PropertyInfo&, const void* stored) { prefetch(stored); });
     }
     write(*entities[i], archive);
     after_each(*entities[i]);
