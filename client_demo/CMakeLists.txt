@@ -9,7 +9,7 @@ add_executable(tandem-demo main.cpp options.cpp report.cpp session.cpp script/ex
                            script/runner.cpp)
 tandem_configure(tandem-demo)
 target_include_directories(tandem-demo PRIVATE .)
-target_link_libraries(tandem-demo PRIVATE tandem::tandem tandem::data arena CLI11::CLI11 fmt::fmt
+target_link_libraries(tandem-demo PRIVATE tandem::tandem tandem::data arena ball CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 set_target_properties(tandem-demo PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(main.cpp report.cpp session.cpp script/expectation.cpp script/reader.cpp script/runner.cpp

@@ -44,7 +44,7 @@ std::variant<Options, int> parse_command_line(int argc, const char* const* argv)
   double jitter_ms = 0;
 
   CLI::App app(
-      "Plays the sample game, or mirrors any Tandem server's world. "
+      "Plays a sample game, or mirrors any Tandem server's world. "
       "Exits 0 only if every client synced and stayed correct.");
   app.add_flag("--headless", options.headless, "Run without a window");
   app.add_option("--seconds", options.seconds, "Leave after this long, instead of when the server closes")
@@ -58,8 +58,8 @@ std::variant<Options, int> parse_command_line(int argc, const char* const* argv)
   const std::vector<CLI::Option*> for_a_server{
       app.add_option("--connect", options.address, "The server")->type_name("HOST:PORT")->capture_default_str(),
       app.add_option("--clients", options.clients, "How many to run")->check(within(1, 4000))->capture_default_str(),
-      app.add_option("--name", options.name, "Yours, in the sample game")->check(short_name)->capture_default_str(),
-      app.add_flag("--watch", options.watch, "Do not join the sample game"),
+      app.add_option("--name", options.name, "Yours, in a sample game")->check(short_name)->capture_default_str(),
+      app.add_flag("--watch", options.watch, "Do not join a sample game"),
       app.add_option("--loss", loss, "The share of datagrams to drop, each way")->check(within(0, 1)),
       app.add_option("--latency", latency_ms, "Milliseconds to add, each way")->check(within(0, 60'000)),
       app.add_option("--jitter", jitter_ms, "Milliseconds by which each delay may differ")->check(within(0, 60'000)),

@@ -28,7 +28,10 @@ tandem::Result<std::unique_ptr<Session>> Session::connect(const Options& options
 }
 
 Session::Session(const tandem::ClientOptions& options, std::string name, std::size_t number)
-    : client_(options), name_(std::move(name)), brain_(static_cast<std::uint32_t>(number + 1)) {
+    : client_(options),
+      name_(std::move(name)),
+      brain_(static_cast<std::uint32_t>(number + 1)),
+      ball_brain_(static_cast<std::uint32_t>(number + 1)) {
   client_.on_synced([this] { sync_time_ = sync_time_.value_or(Clock::now() - started_at_); });
   client_.on_disconnected([this](tandem::Reason reason) { end_ = std::move(reason); });
 }
@@ -36,19 +39,33 @@ Session::Session(const tandem::ClientOptions& options, std::string name, std::si
 void Session::poll() {
   constexpr std::chrono::milliseconds bots_frame{15};
   const Clock::time_point now = Clock::now();
-  if (player_ && !human_input && now - polled_at_ < bots_frame) return;
+  const bool plays = player_ || ball_player_;
+  if (plays && !human_input && now - polled_at_ < bots_frame) return;
   client_.poll();
-  const bool has_use_for_game = human_input || !name_.empty();
-  if (!player_ && has_use_for_game && client_.synced() && arena::is_arena(client_.schema()))
-    player_.emplace(client_, game_.emplace(client_.schema()), name_);
-  if (player_) player_->update(human_input ? *human_input : think(now - polled_at_));
+  if (!plays && (human_input || !name_.empty()) && client_.synced()) recognize_sample();
+  const double seconds = std::chrono::duration<double>(now - polled_at_).count();
+  if (player_) player_->update(human_input ? human_input->in_arena : think_in_arena(seconds));
+  if (ball_player_) ball_player_->update(human_input ? human_input->in_ball_game : think_in_ball_game(seconds));
   polled_at_ = now;
 }
 
-arena::Input Session::think(Clock::duration passed) {
+void Session::recognize_sample() {
+  if (arena::is_arena(client_.schema())) {
+    player_.emplace(client_, game_.emplace(client_.schema()), name_);
+  } else if (ball::is_ball_game(client_.schema())) {
+    ball_player_.emplace(client_, name_);
+  }
+}
+
+ball::Input Session::think_in_ball_game(double seconds) {
+  const ball::Body* self = ball_player_->self();
+  return self != nullptr ? ball_brain_.think(ball_player_->scene(), *self, seconds) : ball::Input{};
+}
+
+arena::Input Session::think_in_arena(double seconds) {
   const arena::Fighter* self = player_->self();
   if (self == nullptr || client_.state() != tandem::ClientState::connected) return {};
-  const arena::Brain::Plan plan = brain_.think(player_->scene(), *self, std::chrono::duration<double>(passed).count());
+  const arena::Brain::Plan plan = brain_.think(player_->scene(), *self, seconds);
   if (!plan.item.empty()) player_->use(plan.item);
   return plan.input;
 }

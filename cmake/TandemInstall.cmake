@@ -49,8 +49,8 @@ if(TANDEM_PROGRAMS)
   tandem_install_library(tandem_dedicated dedicated sdk)
   install(DIRECTORY sdk/data/include/ server/include/ TYPE INCLUDE COMPONENT sdk)
   install(TARGETS tandem-server COMPONENT server)
-  install(FILES deploy/tandem-server.service deploy/world.toml DESTINATION ${CMAKE_INSTALL_DATADIR}/tandem
-          COMPONENT server)
+  install(FILES deploy/tandem-server.service deploy/world.toml deploy/ball.toml
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/tandem COMPONENT server)
   install(TARGETS tandem-demo COMPONENT demo)
   if(BUILD_SHARED_LIBS)
     set(from_programs ${CMAKE_INSTALL_FULL_LIBDIR})

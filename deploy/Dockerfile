@@ -8,12 +8,12 @@ RUN ./dev build tandem-server && strip build/release/bin/tandem-server
 FROM debian:12-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      libcpp-httplib0.11 libenet7 libfmt9 libpq5 libsodium23 libspdlog1.10 libsqlite3-0 libtomlplusplus3 \
+      libbox2d2 libcpp-httplib0.11 libenet7 libfmt9 libpq5 libsodium23 libspdlog1.10 libsqlite3-0 libtomlplusplus3 \
       libwebsockets17 \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o 10001 -g 10001 /var/lib/tandem
 COPY --from=build /tandem/build/release/bin/tandem-server /usr/bin/
-COPY deploy/world.toml /etc/tandem/
+COPY deploy/world.toml deploy/ball.toml /etc/tandem/
 
 USER 10001:10001
 WORKDIR /var/lib/tandem

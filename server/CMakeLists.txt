@@ -37,7 +37,7 @@ set_source_files_properties(${websocket} PROPERTIES UNITY_GROUP websocket)
 
 add_executable(tandem-server main.cpp)
 tandem_configure(tandem-server)
-target_link_libraries(tandem-server PRIVATE tandem::dedicated arena)
+target_link_libraries(tandem-server PRIVATE tandem::dedicated tandem::data arena ball)
 
 if(TANDEM_POSTGRESQL)
   add_subdirectory(examples/zones)

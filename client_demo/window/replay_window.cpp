@@ -8,6 +8,7 @@
 
 #include "window.hpp"
 #include "window/arena_view.hpp"
+#include "window/ball_view.hpp"
 #include "window/screen.hpp"
 #include "window/widgets.hpp"
 #include "window/world_view.hpp"
@@ -24,6 +25,8 @@ class ReplayWindow {
     if (arena::is_arena(replay.schema())) {
       arena::follow(game_.emplace(replay.schema()), view_);
       scene_.listen(*game_, view_, [](const arena::Fighter&) { return false; });
+    } else if (ball::is_ball_game(replay.schema())) {
+      ball_scene_.follow(ball_game_.emplace(replay.schema()), view_);
     }
   }
   ReplayWindow(const ReplayWindow&) = delete;
@@ -42,6 +45,7 @@ class ReplayWindow {
     // The step is capped, so that a slow frame does not give the next one even more to replay.
     const float seconds = std::min(ImGui::GetIO().DeltaTime, 0.1F) * speed_;
     scene_.age_effects(seconds);
+    ball_scene_.age_flashes(seconds);
     note(replay_.advance(std::chrono::duration<double>(seconds)));
     is_playing_ &= replay_.tick() != replay_.last_tick();
   }
@@ -66,6 +70,8 @@ class ReplayWindow {
     arena_.forget();
     scene_.effects.clear();
     scene_.news.clear();
+    ball_.forget();
+    ball_scene_.flashes.clear();
   }
 
   void move_by(std::int64_t ticks) {
@@ -78,20 +84,22 @@ class ReplayWindow {
   }
 
   tandem::EntityId self() const {
-    for (const arena::Fighter& fighter : scene_.fighters) {
-      const tandem::Entity* entity = view_.find(fighter.id);
-      if (entity != nullptr && entity->owner() && entity->owner() == replay_.recorded_by()) return fighter.id;
+    for (const tandem::Entity* entity : view_.entities()) {
+      if (entity->is_a("player") && entity->owner() && entity->owner() == replay_.recorded_by()) return entity->id();
     }
     return {};
   }
 
   void draw_stage() {
     const Panel panel("viewport", viewport_area(timeline_height), viewport_flags);
-    if (!game_) world_.follow(replay_.schema(), &view_);
+    if (!game_ && !ball_game_) world_.follow(replay_.schema(), &view_);
     view_.update();
     if (game_) {
       scene_.read(*game_, view_);
       arena_.draw(scene_, self(), viewport_area());
+    } else if (ball_game_) {
+      ball_scene_.read(*ball_game_, view_);
+      ball_.draw(ball_scene_, self(), viewport_area());
     } else {
       world_.draw(replay_.entities(), &view_, replay_.recorded_by(), viewport_area(timeline_height));
     }
@@ -151,6 +159,7 @@ class ReplayWindow {
     entry("Play or pause", "Space");
     entry("Five seconds", "Left, Right");
     entry("One tick", "Comma, Full stop");
+    if (ball_game_) return BallView::list_players(ball_scene_, self());
     game_ ? ArenaView::list_scores(scene_, self()) : world_.list_types();
   }
 
@@ -161,8 +170,11 @@ class ReplayWindow {
   tandem::Status latest_;
   std::optional<arena::Game> game_;
   arena::Scene scene_;
+  std::optional<ball::Game> ball_game_;
+  ball::Scene ball_scene_;
   tandem::Interpolation view_{replay_};
   ArenaView arena_;
+  BallView ball_;
   WorldView world_;
   bool is_playing_;
   bool is_scrubbing_ = false;

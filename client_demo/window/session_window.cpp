@@ -4,6 +4,7 @@
 
 #include "window.hpp"
 #include "window/arena_view.hpp"
+#include "window/ball_view.hpp"
 #include "window/network_graph.hpp"
 #include "window/screen.hpp"
 #include "window/widgets.hpp"
@@ -23,25 +24,10 @@ class SessionWindow {
     session.human_input.emplace();
   }
 
-  /// Before the poll, so that a key moves the fighter in this very frame.
+  /// Before the poll, so that a key moves the player in this very frame.
   void take_input() {
-    arena::Player* player = session_.player();
-    if (player == nullptr || player->self() == nullptr) return;
-    const auto held = [&](SDL_Scancode key, SDL_Scancode arrow) {
-      return screen_.is_down(key) || screen_.is_down(arrow) ? 1.0F : 0.0F;
-    };
-    arena::Input& input = *session_.human_input;
-    input.walk = {held(SDL_SCANCODE_D, SDL_SCANCODE_RIGHT) - held(SDL_SCANCODE_A, SDL_SCANCODE_LEFT),
-                  held(SDL_SCANCODE_W, SDL_SCANCODE_UP) - held(SDL_SCANCODE_S, SDL_SCANCODE_DOWN)};
-    input.dash = screen_.is_down(SDL_SCANCODE_SPACE);
-    const ImGuiIO& io = ImGui::GetIO();
-    input.fire = io.MouseDown[0] && io.MouseClickedPos[0].x < viewport_area().max.x;
-    if (ImGui::IsMousePosValid()) {
-      const arena::Vec2 pointer = ArenaView::lens_for(viewport_area()).under(io.MousePos);
-      input.aim = arena::angle_of(arena::minus(pointer, player->self()->position));
-    }
-    if (screen_.was_pressed(SDL_SCANCODE_Q)) player->use("potion");
-    if (screen_.was_pressed(SDL_SCANCODE_E)) player->use("bomb");
+    if (arena::Player* player = session_.player(); player != nullptr && player->self() != nullptr) steer(*player);
+    if (const ball::Player* player = session_.ball_player()) steer(*player);
   }
 
   void draw() {
@@ -53,7 +39,53 @@ class SessionWindow {
  private:
   using Milliseconds = std::chrono::duration<float, std::milli>;
 
+  float held(SDL_Scancode key, SDL_Scancode arrow) const {
+    return screen_.is_down(key) || screen_.is_down(arrow) ? 1.0F : 0.0F;
+  }
+  float sideways() const { return held(SDL_SCANCODE_D, SDL_SCANCODE_RIGHT) - held(SDL_SCANCODE_A, SDL_SCANCODE_LEFT); }
+  static bool is_firing() {
+    const ImGuiIO& io = ImGui::GetIO();
+    return io.MouseDown[0] && io.MouseClickedPos[0].x < viewport_area().max.x;
+  }
+
+  void steer(arena::Player& player) {
+    arena::Input& input = session_.human_input->in_arena;
+    input.walk = {sideways(), held(SDL_SCANCODE_W, SDL_SCANCODE_UP) - held(SDL_SCANCODE_S, SDL_SCANCODE_DOWN)};
+    input.dash = screen_.is_down(SDL_SCANCODE_SPACE);
+    input.fire = is_firing();
+    if (ImGui::IsMousePosValid()) {
+      const arena::Vec2 pointer = ArenaView::lens_for(viewport_area()).under(ImGui::GetIO().MousePos);
+      input.aim = arena::angle_of(arena::minus(pointer, player.self()->position));
+    }
+    if (screen_.was_pressed(SDL_SCANCODE_Q)) player.use("potion");
+    if (screen_.was_pressed(SDL_SCANCODE_E)) player.use("bomb");
+  }
+
+  void steer(const ball::Player& player) {
+    ball::Input& input = session_.human_input->in_ball_game;
+    input.run = sideways();
+    input.jump = screen_.was_pressed(SDL_SCANCODE_SPACE) || screen_.was_pressed(SDL_SCANCODE_W) ||
+                 screen_.was_pressed(SDL_SCANCODE_UP);
+    input.fire = is_firing() && ImGui::IsMouseClicked(ImGuiMouseButton_Left);
+    if (player.self() != nullptr && ImGui::IsMousePosValid()) {
+      const tandem::Vec2 pointer = BallView::lens_for(viewport_area()).under(ImGui::GetIO().MousePos);
+      input.aim = ball::angle_of(b2Vec2(pointer.x, pointer.y) - player.self()->position);
+    }
+  }
+
+  void draw_ball_game(const ball::Player& player, Area viewport) {
+    if (!interpolation_) unpredicted_.follow(player.game(), interpolation_.emplace(client_));
+    unpredicted_.age_flashes(ImGui::GetIO().DeltaTime);
+    interpolation_->update();
+    unpredicted_.read(player.game(), *interpolation_);
+    ball_.draw(predicts_ ? player.scene() : unpredicted_, self(), viewport);
+    if (shows_ghosts_) BallView::draw_ghosts(player.game(), client_.entities(), viewport);
+    if (player.self() != nullptr) BallView::draw_keys(*player.self(), viewport);
+  }
+
   tandem::EntityId self() const {
+    if (const ball::Player* player = session_.ball_player())
+      return player->self() != nullptr ? player->self()->id : tandem::EntityId();
     const arena::Fighter* fighter = session_.player()->self();
     return fighter != nullptr ? fighter->id : tandem::EntityId();
   }
@@ -68,6 +100,8 @@ class SessionWindow {
         ArenaView::draw_ghosts(mirrored_, viewport);
       }
       if (player->self() != nullptr) draw_belt(*player->self(), viewport);
+    } else if (session_.ball_player() != nullptr) {
+      draw_ball_game(*session_.ball_player(), viewport);
     } else if (session_.has_synced()) {
       if (!interpolation_) interpolation_.emplace(client_);
       world_.follow(client_.schema(), &*interpolation_);
@@ -97,6 +131,12 @@ class SessionWindow {
     if (changed) client_.simulate({exactly(latency_ms_), exactly(jitter_ms_), loss_percent_ / 100});
 
     heading("Hide the delay");
+    if (const ball::Player* player = session_.ball_player()) {
+      toggle("Prediction", predicts_);
+      toggle("Outline the server's state", shows_ghosts_);
+      entry("Ticks predicted", std::to_string(player->prediction_stats().pending));
+      return BallView::list_players(player->scene(), self());
+    }
     arena::Player* player = session_.player();
     if (player == nullptr) {
       toggle("Interpolation", interpolates_);
@@ -115,12 +155,15 @@ class SessionWindow {
   NetworkGraph graph_;
   ArenaView arena_;
   arena::Scene mirrored_;
+  BallView ball_;
+  ball::Scene unpredicted_;
   WorldView world_;
   std::optional<tandem::Interpolation> interpolation_;  // For any other world than the arena.
   float latency_ms_ = 0;
   float jitter_ms_ = 0;
   float loss_percent_ = 0;
   bool interpolates_ = true;
+  bool predicts_ = true;
   bool shows_ghosts_ = false;
 };
 

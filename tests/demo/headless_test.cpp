@@ -21,6 +21,40 @@ TEST_CASE("bots join the sample game and shoot") {
   CHECK(report_of(bots)["synced"] == 3);
 }
 
+TEST_CASE("bots find that a server runs the ball game, and play it into a recording and a saved world") {
+  const Folder folder;
+  folder.write("s.toml", R"(
+    timeout = 50
+    [[step]]
+    entity = "player"
+    values = { team = 2, reload = { at_least = 0.1 } }
+    [[step]]
+    event = "flashed"
+  )");
+  const std::string flags = TANDEM_SOURCE_DIR "/deploy/ball.toml --store w.db ";
+  RunningServer server(folder, flags + "--dump s.json");
+  Program bots = server.visit("--clients 4 --latency 30 --record r.tandem --dump c.json");
+  server.visit("--script s.toml").expect_exit(0, "4 players");
+  server.signal(SIGTERM);
+  server.expect_exit(0);
+  bots.expect_exit(0);
+  CHECK(dumped(folder, "c.json")["entities"] == dumped(folder, "s.json")["entities"]);
+  tandem_demo(folder, "--headless --replay r.tandem").expect_exit(0, "at 60 a second");
+
+  const RunningServer again(folder, flags);
+  again.visit("--watch --seconds 1").expect_exit(0, "3 entities");
+}
+
+TEST_CASE("a mistake in the choice of a sample stops the server") {
+  const Folder folder;
+  for (const std::string line : {"sample = 'bal'", "sample = 2", "smaple = 'ball'"}) {
+    folder.write("g.toml", "[game]\n" + line);
+    tandem_server(folder, "g.toml --check").expect_exit(1, "g.toml:2: game.s");
+  }
+  folder.write("g.toml", "[game]\nsample = 'arena'");
+  tandem_server(folder, "g.toml --check").expect_exit(0, "16 entities");
+}
+
 TEST_CASE("a client's recording ends with its dump, and never replaces a file") {
   const Folder folder;
   RunningServer server(folder, "");

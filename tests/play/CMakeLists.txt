@@ -1,4 +1,4 @@
-tandem_test_folder(play arena)
+tandem_test_folder(play arena ball)
 tandem_soak(predicted_games play-tests "--test-case=random games: whatever*")
 set_tests_properties(soak/predicted_games PROPERTIES ENVIRONMENT TANDEM_SEEDS=1000,150)
 

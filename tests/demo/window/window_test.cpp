@@ -129,6 +129,34 @@ TEST_CASE_FIXTURE(Desk, "the keys and the mouse play the sample game, and a slid
   CHECK(report_of(window)["round_trip_ms"]["median"] > 150);
 }
 
+TEST_CASE_FIXTURE(Desk, "the keys and the mouse play the ball game, and its recording shows the pitch") {
+  const RunningServer server(folder, TANDEM_SOURCE_DIR "/deploy/ball.toml");
+  const auto shows_scoreboard = [&] { return shows(cyan, 438, 72); };
+  const auto comes_true = [&](const std::string& values) {
+    folder.write("s.toml", "timeout = 50\n[[step]]\nentity = 'player'\nvalues = " + values);
+    return server.visit("--script s.toml");
+  };
+  Program window = demo("--name Ada --record r.tandem --connect " + server.address());
+  comes_true("{ name = 'Ada', jumps = 2 }").expect_exit(0);
+  CHECK(soon(shows_scoreboard));
+  act("mousemove 490 130 keydown d");
+  comes_true("{ velocity = [{ at_least = 8 }, { at_most = 100 }] }").expect_exit(0);
+  for (const auto& [keys, values] :
+       {std::pair("keyup d key space", "{ jumps = 0 }"), std::pair("click 1", "{ reload = { at_least = 1 } }")}) {
+    Program watcher = comes_true(values);
+    while (!watcher.has_ended()) act(std::string(keys) + " sleep 0.1");
+    watcher.expect_exit(0);
+  }
+  act("key Escape");
+  window.expect_exit(0);
+
+  REQUIRE(soon([&] { return !shows_scoreboard(); }));
+  Program replay = demo("--replay r.tandem");
+  CHECK(soon(shows_scoreboard));
+  replay.signal(SIGTERM);
+  replay.expect_exit(0);
+}
+
 TEST_CASE_FIXTURE(Desk, "any other world is drawn by its positions") {
   constexpr std::uint32_t first_type = 0x68e08c;
   Farm farm;

@@ -1,0 +1,5 @@
+add_library(ball STATIC brain.cpp game.cpp physics.cpp player.cpp rules.cpp scene.cpp)
+tandem_configure(ball)
+set_target_properties(ball PROPERTIES UNITY_BUILD ON)
+target_include_directories(ball INTERFACE ..)
+target_link_libraries(ball PUBLIC tandem::tandem box2d::box2d)
