@@ -12,7 +12,7 @@ using tandem::Vec2;
 
 struct Input {
   float walk = 0;
-  bool fire = false;
+  tandem::Click fire;
   Vec2 aim;
   void serialize(auto& fields) { fields(walk, fire, aim); }
 };
@@ -76,7 +76,8 @@ int main() {
       const Vec2 drawn_at = view.get(entity, game.position);
       input = {.walk = 1, .fire = true, .aim = drawn_at};
     }
-    if (me.update(input, view.moment()) > 0) input.fire = false;
+    me.update(input, view.moment());
+    input.fire = false;
     const Vec2 own = me.get(game.position);
     if (frame == 120) std::cout << (own.x > 0 ? "the hunter moves at once\n" : "the hunter waits\n");
   }

@@ -26,8 +26,7 @@ struct Census {
   void check() const {
     std::set<EntityId> found;
     for (const Entity* entity : seat.view.entities()) found.insert(entity->id());
-    for (const EntityId id : found)
-      REQUIRE_MESSAGE(shown.contains(id), "not told of ", seat.view.find(id)->type(), id.value());
+    for (const EntityId id : found) REQUIRE_MESSAGE(shown.contains(id), "not told of ", id.value());
     for (const EntityId id : shown) REQUIRE_MESSAGE(found.contains(id), "not told of the removal of ", id.value());
   }
   std::vector<const Entity*> all(std::string_view type) const {

@@ -116,7 +116,7 @@ class Prediction {
 
   /// The copy after the newest input, with the entity's ID. Null while there is none. It lasts until the next update().
   const Entity* entity() const { return raw_.entity(); }
-  /// The same for any entity that is predicted, and not predicted to be gone.
+  /// The same for any entity that is predicted, and not predicted to be gone. A poll may end it too.
   const Entity* find(EntityId id) const { return raw_.find(id); }
   /// All that find() finds, by ID. Nothing is predicted while the client steers no entity.
   std::vector<const Entity*> entities() const { return raw_.entities(); }

@@ -38,7 +38,7 @@ void EarlyLives::vanish(const Entity& entity) {
 void EarlyLives::confirm(const Entity& entity, EntityId local_id) {
   if (unconfirmed_.erase(local_id) == 0) return vanish(entity);
   timeline_.skip_spawn(entity.id());
-  on_joined_(entity, true);
+  if (!entity.is_destroyed()) on_joined_(entity, true);
 }
 
 void EarlyLives::undo(const EntityManager& mirror) {

@@ -42,6 +42,7 @@ void PredictedSet::rename(PredictedEntity& entity, EntityId id) {
   auto node = all_.extract(entity.id);
   node.key() = entity.id = id;
   all_.insert(std::move(node));
+  load(newest_);
 }
 
 void PredictedSet::create_copy(PredictedEntity& entity, std::span<const PropertyValue> values) {

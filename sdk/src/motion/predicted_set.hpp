@@ -26,7 +26,7 @@ class PredictedSet {
   PredictedEntity& add(EntityId id, const TypeInfo& type);
   /// It moves to `dropped`.
   void drop(PredictedEntity& entity);
-  /// Its copy follows at the next load().
+  /// It gets a new copy.
   void rename(PredictedEntity& entity, EntityId id);
 
   void create_copy(PredictedEntity& entity, std::span<const PropertyValue> values = {});

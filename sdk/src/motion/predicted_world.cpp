@@ -194,7 +194,6 @@ EntityId PredictedWorld::confirm(const Entity& arrival) {
     return {};
   const EntityId local = entity->id;
   set.rename(*entity, arrival.id());
-  roll_back_to(set.newest());
   return local;
 }
 

@@ -2,9 +2,9 @@
 #include <tandem/prediction.hpp>
 #include <tandem/server_clock.hpp>
 
-#include "base/describe.hpp"
 #include "base/scope_exit.hpp"
 #include "motion/input_pacer.hpp"
+#include "motion/input_sender.hpp"
 #include "motion/predicted.hpp"
 #include "motion/predicted_world.hpp"
 #include "motion/timing.hpp"
@@ -32,10 +32,11 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
     subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
       motion::PredictedEntity* predicted = world_ ? world_->set.find(entity.id()) : nullptr;
       if (predicted != nullptr) predicted->has_left_mirror = has_news_ = true;
+      if (const auto spawn = confirmations_.extract(entity.id())) shown.confirmed(entity, spawn.mapped());
     }));
     subscriptions_.emplace_back(client.on_polled([this](std::span<const EntityUpdate> updates) {
       has_news_ |= !updates.empty();
-      learn_layout();
+      sender_.learn_layout();
       for (const auto& [id, local_id] : std::exchange(confirmations_, {})) {
         if (const Entity* entity = client_->entities().find(id)) shown.confirmed(*entity, local_id);
       }
@@ -69,7 +70,7 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
     const double played = pacer_.play(elapsed * server_pace() * client_->tick_rate(), inputs_.newest());
     const InputNumber before = inputs_.newest();
     const int taken = take_inputs(input, looking_at.value_or(static_cast<Moment>(client_->server_tick())), played);
-    if (inputs_.newest() != before || (now - sent_at_) * client_->tick_rate() > 2) send(now);
+    sender_.send(inputs_, world_->steered, inputs_.newest() != before);
     ask_for_exact_values(now);
 
     while (may_step()) {
@@ -87,28 +88,6 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
   PredictionStats stats;
 
  private:
-  // Each session may be with another build, and a server's schema can gain the controls at any time.
-  void learn_layout() {
-    if (std::exchange(session_, client_->session()) != client_->session()) {
-      translator_.reset();
-      has_server_layout_ = false;
-    }
-    if (has_server_layout_) return;
-    const Property layout = client_->server_default(controls_.layout_property);
-    if (layout.kind() != Kind::bytes) return;
-    has_server_layout_ = true;
-    const auto translator = motion::InputTranslator::between(controls_.layout.bytes, layout.stored<std::string>());
-    if (!translator) return refuse(translator.error());
-    translator_ = *translator;
-  }
-
-  void refuse(const Error& conflict) {
-    const std::string_view name = std::string_view(controls_.command.name).substr(RawControls::prefix.size());
-    client_->disconnect(
-        {ReasonCode::schema_conflict, "controls " + in_quotes(name) + ": " + conflict.message +
-                                          "; only append fields to an input, or give the controls a new name"});
-  }
-
   bool is_steered(const Entity& entity) const {
     return entity.is_replica() && client_->id() && controls_.player_of(entity) == client_->id();
   }
@@ -141,7 +120,7 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
 
   void confirm(const Entity& arrival) {
     if (const EntityId local_id = world_ ? world_->confirm(arrival) : EntityId())
-      confirmations_.emplace_back(arrival.id(), local_id);
+      confirmations_[arrival.id()] = local_id;
   }
 
   void listen(const Entity& replica, bool is_new) {
@@ -252,18 +231,6 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
     return values;
   }
 
-  void send(double now) {
-    if (client_->state() != ClientState::connected || !translator_) return;
-    sent_at_ = now;
-    const LinkStats link = client_->stats();
-    const double wait = static_cast<double>(client_->snapshot_ticks() + 4) / client_->tick_rate();
-    const double overdue = std::min(motion::seconds_in(link.round_trip), 1.0) + wait;
-    for (std::string& body : inputs_.take_commands(*translator_, {now, overdue, link.loss})) {
-      const Row values{{"", Property::from_text(Kind::bytes, std::move(body))}};
-      client_->messages().send(controls_.command, values, world_->steered);
-    }
-  }
-
   void ask_for_exact_values(double now) {
     if (is_asking_ || now < next_ask_ || client_->state() != ClientState::connected) return;
     const List<EntityId> ids = world_->inexact();
@@ -286,9 +253,7 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
   const motion::InputFormat format_{controls_.layout};
   PredictionOptions options_;
   ServerClock clock_;
-  std::uint64_t session_ = 0;
-  bool has_server_layout_ = false;  // In this session.
-  std::optional<motion::InputTranslator> translator_;
+  motion::InputSender sender_{*client_, controls_};
 
   motion::InputHistory inputs_{format_.defaults()};
   motion::InputPacer pacer_;
@@ -296,14 +261,14 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
   std::string last_input_;
   std::string clicks_ = format_.defaults();  // That no tick has taken yet.
   double lead_ = 0;                          // How far the prediction is ahead of what is drawn, in ticks.
-  double updated_at_ = 0, sent_at_ = 0, next_ask_ = 0;
+  double updated_at_ = 0, next_ask_ = 0;
 
   std::unique_ptr<motion::PredictedWorld> world_;
   std::uint64_t worlds_ = 0;  // That have ended.
   InputNumber reconciled_ = 0;
   double seconds_ = 0;
   bool may_have_entity_ = true, is_new_ = false, has_news_ = false, is_asking_ = false, is_updating_ = false;
-  std::vector<std::pair<EntityId, EntityId>> confirmations_;  // In this poll.
+  std::map<EntityId, EntityId> confirmations_;  // Their local IDs. They wait until a view has heard of them too.
   std::vector<ScopedSubscription> subscriptions_;
 };
 

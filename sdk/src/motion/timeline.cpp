@@ -40,8 +40,9 @@ void Timeline::skip() {
 bool Timeline::skip_spawn(EntityId id) {
   const auto found = lives_.find(id);
   // An earlier life of the ID has to be shown out first.
-  if (found == lives_.end() || found->second.size() > 1 || found->second.front().copy) return false;
-  lives_.erase(found);
+  if (found == lives_.end() || found->second.size() > 1 || found->second.front().has_spawned) return false;
+  found->second.front().has_spawned = true;
+  if (!found->second.front().copy) lives_.erase(found);
   for (auto* list : {&pending_, &due_})
     list->remove_if([&](const Pending& each) { return each.kind == Pending::Kind::spawn && each.id == id; });
   return true;

@@ -1,4 +1,4 @@
-// Times interpolation, replay and rewind at three sizes each. Whatever the SDK does anyway is timed too, without them.
+// Times interpolation, rollback and rewind at three sizes each. What the SDK does anyway is timed too, without them.
 
 #include <algorithm>
 #include <chrono>
@@ -21,9 +21,10 @@ class Timings {
  public:
   template <class Work>
   void time(int tick, Work work) {
+    left_out = {};
     const auto start = std::chrono::steady_clock::now();
     work();
-    const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start - left_out;
     if (tick >= warm_ticks) microseconds_.push_back(took.count());
   }
 
@@ -33,6 +34,8 @@ class Timings {
     std::printf("| %-44s | %6d | %9.1f | %9.1f | %7.1f |\n", what, size, median, microseconds_.back(),
                 median * 1000 / size);
   }
+
+  std::chrono::steady_clock::duration left_out{};  ///< Of the work that is being timed.
 
  private:
   std::vector<double> microseconds_;
@@ -130,6 +133,59 @@ void replay(int pending) {
   frames.print("Replaying and sending pending inputs", static_cast<int>(self.stats().pending));
 }
 
+/// The server pushes one of a simulation's entities in every tick, so every frame rolls all back by 12 ticks. The time
+/// in the game's own step is left out.
+void rollback(int count) {
+  constexpr int ticks = 12;
+  tandem::MemoryNetwork network({.latency = 33'333us * ticks / 2});
+  const tandem::LogCallback quiet = [](tandem::LogLevel, std::string_view) {};
+  tandem::Schema schema;
+  const auto position = schema.add<Vec3>("position", {.precision = 0.001});
+  const auto velocity = schema.add<Vec3>("velocity", {.precision = 0.001});
+  const auto rotation = schema.add<tandem::Quat>("rotation", {.precision = 0.001});
+  Timings frames;
+  int steps = 0;
+  const auto advance = [&](tandem::Step& step) {
+    const auto start = std::chrono::steady_clock::now();
+    for (Entity* body : step.entities()) {
+      const Vec3 at = body->get(position);
+      body->set(position, {at.x + body->get(velocity).x * static_cast<float>(step.seconds()), at.y, at.z});
+    }
+    ++steps;
+    frames.left_out += std::chrono::steady_clock::now() - start;
+  };
+  tandem::Controls<float> controls(schema, "push", [](Entity&, float, double) {});
+  const tandem::Simulation simulation(schema, {"body"}, advance, controls);
+  tandem::Server server(schema, {.network = &network, .log = quiet});
+  tandem::Client client(schema, {.network = &network, .log = quiet});
+  if (!server.listen("127.0.0.1:7777") || !client.connect("127.0.0.1:7777")) std::abort();
+  Entity* pushed = nullptr;
+  for (int i = 0; i < count; ++i) {
+    pushed = &server.entities().create("body");
+    pushed->set(velocity, {1, 0, 0});
+    pushed->set(rotation, tandem::Quat{});
+  }
+  tandem::Inputs<float> inputs(server, controls);
+  tandem::Simulator simulator(server, simulation);
+  server.on_connected([&](tandem::ClientId who) { inputs.give(*pushed, who); });
+  tandem::Prediction<float> self(client, controls, {.max_rollback = ticks});
+  self.smooth(position);
+
+  for (int tick = 0; tick < warm_ticks + timed_ticks; ++tick) {
+    server.poll();
+    inputs.apply();
+    simulator.step();
+    pushed->set(velocity, {static_cast<float>(tick % 7), 0, 0});
+    server.tick();
+    network.advance(33'333us);
+    client.poll();
+    steps = 0;
+    frames.time(tick, [&] { self.update(0); });
+    if (tick >= warm_ticks && steps < ticks) std::abort();
+  }
+  frames.print("A rollback of 12 ticks, less the game's step", count);
+}
+
 }  // namespace
 
 int main() {
@@ -141,4 +197,5 @@ int main() {
     }
   }
   for (const int pending : {1, 10, 100}) replay(pending);
+  for (const int count : {10, 100, 1000}) rollback(count);
 }
