@@ -3,13 +3,14 @@
 cmake_minimum_required(VERSION 3.21)
 project(TandemDependencies LANGUAGES C)
 
-set(SOURCES "" CACHE PATH "Holds Debian 12's source packages enet, libsodium, cpp-httplib and sqlite3, unpacked")
+set(SOURCES "" CACHE PATH "Holds Debian 12's source packages enet, libsodium, cpp-httplib, sqlite3 and box2d, unpacked")
 option(PROGRAMS "Also build what the server, the demo and the tests need" ON)
 set(HEADERS /usr/include CACHE PATH "Holds the libraries that are only headers, which suit any platform")
 
 set(enet ${SOURCES}/enet-1.3.17+ds)
 set(sodium ${SOURCES}/libsodium-1.0.18)
 set(httplib ${SOURCES}/cpp-httplib-0.11.4+ds)
+set(box2d ${SOURCES}/box2d-2.4.1)
 set(sqlite ${SOURCES}/sqlite3-3.40.1)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -67,6 +68,15 @@ headers_only(tomlplusplus toml++)
 install(FILES ${httplib}/httplib.h TYPE INCLUDE)
 file(CONFIGURE OUTPUT cpp-httplib.pc CONTENT "Name: cpp-httplib\nDescription: HTTP\nVersion: 0.11.4\n")
 install(FILES ${PROJECT_BINARY_DIR}/cpp-httplib.pc DESTINATION lib/pkgconfig)
+
+enable_language(CXX)
+file(GLOB_RECURSE sources ${box2d}/src/*.cpp)
+add_library(box2d STATIC ${sources})
+set_target_properties(box2d PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(box2d PRIVATE ${box2d}/include ${box2d}/src)
+install(DIRECTORY ${box2d}/include/box2d TYPE INCLUDE)
+install(TARGETS box2d EXPORT box2d INCLUDES DESTINATION include)
+install(EXPORT box2d NAMESPACE box2d:: FILE box2dConfig.cmake DESTINATION lib/cmake/box2d)
 
 # SQLite's own tools, which run on this machine and need Tcl, make the one file that it is compiled from.
 add_custom_command(OUTPUT sqlite3.c sqlite3.h
