@@ -66,6 +66,7 @@ void Scene::change_world() {
   cast_[0]->set(Group{gold, mass, level, seed}, std::int64_t{n} << 31, n * 0.7, n % 256, n);
   cast_[1]->set(Group{yaw, aim, tilt, lit}, n * 70 % 360, Vec2{x, -x}, Quat{0, x / 100, 0, 1}, n % 2 == 0);
   cast_[2]->set(position, Vec3{static_cast<float>(n % 8), 0, 0});
+  throw_sparks();
   Entity& hoarder = *cast_[3];
   hoarder.edit(path).insert(0, x);
   hoarder.edit(bag).set(n % 4, std::to_string(n));
@@ -97,6 +98,13 @@ void Scene::change_world() {
     default:
       if (n % 12 == 5) cast_[1]->set(schema.add<int>("late " + std::to_string(n)), n);
   }
+}
+
+// Short-lived movers, which are told against each other and change while their spawns are in flight.
+void Scene::throw_sparks() {
+  for (Entity* spark : sparks_) spark->set(position, Vec3{1, static_cast<float>(changes_) / 10, 0});
+  for (int i = changes_ % 3; i > 0; --i) sparks_.push_back(&spawn());
+  for (; sparks_.size() > 3; sparks_.pop_front()) server.entities().destroy(sparks_.front()->id());
 }
 
 void Scene::tick(std::chrono::microseconds duration) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include <cereal/types/map.hpp>
 #include <cereal/types/memory.hpp>
 #include <cereal/types/optional.hpp>
@@ -93,12 +95,14 @@ class Scene : public Game {
 
  private:
   Entity& spawn();
+  void throw_sparks();
   void welcome(ClientId client);
 
   Inputs<Pad> inputs_{server, controls};
   unsigned variant_;
   int changes_ = 0;
   std::vector<Entity*> cast_;
+  std::deque<Entity*> sparks_;
 };
 
 }  // namespace tandem::fuzz

@@ -4,6 +4,7 @@
 
 #include <tandem/ticket.hpp>
 
+#include "support/endpoint.hpp"
 #include "support/stage.hpp"
 
 namespace tandem::test {
@@ -186,6 +187,23 @@ TEST_CASE_FIXTURE(Stage, "a client that pins a key joins only that server") {
   settle();
   CHECK(wary.ended_as(ReasonCode::wrong_server_key));
   CHECK(arrivals.size() == 1);
+}
+
+TEST_CASE_FIXTURE(Guarded, "a client of protocol 1 is refused by name, and is told nothing else") {
+  recording = false;
+  Endpoint old(transport::connect(address, {.network = &network}));
+  const auto exchange = [&] {
+    old.poll();
+    step();
+    old.poll();
+  };
+  exchange();
+  old.send(0, std::string{0, 1, 0, 0});  // The hello of Tandem 0.1.
+  exchange();
+  REQUIRE(old.closed_as(ReasonCode::protocol_mismatch));
+  CHECK(old.closed[0].text == "the client speaks protocol 1 and the server 2; update the older one");
+  CHECK(old.received.empty());
+  CHECK(applicants.empty());
 }
 
 }  // namespace tandem::test

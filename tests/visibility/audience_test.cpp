@@ -1,6 +1,5 @@
 // Who gets a property, checked on the mirrors and on the bytes sent.
 
-#include <array>
 #include <bit>
 #include <cmath>
 
@@ -35,9 +34,18 @@ struct Secrets : Stage {
     entity.edit(notes).push_back(text_of(version));
   }
 
+  // In a spawn it may start at any bit, and its top bits are told apart from the rest.
   static bool heard_number(const Player& player, int version) {
-    const auto bytes = std::bit_cast<std::array<char, 8>>(number_of(version));
-    return mentions(player.wiretap, {bytes.data(), bytes.size()});
+    constexpr std::uint64_t low_bits = (std::uint64_t{1} << 56) - 1;
+    const std::uint64_t sought = std::bit_cast<std::uint64_t>(number_of(version)) & low_bits;
+    std::uint64_t window = 0;
+    for (const char byte : player.wiretap) {
+      window = window >> 8 | std::uint64_t{static_cast<std::uint8_t>(byte)} << 56;
+      for (int shift = 1; shift <= 8; ++shift) {
+        if ((window >> shift & low_bits) == sought) return true;
+      }
+    }
+    return false;
   }
   static bool heard_any(const Player& player, int version) {
     return mentions(player.wiretap, text_of(version)) || heard_number(player, version);
