@@ -40,7 +40,8 @@ TEST_CASE("the entity moves in the frame of the key press, with no correction wh
       const auto step = [&] { return direction * (gamer.own().x - std::exchange(last, gamer.own()).x); };
       gamer.keys.walk = {direction, 0};
       field.frame();
-      REQUIRE(step() > 0.4 * speed * std::min(field.frame_seconds, field.tick_seconds));
+      // A press is shown over up to two ticks, and the pacer may be playing them at 0.6 of their speed.
+      REQUIRE(step() > 0.3 * speed * std::min(field.frame_seconds, field.tick_seconds));
       field.run(a_while(), [&] { REQUIRE(step() > 0); });
 
       gamer.keys.walk.y = 1;  // And so does a turn.

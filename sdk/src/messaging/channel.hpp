@@ -42,6 +42,9 @@ class Channel {
   std::optional<Arrival> receive(std::string_view packet, Time now, wire::DeliveryListener& listener);
   void accept(std::uint64_t sequence, bool took_tentative = true);
 
+  /// Whether it has accepted a packet since it last sent acknowledgements.
+  bool owes_acks() const { return owes_acks_; }
+
   /// Gives up on packets that should have been acknowledged by now.
   void expire(Time now, wire::DeliveryListener& listener);
   /// Gives up on all packets in flight, and on what was learned about the link.

@@ -114,6 +114,20 @@ void ClientSession::report_mismatch() {
       compose(Topic::desync, [&](auto& out) { out.write(mismatch.data(), mismatch.size()); }));
 }
 
+// Each datagram costs the server a system call. So acknowledgements wait for the next input of a game that sends one
+// in each tick, and a probe waits for the next acknowledgement. Otherwise they go at once: baselines age meanwhile.
+bool ClientSession::waits_for_next_packet(Time now) {
+  const Time longest_interval = std::min(Time(1'500'000) / welcome_.tick_rate, Time(50'000));
+  if (channel_->outgoing().due() || !unreliable_commands_.empty()) {
+    messages_sent_.note(now);
+  } else if (messages_sent_.expects_more(now, longest_interval) ||
+             (!channel_->owes_acks() && acks_sent_.expects_more(now, longest_interval))) {
+    return true;
+  }
+  if (channel_->owes_acks()) acks_sent_.note(now);
+  return false;
+}
+
 void ClientSession::send(transport::Connections& connection) {
   constexpr Time usual_frame{16'000};
   constexpr std::ptrdiff_t most_per_poll = 32 << 10;
@@ -121,6 +135,7 @@ void ClientSession::send(transport::Connections& connection) {
   const Time now = connection.now();
   channel_->set_packet_size(connection.packet_size(0));
   channel_->expire(now, *this);
+  if (waits_for_next_packet(now)) return;
   messaging::PacketWriter writer(*channel_, {now, usual_frame, most_per_poll}, transmit);
   writer.add_stream(unreliable_commands_.empty() ? 0 : writer.allowance() / 2);
   while (!unreliable_commands_.empty() && writer.allowance() > 0)

@@ -3,6 +3,7 @@
 #include <tandem/client.hpp>
 
 #include "base/logger.hpp"
+#include "endpoint/client/cadence.hpp"
 #include "endpoint/client/server_timing.hpp"
 #include "endpoint/linger.hpp"
 #include "messaging/message_codec.hpp"
@@ -44,6 +45,7 @@ class ClientSession final : wire::DeliveryListener {
  private:
   void read_entry(std::string_view entry);
   void report_mismatch();
+  bool waits_for_next_packet(Time now);
 
   Welcome welcome_;
   const ClientOptions& options_;
@@ -62,6 +64,7 @@ class ClientSession final : wire::DeliveryListener {
   std::uint64_t reports_end_ = 0;  // Of the last report of a desync.
   int untaken_reports_ = 0;
   Time next_probe_{};
+  Cadence messages_sent_, acks_sent_;
   std::uint64_t resumes_ = 0, desyncs_ = 0;
 };
 
