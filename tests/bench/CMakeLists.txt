@@ -5,8 +5,8 @@ pkg_check_modules(BareENet REQUIRED IMPORTED_TARGET libenet libsodium)
 pkg_check_modules(ODE REQUIRED IMPORTED_TARGET ode)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-add_executable(tandem-bench bare_enet.cpp bodies.cpp crowd.cpp heap.cpp link.cpp main.cpp measure.cpp objects.cpp
-                            process.cpp recording.cpp trace.cpp truth.cpp walkers.cpp)
+add_executable(tandem-bench bare_enet.cpp bodies.cpp crowd.cpp heap.cpp internet.cpp link.cpp main.cpp measure.cpp
+                            objects.cpp process.cpp recording.cpp trace.cpp truth.cpp walkers.cpp)
 tandem_configure(tandem-bench)
 target_link_libraries(tandem-bench PRIVATE tandem::tandem CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::BareENet
                                            PkgConfig::ODE ${CSV_LIBRARY})
@@ -17,8 +17,8 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Nothing 
 set_target_properties(tandem-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 file(GLOB scenes scenes/*.cpp)
 set_source_files_properties(${scenes} PROPERTIES UNITY_GROUP scenes)
-set_source_files_properties(bodies.cpp crowd.cpp link.cpp measure.cpp objects.cpp recording.cpp trace.cpp truth.cpp
-                            walkers.cpp PROPERTIES UNITY_GROUP workloads)
+set_source_files_properties(bodies.cpp crowd.cpp internet.cpp link.cpp measure.cpp objects.cpp recording.cpp trace.cpp
+                            truth.cpp walkers.cpp PROPERTIES UNITY_GROUP workloads)
 
 configure_file(programs.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tandem-programs-bench COPYONLY)
 
@@ -54,6 +54,7 @@ endforeach()
 tandem_bench_test(scenes tandem-bench scenes --scale 0.01 --warmup 0 --ticks 10)
 tandem_bench_test(features tandem-bench features --scale 0.01 --warmup 0 --ticks 10)
 tandem_bench_test(world_udp tandem-bench world --udp --scale 0.01 --warmup 0 --ticks 20)
+tandem_bench_test(world_threads tandem-bench world --udp --link internet --threads 2 --scale 0.02 --warmup 0 --ticks 20)
 
 # colyseus/ prints this digest for the same ticks.
 if(fast_build)

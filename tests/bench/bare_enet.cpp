@@ -18,6 +18,7 @@ constexpr std::size_t cipher_overhead = counter_size + crypto_aead_chacha20poly1
 constexpr int socket_buffer = 4 << 20;
 constexpr enet_uint32 no_pings_ms = 3'600'000;
 constexpr int seconds_to_connect = 30;
+constexpr std::size_t most_ticks = 90;  // Its ticks are all alike, so more would only take longer.
 
 using Nonce = std::array<std::uint8_t, crypto_aead_chacha20poly1305_ietf_NPUBBYTES>;
 
@@ -123,7 +124,7 @@ Samples time_bare_enet(const std::vector<Exchange>& ticks, std::size_t clients, 
   }
 
   Samples ms;
-  for (const Exchange& tick : ticks) {
+  for (const Exchange& tick : std::span(ticks).first(std::min(ticks.size(), most_ticks))) {
     child.tell(answer);
     metronome.wait();
     ms.add(cpu_ms([&] {

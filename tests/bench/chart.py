@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-WIDTH, LEFT, PANEL, BAR, TOP, ROW = 860, 72, 384, 232, 76, 60
+WIDTH, LEFT, PANEL, BAR, TOP, ROW = 940, 72, 470, 232, 76, 60
 TEXT, TANDEM, COLYSEUS = "#737d87", "#2b7de9", "#9aa3ad"
 
 
@@ -21,8 +21,8 @@ def show(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
-def text(x: float, y: float, words: str, colour: str = TEXT, weight: int = 400) -> str:
-    return f'<text x="{x:.0f}" y="{y}" fill="{colour}" font-weight="{weight}">{words}</text>'
+def text(x: float, y: float, words: str, colour: str = TEXT, weight: int = 400, anchor: str = "start") -> str:
+    return f'<text x="{x:.0f}" y="{y}" fill="{colour}" font-weight="{weight}" text-anchor="{anchor}">{words}</text>'
 
 
 def bar(x: float, y: float, width: float, colour: str) -> str:
@@ -42,8 +42,7 @@ def bars(x: float, y: float, pair: Pair, unit: str) -> list[str]:
 
 def draw(panels: list[Panel]) -> str:
     """Two panels side by side. Each pair of bars has its own linear scale, from zero."""
-    workloads = list(panels[0].pairs)
-    height = TOP + ROW * len(workloads)
+    height = TOP + ROW * max(len(panel.pairs) for panel in panels)
     shapes = [
         bar(LEFT, 8, 18, TANDEM),
         text(LEFT + 26, 22, "Tandem", TANDEM, 600),
@@ -51,12 +50,12 @@ def draw(panels: list[Panel]) -> str:
         text(LEFT + 136, 22, "Colyseus"),
         text(LEFT + PANEL, 22, "Shorter is better. Each pair has its own scale."),
     ]
-    shapes += [text(8, TOP + ROW * row + 25, name, weight=600) for row, name in enumerate(workloads)]
     for column, panel in enumerate(panels):
         x = LEFT + PANEL * column
         shapes.append(text(x, TOP - 16, panel.title, weight=600))
-        for row, name in enumerate(workloads):
-            shapes += bars(x, TOP + ROW * row, panel.pairs[name], panel.unit)
+        for row, (name, pair) in enumerate(panel.pairs.items()):
+            shapes.append(text(x - 10, TOP + ROW * row + 25, name, weight=600, anchor="end"))
+            shapes += bars(x, TOP + ROW * row, pair, panel.unit)
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"',
         '     role="img" font-family="system-ui, sans-serif" font-size="14">',

@@ -19,24 +19,18 @@ constexpr double rounding_metres = 0.002;
 
 }  // namespace
 
-tandem::LinkConditions internet_link(std::size_t client, std::size_t clients) {
-  const std::size_t round_trip_us = clients == 1 ? 100'000 : 30'000 + 170'000 * client / (clients - 1);
-  return {.latency = std::chrono::microseconds(round_trip_us / 2), .loss = 0.05, .seed = client + 1};
-}
-
-Crowd::Crowd(const Workload& workload, const Board& board, tandem::MemoryNetwork* network, bool internet)
+Crowd::Crowd(const Workload& workload, const Board& board, tandem::MemoryNetwork* network, Internet* internet)
     : workload_(workload), board_(board) {
+  const std::string address = "127.0.0.1:" + std::to_string(board->port);
   clients_.reserve(workload.clients);
   for (std::size_t number = 0; number < workload.clients; ++number) {
-    tandem::ClientOptions options{.network = network};
-    if (internet && network) network->set_conditions(number, internet_link(number, workload.clients));
-    if (internet && !network) options.simulate = internet_link(number, workload.clients);
-
-    tandem::Client& client = clients_.emplace_back(workload.schema, options);
+    tandem::Client& client = clients_.emplace_back(workload.schema, tandem::ClientOptions{.network = network});
     client.on_disconnected(
         [this, &client](const tandem::Reason& reason) { fault(client, "was disconnected: " + reason.text); });
-    if (const auto connecting = client.connect("127.0.0.1:" + std::to_string(board->port)); !connecting)
-      throw std::runtime_error(connecting.error().message);
+    const auto connecting = internet
+                                ? client.connect(internet->dialer(address, internet_link(number, workload.clients)))
+                                : client.connect(address);
+    if (!connecting) throw std::runtime_error(connecting.error().message);
   }
 }
 

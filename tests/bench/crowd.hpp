@@ -7,11 +7,19 @@
 
 #include <tandem/client.hpp>
 
+#include "internet.hpp"
 #include "process.hpp"
 #include "timing.hpp"
 #include "workload.hpp"
 
 namespace bench {
+
+enum class Check : char {
+  none,
+  recent,    ///< In a sample of the mirrors, each entity is as it was on some recent tick.
+  current,   ///< A sample of the mirrors is exactly up to date.
+  everyone,  ///< All of them are. This ends the run, and posts the clients' figures.
+};
 
 /// What the server's side and the clients' side tell each other, also when they are two processes.
 class Board {
@@ -21,6 +29,8 @@ class Board {
     std::atomic<std::uint16_t> port;
     std::atomic<std::uint64_t> tick;  ///< The workload's, posted before the server sends it.
     std::atomic<bool> measuring;
+    std::atomic<Internet::Clock::time_point> ticked_at;  ///< In real time: when the server's last tick ended,
+    std::atomic<Check> check;                            ///< and how to check it.
     // From the clients' side.
     std::atomic<bool> synced;
     std::atomic<std::uint64_t> checks, faults;
@@ -38,21 +48,11 @@ class Board {
   SharedArray<Notes> notes_{1};
 };
 
-enum class Check : char {
-  none,
-  recent,    ///< In a sample of the mirrors, each entity is as it was on some recent tick.
-  current,   ///< A sample of the mirrors is exactly up to date.
-  everyone,  ///< All of them are. This ends the run, and posts the clients' figures.
-};
-
-/// A bad link: 5% loss each way, and round trips spread from 30 to 200 ms, or 100 ms for a lone client.
-tandem::LinkConditions internet_link(std::size_t client, std::size_t clients);
-
 /// All the clients of a run, and the checks of their mirrors.
 class Crowd {
  public:
-  /// Starts connecting, over UDP when there is no `network`.
-  Crowd(const Workload& workload, const Board& board, tandem::MemoryNetwork* network, bool internet);
+  /// Starts connecting, over UDP when there is no `network`, and then through `internet` if there is one.
+  Crowd(const Workload& workload, const Board& board, tandem::MemoryNetwork* network, Internet* internet);
 
   /// Call after each tick of the workload, once its IDs are on the board.
   void learn_ids();

@@ -3,14 +3,18 @@
 
 #include <malloc.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <new>
 
 namespace bench {
 namespace {
 
-bool charging = false;
-Heap heap;
+// Only a server starts threads. The main one is the server's only when it says so.
+thread_local bool charging = true;
+[[maybe_unused]] const bool main_thread_charging = charging = false;
+std::atomic<std::size_t> live_bytes;
+std::atomic<std::uint64_t> allocations;
 
 void* allocate(std::size_t size, std::align_val_t alignment = {}) noexcept {
   void* block = nullptr;
@@ -23,8 +27,8 @@ void* allocate(std::size_t size, std::align_val_t alignment = {}) noexcept {
   const std::size_t usable = malloc_usable_size(block);
   static_cast<bool*>(block)[usable - 1] = charging;
   if (charging) {
-    heap.live_bytes += usable;
-    ++heap.allocations;
+    live_bytes += usable;
+    ++allocations;
   }
   return block;
 }
@@ -37,7 +41,7 @@ void* allocate_or_throw(std::size_t size, std::align_val_t alignment = {}) {
 void release(void* block) noexcept {
   if (!block) return;
   const std::size_t usable = malloc_usable_size(block);
-  if (static_cast<bool*>(block)[usable - 1]) heap.live_bytes -= usable;
+  if (static_cast<bool*>(block)[usable - 1]) live_bytes -= usable;
   std::free(block);
 }
 
@@ -46,7 +50,7 @@ void release(void* block) noexcept {
 ChargeToServer::ChargeToServer() { charging = true; }
 ChargeToServer::~ChargeToServer() { charging = false; }
 
-Heap server_heap() { return heap; }
+Heap server_heap() { return {live_bytes, allocations}; }
 
 }  // namespace bench
 

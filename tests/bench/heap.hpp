@@ -5,7 +5,8 @@
 
 namespace bench {
 
-/// While one exists, what operator new hands out is the server's, until it is freed by whoever frees it.
+/// While one exists, what operator new hands out is the server's, until it is freed by whoever frees it. So is all
+/// that it hands out on other threads than the main one.
 class ChargeToServer {
  public:
   ChargeToServer();

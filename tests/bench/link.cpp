@@ -13,7 +13,11 @@ class MemoryLink final : public Link {
       : workload_(workload), board_(board), internet_(internet) {}
 
   tandem::MemoryNetwork* network() override { return &network_; }
-  void connect() override { crowd_.emplace(workload_, board_, &network_, internet_); }
+  void connect() override {
+    for (std::size_t number = 0; internet_ && number < workload_.clients; ++number)
+      network_.set_conditions(number, internet_link(number, workload_.clients));
+    crowd_.emplace(workload_, board_, &network_, nullptr);
+  }
   void announce() override { crowd_->learn_ids(); }
 
   void deliver(Check check) override {
@@ -42,47 +46,63 @@ class MemoryLink final : public Link {
 
 class UdpLink final : public Link {
  public:
-  // A simulated link delivers only when polled, so its clients also poll between ticks.
   UdpLink(Workload& workload, const Board& board, bool internet, bool lockstep)
       : workload_(workload),
         board_(board),
-        internet_(internet),
+        internet_(internet ? std::make_unique<Internet>() : nullptr),
         lockstep_(lockstep),
         metronome_(workload.tick_rate),
-        child_(internet ? 4ms : 100ms, [this](std::optional<char> command) { serve(command); }) {}
+        child_(1ms, [this](std::optional<char> command) { serve(command); }) {}
 
   tandem::MemoryNetwork* network() override { return nullptr; }
   void connect() override { child_.ask(static_cast<char>(Check::none)); }
   void announce() override { board_->tick = workload_.truth.tick(); }
 
   void deliver(Check check) override {
-    if (lockstep_ || check == Check::everyone)
+    if (lockstep_ || check == Check::everyone) {
       child_.ask(static_cast<char>(check));
-    else
-      child_.tell(static_cast<char>(check));
+    } else {
+      board_->check = check;
+      board_->ticked_at = Clock::now();
+    }
     if (lockstep_ && check == Check::current) speed_limit_.wait();
   }
 
   bool wait() override { return metronome_.wait(); }
 
  private:
-  // Runs in the child.
+  using Clock = Internet::Clock;
+
+  // The rest runs in the child.
   void serve(std::optional<char> command) {
     if (finished_ || (!crowd_ && !command)) return;
-    if (!crowd_) crowd_.emplace(workload_, board_, nullptr, internet_);
+    if (!crowd_) crowd_.emplace(workload_, board_, nullptr, internet_.get());
+    if (command) return poll(static_cast<Check>(*command));
+    if (internet_) internet_->release();
+
+    // The server's other threads are still sending when its tick ends. Clients that polled at once would miss those
+    // packets, and would take one of its cores.
+    const auto time_to_send = std::chrono::microseconds(250ms) / workload_.tick_rate;
+    const Clock::time_point ticked_at = board_->ticked_at;
+    if (ticked_at == answered_ || Clock::now() < ticked_at + time_to_send) return;
+    answered_ = ticked_at;
+    if (internet_) internet_->start_round_trips(ticked_at);
+    poll(board_->check);
+  }
+
+  void poll(Check check) {
     crowd_->poll();
-    if (!command) return;
     while (workload_.truth.tick() < board_->tick && workload_.advance()) crowd_->learn_ids();
-    const auto check = static_cast<Check>(*command);
     crowd_->end_tick(check);
     finished_ = check == Check::everyone;
   }
 
   Workload& workload_;
   const Board& board_;
-  bool internet_;
+  std::unique_ptr<Internet> internet_;
   bool lockstep_;
   bool finished_ = false;
+  Clock::time_point answered_;  // The end of the last tick that the clients polled for.
   Metronome metronome_;
   // In lockstep, a fast machine's client would answer more often than a server allows.
   Metronome speed_limit_{static_cast<int>(tandem::ConnectionLimits().datagrams_per_second / 2)};

@@ -4,6 +4,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include <tandem/server.hpp>
+
 #include "measure.hpp"
 #include "process.hpp"
 #include "scenes/scenes.hpp"
@@ -36,11 +38,15 @@ Json report(const std::string& input, Workload& workload, const Plan& plan) {
   Json json{{"input", input},
             {"link", plan.internet ? "internet" : "ideal"},
             {"udp", plan.udp},
+            {"threads", plan.threads},
+            {"tick_rate", workload.tick_rate},
             {"entities", figures.peak_entities},
             {"clients", workload.clients},
             {"visible", figures.visible},
             {"ticks", ticks},
             {"server_ms", figures.server_ms.median()},
+            {"game_thread_ms", figures.game_thread_ms.median()},
+            {"wall_ms", figures.wall_ms.median()},
             {"set_ms", figures.set_ms.median()},
             {"poll_ms", figures.poll_ms.median()},
             {"tick_ms", figures.tick_ms.median()},
@@ -69,7 +75,7 @@ Json report(const std::string& input, Workload& workload, const Plan& plan) {
     json["late_ticks"] = figures.late_ticks;
     json["rate_held"] = figures.late_ticks == 0;
   }
-  if (plan.udp && workload.views) {
+  if (plan.udp && !plan.trace) {
     const double floor_ms = time_bare_enet(figures.exchanges, workload.clients, workload.tick_rate).median();
     json["bare_enet_ms"] = floor_ms;
     json["bare_enet_ratio"] = ratio(figures.server_ms.median(), floor_ms);
@@ -115,6 +121,7 @@ int run(int argc, char** argv) {
   std::string link = "ideal";
   std::vector<std::string> scenes;
   double scale = 1;
+  int tick_rate = 0;
   bool as_json = false;
   Plan plan;
 
@@ -128,6 +135,12 @@ int run(int argc, char** argv) {
       ->excludes(file);
   app.add_option("--warmup", plan.warmup, "Ticks before measuring")->check(CLI::Range(0, 300))->excludes(file);
   app.add_option("--ticks", plan.ticks, "Ticks to measure")->check(CLI::Range(1, 1'000'000))->excludes(file);
+  app.add_option("--threads", plan.threads, "ServerOptions::threads")
+      ->check(CLI::Range(1, tandem::max_threads))
+      ->excludes(file);
+  app.add_option("--tick-rate", tick_rate, "Plays the same ticks at another pace, so that more clients fit a machine")
+      ->check(CLI::Range(1, tandem::max_tick_rate))
+      ->excludes(file);
   app.add_option("--link", link, "internet loses 5% each way, with round trips of 30-200 ms")
       ->check(CLI::IsMember({"ideal", "internet"}));
   app.add_option("--scene", scenes, "Of scenes or features, only these");
@@ -139,12 +152,15 @@ int run(int argc, char** argv) {
   plan.internet = link == "internet";
   if (plan.trace == csv.empty()) throw std::runtime_error("trace takes a file, and no other workload does");
   if (std::isnan(scale)) throw std::runtime_error("--scale must be from 0.01 to 100");
-  if (name == "scenes" || name == "features")
+  if (name == "scenes" || name == "features") {
+    if (plan.threads != 1 || tick_rate != 0) throw std::runtime_error("scenes run on one thread, at their own pace");
     return run_scenes(name == "scenes" ? cliff_scenes() : feature_scenes(), {scenes, scale}, plan, as_json);
+  }
   if (!scenes.empty()) throw std::runtime_error("--scene is only for scenes and features");
   if (plan.udp) raise_descriptor_limit();
 
   const auto workload = plan.trace ? load_trace(csv) : make_workload(name, scale);
+  if (tick_rate != 0) workload->tick_rate = tick_rate;
   const Json json = report(plan.trace ? csv : name, *workload, plan);
   if (as_json)
     std::cout << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';

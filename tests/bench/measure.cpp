@@ -4,6 +4,7 @@
 
 #include "heap.hpp"
 #include "link.hpp"
+#include "thread_time.hpp"
 
 namespace bench {
 namespace {
@@ -15,14 +16,6 @@ void need(const Outcome& outcome) {
   if (!outcome) throw std::runtime_error(outcome.error().message);
 }
 
-/// The CPU time of a call into the server, which also answers for the memory that it allocates.
-template <class Work>
-double on_server(Work&& work) {
-  clock_cost_ms();
-  const ChargeToServer charge;
-  return cpu_ms(work);
-}
-
 class Run {
  public:
   Run(Workload& workload, const Plan& plan)
@@ -32,8 +25,10 @@ class Run {
         link_(plan.udp ? make_udp_link(workload, board_, plan.internet, plan.lockstep())
                        : make_memory_link(workload, board_, plan.internet)) {
     on_server([&] {
-      server_.emplace(workload.schema,
-                      tandem::ServerOptions{.tick_rate = workload.tick_rate, .network = link_->network()});
+      tandem::ServerOptions options{
+          .tick_rate = workload.tick_rate, .network = link_->network(), .threads = plan.threads};
+      options.limits.connections_per_address = SIZE_MAX;  // Every client is on loopback.
+      server_.emplace(workload.schema, options);
       need(server_->listen("127.0.0.1:0"));
       if (workload.views) give_views(*workload.views);
     });
@@ -71,6 +66,15 @@ class Run {
   }
 
  private:
+  /// Times a call into the server, which also answers for the memory that it allocates.
+  template <class Work>
+  ThreadTime on_server(Work&& work) {
+    return stopwatch_.time([&] {
+      const ChargeToServer charge;
+      work();
+    });
+  }
+
   tandem::ClientStats total() { return server_->stats().total(); }
 
   void give_views(const Views& views) {
@@ -87,21 +91,20 @@ class Run {
   /// Takes the workload's newest tick to the clients.
   void step(Check check) {
     const std::uint64_t allocations = server_heap().allocations;
-    const auto started = std::chrono::steady_clock::now();
+    stopwatch_.other_threads_ms();
 
-    const double set_ms = on_server([&] { workload_.apply(server_->entities()); });
+    const ThreadTime set = on_server([&] { workload_.apply(server_->entities()); });
     for (const Index index : workload_.spawned) board_.ids[index] = workload_.entities[index]->id();
     link_->announce();
-    double poll_ms = on_server([&] { server_->poll(); });
-    const double tick_ms = on_server([&] { server_->tick(); });
+    ThreadTime poll = on_server([&] { server_->poll(); });
+    const ThreadTime tick = on_server([&] { server_->tick(); });
 
-    const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - started;
     // Read now, because just before the timed calls it would warm the sessions for them.
     const tandem::ClientStats after = total();
     const tandem::ClientStats before = std::exchange(last_total_, after);
     if (plan_.lockstep()) {
       link_->deliver(Check::none);
-      poll_ms += on_server([&] { server_->poll(); });
+      poll = poll + on_server([&] { server_->poll(); });
       figures_.extra_ticks += board_->measuring ? settle() : 0;
     }
     link_->deliver(check);
@@ -109,11 +112,16 @@ class Run {
     figures_.peak_entities = std::max(figures_.peak_entities, workload_.truth.alive());
     if (!board_->measuring) return;
 
-    figures_.set_ms.add(set_ms);
-    figures_.poll_ms.add(poll_ms);
-    figures_.tick_ms.add(tick_ms);
-    figures_.server_ms.add(set_ms + poll_ms + tick_ms);
-    figures_.wall_ms.add(wall.count());
+    // The tick's period is over, so this has all that they sent for it and have read for the next.
+    const bool has_helpers = plan_.threads > 1;
+    const double helpers_ms = has_helpers ? stopwatch_.other_threads_ms() : 0;
+    const ThreadTime game = set + poll + tick;
+    figures_.set_ms.add(set.cpu);
+    figures_.poll_ms.add(poll.cpu);
+    figures_.tick_ms.add(tick.cpu);
+    figures_.server_ms.add(game.cpu + helpers_ms);
+    figures_.game_thread_ms.add(game.cpu + (has_helpers ? game.waiting : 0));
+    figures_.wall_ms.add((poll + tick).elapsed);
     figures_.allocations.add(static_cast<double>(server_heap().allocations - allocations));
     figures_.late_ticks += !on_time;
     figures_.exchanges.push_back(
@@ -134,6 +142,7 @@ class Run {
     throw std::runtime_error(board_->synced ? "the server never settled" : "the clients did not all sync");
   }
 
+  Stopwatch stopwatch_;
   Workload& workload_;
   Plan plan_;
   Board board_;

@@ -13,6 +13,7 @@ struct Plan {
   bool trace = false;  ///< Plays to the end with no warm-up, and counts bytes from connecting on.
   bool internet = false;
   bool udp = false;
+  int threads = 1;
   std::uint64_t warmup = 300;
   std::uint64_t ticks = 300;
 
@@ -22,8 +23,10 @@ struct Plan {
 
 /// Unless said otherwise, over the measured ticks.
 struct Figures {
-  Samples server_ms, set_ms, poll_ms, tick_ms;  ///< CPU time; the first is the sum of the others.
-  Samples wall_ms;                              ///< The same work by the clock on the wall.
+  Samples set_ms, poll_ms, tick_ms;  ///< CPU time on the game's thread.
+  Samples game_thread_ms;            ///< Those three, and its waits for the server's other threads.
+  Samples server_ms;                 ///< Those three, and the CPU time of the other threads.
+  Samples wall_ms;                   ///< Elapsed in poll() and tick().
   Samples allocations;
   std::vector<Exchange> exchanges;  ///< One for each tick.
   std::uint64_t total_bytes = 0;

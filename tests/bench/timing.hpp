@@ -29,11 +29,13 @@ class Samples {
   std::vector<double> samples_;
 };
 
-inline double thread_cpu_ms() {
+inline double cpu_clock_ms(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
 }
+
+inline double thread_cpu_ms() { return cpu_clock_ms(CLOCK_THREAD_CPUTIME_ID); }
 
 inline double clock_cost_ms() {
   static const double cost = [] {

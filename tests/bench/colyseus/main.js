@@ -3,13 +3,14 @@
 import { parseArgs } from 'node:util';
 import { Mirror, Room, declare } from './room.js';
 import { look } from './sights.js';
+import { serveOverTls } from './sockets.js';
 import { Walkers, shapes } from './walkers.js';
 
 /** @typedef {import('./room.js').Types} Types */
 /** @typedef {{warmup: number, ticks: number}} Plan */
 /** @typedef {{patch: Uint8Array, measured: boolean, digest?: number}} Delivery A digest is there to be checked. */
 
-const usage = 'Usage: node --expose-gc main.js arena|idle|world [--warmup TICKS] [--ticks TICKS]';
+const usage = 'Usage: node --expose-gc main.js (arena [--tls] | idle [--tls] | world) [--warmup N] [--ticks N]';
 const sampledClients = 10;
 // Walking a huge world empties the caches, so it is checked on few ticks.
 const hugeWorld = 5000;
@@ -124,18 +125,35 @@ function measure(shape, plan) {
   };
 }
 
-function main() {
-  const options = { warmup: { type: 'string' }, ticks: { type: 'string' } };
-  const { positionals, values: { warmup = '300', ticks = '300' } } = parseArgs({ options, allowPositionals: true });
+/** @param {import('./walkers.js').Shape} shape @param {Plan} plan */
+async function measureOverTls(shape, plan) {
+  const game = new Walkers(shape);
+  const { samples, mirrorOk } = await serveOverTls(new Room(declare(shape), game), game, plan);
+  return {
+    entities: shape.entities,
+    clients: shape.clients,
+    ticks: plan.ticks,
+    server_ms: median(samples.map(({ serverMs }) => serverMs)),
+    bytes_per_client_tick: sum(samples.map(({ bytes }) => bytes)) / plan.ticks,
+    world_digest: game.digest(),
+    mirror_ok: mirrorOk,
+  };
+}
+
+async function main() {
+  const options = { warmup: { type: 'string' }, ticks: { type: 'string' }, tls: { type: 'boolean' } };
+  const { positionals, values } = parseArgs({ options, allowPositionals: true });
+  const { warmup = '300', ticks = '300', tls } = values;
   const input = positionals.join(' ');
   const shape = shapes.get(input);
-  if (!shape || !/^\d+$/.test(warmup) || !/^[1-9]\d*$/.test(ticks) || typeof gc !== 'function') {
+  const hasCounts = /^\d+$/.test(warmup) && /^[1-9]\d*$/.test(ticks);
+  if (!shape || !hasCounts || (tls && shape.viewRadius > 0) || typeof gc !== 'function') {
     console.error(usage);
     return 2;
   }
-  const figures = measure(shape, { warmup: Number(warmup), ticks: Number(ticks) });
+  const figures = await (tls ? measureOverTls : measure)(shape, { warmup: Number(warmup), ticks: Number(ticks) });
   console.log(JSON.stringify({ input, ...figures }));
   return figures.mirror_ok ? 0 : 1;
 }
 
-process.exitCode = main();
+main().then((status) => (process.exitCode = status));

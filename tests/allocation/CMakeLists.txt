@@ -1,0 +1,3 @@
+# This program replaces operator new, so these tests cannot share one with others.
+tandem_test_folder(allocation tandem::enet)
+target_sources(allocation-tests PRIVATE ../bench/heap.cpp)
