@@ -36,6 +36,7 @@ Result<void> write_text(const std::string& path, const std::string& text) {
 
 GameRunner::GameRunner(const Config& config, std::unique_ptr<Game> game, const ServerOptions& options, Health& health)
     : config_(config), game_(std::move(game)), server_(game_->schema(), options), context_{server_, health} {
+  log(LogLevel::debug, "threads for replication and sockets: " + std::to_string(options.threads));
   server_.on_connected([this](ClientId client) {
     ++context_.health.players;
     if (const UserId user = server_.admission().find(client)->user)

@@ -6,6 +6,7 @@
 #include <tandem/dedicated.hpp>
 #include <tandem/recording.hpp>
 
+#include "config/cores.hpp"
 #include "programs.hpp"
 
 namespace settings_test {
@@ -26,10 +27,33 @@ TEST_CASE_FIXTURE(Folder, "a flag beats the environment, which beats the file") 
   server_with(*this, "TANDEM_SEND_RATE=20", "etc/s.toml").expect_exit(0, "closing after 3 ticks");
 }
 
+TEST_CASE_FIXTURE(Folder, "the server has a thread for each core that it can use, unless it is told a number") {
+  using tandem::dedicated::usable_cores;
+  const auto threads = [](int count) { return "replication and sockets: " + std::to_string(count) + "\n"; };
+  const std::string arguments = "--listen 0 --ticks 1 --log-level debug";
+  server_with(*this, "", arguments).expect_exit(0, threads(std::min(usable_cores(), 8)));
+  server_with(*this, "TANDEM_THREADS=11", arguments).expect_exit(0, threads(11));
+
+  const int unlimited = usable_cores(*this / "");
+  std::filesystem::create_directory(*this / "cpu");
+  write("cpu/cpu.cfs_period_us", "100000\n");
+  for (const auto& [file, quota, cores] : {std::tuple{"cpu/cpu.cfs_quota_us", "-1\n", unlimited},
+                                           {"cpu/cpu.cfs_quota_us", "100000\n", 1},
+                                           {"cpu.max", "max 100000\n", unlimited},
+                                           {"cpu.max", "50000 100000\n", 1},
+                                           {"cpu.max", "190000 100000\n", 1},
+                                           {"cpu.max", "200000 100000\n", std::min(unlimited, 2)},
+                                           {"cpu.max", "900000000 100000\n", unlimited}}) {
+    write(file, quota);
+    CHECK(usable_cores(*this / "") == cores);
+  }
+}
+
 TEST_CASE_FIXTURE(Folder, "a bad setting is refused with its key and its place") {
   for (const auto& [line, complaint] : std::vector<std::pair<std::string, std::string>>{
            {"tickrate = 30", "s.toml:3: server.tickrate: unknown key"},
            {"tick_rate = 0", "s.toml:3: server.tick_rate: \"0\" is not a whole number from 1 to 1000"},
+           {"threads = 65", "s.toml:3: server.threads: \"65\" is not a whole number from 1 to 64"},
            {"tick_rate = 1.5", "s.toml:3: server.tick_rate: expected"},
            {"log_format = \"xml\"", "server.log_format: \"xml\" is not one of text, json"},
            {"admin = \"localhost\"", "server.admin: \"localhost\" is not HOST:PORT"},

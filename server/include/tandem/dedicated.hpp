@@ -20,6 +20,7 @@ struct Config {
   int tick_rate = 30;
   int send_rate = 0;  ///< 0 is one snapshot a tick.
   std::size_t max_clients = 4000;
+  int threads = 0;                     ///< 0 is one for each core that the process can use, up to 8.
   std::optional<std::uint64_t> ticks;  ///< How many to simulate before closing.
   std::string dump_file;
   std::string record_file;

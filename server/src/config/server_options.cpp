@@ -1,6 +1,10 @@
 #include "config/server_options.hpp"
 
+#include <algorithm>
+
 #include <tandem/address.hpp>
+
+#include "config/cores.hpp"
 
 namespace tandem::dedicated {
 namespace {
@@ -45,6 +49,9 @@ Result<ServerOptions> server_options(const Config& config) {
   }
   ServerOptions options{
       .tick_rate = config.tick_rate, .send_rate = config.send_rate, .log = log, .max_clients = config.max_clients};
+  // A tick's plan and the sockets each take one thread, so past a few, more only take cores from other servers.
+  constexpr int most_threads_by_default = 8;
+  options.threads = config.threads != 0 ? config.threads : std::min(usable_cores(), most_threads_by_default);
   if (const auto loaded = load_if_named(config.key_file, options.key); !loaded) return loaded.error();
   if (const auto loaded = load_if_named(config.ticket_key_file, options.ticket_key); !loaded) return loaded.error();
   return options;

@@ -87,6 +87,8 @@ const std::vector<Setting>& all_settings() {
       {"send_rate", "N", "Snapshots each second to each client; one a tick by default",
        number(&Config::send_rate, 1, 1000)},
       {"max_clients", "N", "4000 by default", number<std::size_t>(&Config::max_clients, 1, 4000)},
+      {"threads", "N", "For replication and sockets; by default, one for each core up to 8",
+       number(&Config::threads, 1, max_threads)},
       {"ticks", "N", "Simulate this many ticks, let clients catch up, and close",
        number<std::uint64_t>(&Config::ticks, 1, UINT64_MAX)},
       {"dump", "FILE", "Write the world as JSON at exit", path(&Config::dump_file)},
