@@ -63,7 +63,7 @@ tandem_test_folder(security test_stage nlohmann_json::nlohmann_json)
 # The other folders describe themselves.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 if(CMAKE_CROSSCOMPILING OR NOT TANDEM_POSTGRESQL)  # These start Linux's programs, or need its libraries.
-  list(FILTER lists EXCLUDE REGEX "/(bench|demo|fleet|fuzz|packaging|server|store)/CMakeLists.txt$")
+  list(FILTER lists EXCLUDE REGEX "/(allocation|bench|demo|fleet|fuzz|packaging|server|store)/CMakeLists.txt$")
 endif()
 foreach(list ${lists})
   get_filename_component(folder ${list} DIRECTORY)

@@ -23,7 +23,7 @@ InputFormat::InputFormat(const detail::InputLayout& layout) {
     if (field.size != 0) {
       field.is_click = fields_.size() < layout.is_click.size() && layout.is_click[fields_.size()];
       for (std::size_t i = 1; i < std::min(place.size(), longest_path); ++i)
-        field.path += "." + std::to_string(place[i]);
+        field.path.append(".").append(std::to_string(place[i]));
       for (std::size_t at = 0; at < field.size; at += 4)
         words_.push_back({field.offset + at, std::min<std::size_t>(field.size - at, 4)});
       fields_.push_back(std::move(field));
