@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
+#include <httplib.h>
 
 #include <csignal>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "programs.hpp"
@@ -39,6 +41,20 @@ properties = { password = "baa" }
 )";
 
 }  // namespace
+
+TEST_CASE("the game's port, the admin port and the demo take IPv6 addresses") {
+  if (std::string first; !(std::ifstream("/proc/net/if_inet6") >> first)) {
+    MESSAGE("skipped: this machine has no IPv6");
+    return;
+  }
+  const Folder folder;
+  Program server = tandem_server(folder, "--listen [::1]:0 --admin [::1]:0");
+  const std::string address = server.await("listening on ");
+  CHECK(address.starts_with("[::1]:"));
+  const httplib::Result health = httplib::Client(server.await("the admin port is ")).Get("/healthz");
+  CHECK((health && health->status == 200));
+  tandem_demo(folder, "--headless --seconds 2 --connect " + address).expect_exit(0, "1 of 1 clients synced");
+}
 
 TEST_CASE("twenty clients on a bad link end with the server's world") {
   const Folder folder;
