@@ -22,10 +22,9 @@ bool admits_outsiders(const Config& config) { return !config.ticket_key_file.emp
 
 /// Says what lets other machines reach the server. Empty if nothing does.
 std::string way_in_from_outside(const Config& config) {
-  for (const std::string& address : {config.listen, config.websocket}) {
-    if (!address.empty() && !is_loopback(address))
-      return "\"" + address + "\" is not a loopback address such as 127.0.0.1:7777";
-  }
+  const bool is_websocket_open = !config.websocket.empty() && !is_loopback(config.websocket);
+  if (const std::string& address = is_websocket_open ? config.websocket : config.listen; !is_loopback(address))
+    return "\"" + address + "\" is not a loopback address such as 127.0.0.1:7777";
   return config.websocket_proxy.empty() ? "" : "--websocket-proxy puts the server behind a proxy";
 }
 
