@@ -7,6 +7,12 @@
 #include "transport/connection/handshake_queue.hpp"
 #include "transport/udp/cookies.hpp"
 
+#ifdef __linux__
+// Null without a sanitizer. With one, the resident size would count its freed blocks and its copies of stack frames.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
+#endif
+
 namespace tandem::test {
 namespace {
 
@@ -38,7 +44,8 @@ void check_exchange(UdpPair& pair, int count) {
 }
 
 #ifdef __linux__
-std::size_t resident_bytes() {
+std::size_t used_bytes() {
+  if (__sanitizer_get_current_allocated_bytes) return __sanitizer_get_current_allocated_bytes();
   std::size_t total_pages = 0;
   std::size_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> total_pages >> resident_pages;
@@ -204,7 +211,7 @@ TEST_CASE("100,000 junk datagrams and 1,000 half-open connections cost under 10 
   REQUIRE(samples[0].size() == connect_size);
   const std::uint16_t port = pair.server.wire->port();
 #ifdef __linux__
-  const std::size_t memory_before = resident_bytes();
+  const std::size_t memory_before = used_bytes();
 #endif
 
   // Junk is true datagrams with random changes, half of them from the connected client's own address.
@@ -240,7 +247,7 @@ TEST_CASE("100,000 junk datagrams and 1,000 half-open connections cost under 10 
   CHECK(verified >= 500);
   check_exchange(pair, 10);
 #ifdef __linux__
-  CHECK(resident_bytes() < memory_before + 10'000'000);
+  CHECK(used_bytes() < memory_before + 10'000'000);
 #endif
 
   const Endpoint& newcomer = pair.add({.connect_timeout = 50s});
