@@ -103,6 +103,7 @@ typedef struct tandem_field {
 /// Null if `abi_version` is not this library's TANDEM_ABI_VERSION, or memory ran out.
 tandem_context* tandem_open(uint32_t abi_version);
 /// Releases all that the context owns. Null does nothing. Neither call it from a callback, nor use the context again.
+/// Closing the last client waits for any DNS lookup, so that the library can then be unloaded.
 void tandem_close(tandem_context* context);
 /// The cause and the fix of the last failure. It lasts until the next.
 const char* tandem_last_error(const tandem_context* context);
