@@ -1,5 +1,8 @@
 // What spawns and removals cost, and what builds on them while they are in flight.
 
+#include <map>
+#include <random>
+
 #include "replication/server/record_drafts.hpp"
 #include "support/stage.hpp"
 
@@ -134,6 +137,25 @@ TEST_CASE_FIXTURE(Shooter, "a removal builds on the last change in flight, and t
   CHECK(seen == std::vector{impact});
 }
 
+TEST_CASE_FIXTURE(Shooter, "a removal in flight is not sent again for the loss of something else") {
+  slow_down();
+  const std::vector<Entity*> rockets = spawn_many(20);
+  const auto fly_all = [&] { std::ranges::for_each(rockets, [&](Entity* rocket) { fly(*rocket); }); };
+  for (int tick = 0; tick < second; ++tick, fly_all()) step();
+  Entity* other = nullptr;
+  SUBCASE("an older change of its entity") {}
+  SUBCASE("a spawn, whose change is skipped in the removal's packet") { other = &fire(); }
+  step_losing(Direction::to_client);
+  for (int tick = 0; tick < 2; ++tick, step()) fly_all();
+
+  for (const Entity* rocket : rockets) world().destroy(rocket->id());
+  if (other != nullptr) fly(*other);
+  step();
+  const std::uint64_t updates = stats(player).updates_sent;
+  settle();
+  CHECK(stats(player).updates_sent - updates < rockets.size());
+}
+
 TEST_CASE_FIXTURE(Shooter, "a spawn that comes after its base was replaced is not misread") {
   keep_moving();
   tap = [](MemoryNetwork::Datagram& datagram) { datagram.delay = 700ms; };
@@ -144,6 +166,37 @@ TEST_CASE_FIXTURE(Shooter, "a spawn that comes after its base was replaced is no
     for (int i = 0; i < 4; ++i) fire({static_cast<float>(tick), static_cast<float>(i), 0}).set(mana, tick);
     step();
     if (player.has(late)) REQUIRE(player.copy_of(late).get(position) == late.get(position));
+  }
+  settle();
+}
+
+TEST_CASE_FIXTURE(Stage, "a hail of short lives shows only true states, however its packets are lost and reordered") {
+  std::mt19937 random(1);
+  std::map<EntityId, int> final_ages;
+  const auto place = [](const Entity& entity, int age) {
+    const auto id = static_cast<int>(entity.id().value());
+    return Vec3{static_cast<float>(id % 97), static_cast<float>(age * (id % 13)), static_cast<float>(age * age)};
+  };
+  for (const auto jitter : {10ms, 60ms, 300ms, 60ms}) {
+    Player& player = join();
+    if (players.size() == 4) player.follow_intervals(0ms);
+    network.set_conditions(player.link, {80ms, jitter, 0.1, 0.1, random()});
+    player.entities().on_destroyed([&](Entity& copy, Removal) { CHECK(copy.get(mana) == final_ages.at(copy.id())); });
+  }
+  for (int tick = 0; tick < 12 * second; ++tick) {
+    for (auto i = random() % 10; i > 0; --i) spawn();
+    for (Entity& entity : world()) {
+      const int age = entity.get(mana);
+      if (age == 0 || random() % 4 != 0) entity.set(Group{mana, position}, age + 1, place(entity, age + 1));
+      if (random() % 30 == 0) entity.set(name, std::to_string(tick));
+      if (random() % 8 != 0) continue;
+      final_ages[entity.id()] = entity.get(mana);
+      world().destroy(entity.id());
+    }
+    step();
+    for (const Player& player : players) {
+      for (const Entity& copy : player.entities()) REQUIRE(copy.get(position) == place(copy, copy.get(mana)));
+    }
   }
   settle();
 }

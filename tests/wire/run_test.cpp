@@ -148,7 +148,7 @@ TEST_CASE_FIXTURE(Runs, "a kept spawn is a base until another replaces it, and n
 
   read(packed(spawn_of(20, {1, 2, 3}), 7), 12);
   CHECK(reads_as(like_kept, 12, {Found::unreadable}));
-  CHECK(reads_as(move, 12, {Found::orphan}));
+  CHECK(reads_as(move, 12, {Found::unreadable}));
 }
 
 TEST_CASE_FIXTURE(Runs, "a run that is cut short or impossible is malformed, and one that is early is unreadable") {

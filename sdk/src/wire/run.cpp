@@ -192,7 +192,8 @@ RunReader::Found RunReader::next_in_list(RecordHeader& header) {
 
 RunReader::Found RunReader::next_move(RecordHeader& header) {
   const KeptSpawn& spawn = kept_[bits_->get(kept_slot_bits)];
-  if (spawn.tick != since_) {
+  if (spawn.tick > since_) return Found::unreadable;
+  if (spawn.tick < since_) {
     get_numbers(false);
     return Found::orphan;
   }

@@ -97,7 +97,7 @@ class RunReader {
     record,
     end,
     orphan,     ///< A move whose spawn has not come.
-    unreadable  ///< It needs a base or a property that is lacking, so the end of the run cannot be found.
+    unreadable  ///< It needs a property that has not come or a base that is gone. Its packet is not stored.
   };
   /// `header` must still hold the record before. After a record, the caller reads its other values from `in`.
   Found next(InputArchive& in, RecordHeader& header);

@@ -20,10 +20,15 @@ class InFlight {
     IndexSpace space;
     std::uint32_t number;
     IndexMask indexes;
-    IndexMask tuples;  ///< Those of `indexes` whose tuples the client will store.
-    bool is_tentative = false;
-    bool is_open = true;  ///< Neither delivered nor lost.
+    IndexMask tuples;           ///< Those of `indexes` whose tuples the client will store.
+    bool is_tentative = false;  ///< The client may have to skip it, if it lacks the item `base`.
+    bool is_open = true;        ///< Neither delivered nor lost.
+    bool is_stored = false;     ///< Delivered, and not skipped.
     Tick tick = 0;
+    std::uint64_t base = 0;
+  };
+  struct NumberedPage : Page {
+    std::uint64_t item;
   };
   struct Fragment {
     std::uint32_t transfer;
@@ -32,7 +37,11 @@ class InFlight {
 
   /// The number that the next item will have.
   std::uint64_t next() const { return items_.next(); }
-  void add(std::variant<std::monostate, Page, Fragment> item) { items_.push() = item; }
+  void add(const Fragment& fragment) { items_.push() = fragment; }
+  void add(const Page& page) {
+    items_.push() = page;
+    if (page.is_tentative) after_tentative_ = next();
+  }
 
   /// Visits items that were delivered or lost.
   template <class OnPage, class OnFragment>
@@ -47,18 +56,32 @@ class InFlight {
   }
 
   /// Lists what was sent before `now` about indexes that are due a record: by page, and then oldest first.
-  void list_for_records(const ReplicationState& state, Tick now, std::vector<Page>& list) const {
+  void list_for_records(const ReplicationState& state, Tick now, std::vector<NumberedPage>& list) const {
     list.clear();
     for (std::uint64_t number = items_.first(); number < items_.next(); ++number) {
       const auto* page = std::get_if<Page>(&items_[number]);
       if (page == nullptr || page->tick == now) continue;
       const BaselineTable::Page& masks = state.baselines(page->space).page(page->number);
-      if ((page->indexes & masks.due & ~masks.bound) != 0) list.push_back(*page);
+      if ((page->indexes & masks.due & ~masks.bound) != 0) list.push_back({*page, number});
     }
     std::ranges::sort(list, {}, [](const Page& page) { return std::tuple(page.space, page.number, page.tick); });
   }
 
-  void forget_before(std::uint64_t item) { items_.drop_before(item); }
+  /// An item that is not yet acknowledged when its base is, reaches the client after that base, and so is no longer
+  /// tentative. Call it between acknowledgements.
+  void confirm_tentative() {
+    for (std::uint64_t number = items_.first(); number < after_tentative_; ++number) {
+      auto* page = std::get_if<Page>(&items_[number]);
+      if (page == nullptr || !page->is_tentative || page->base < items_.first()) continue;
+      const auto* base = std::get_if<Page>(&items_[page->base]);
+      page->is_tentative = base == nullptr || !base->is_stored;
+    }
+  }
+
+  void forget_before(std::uint64_t item) {
+    confirm_tentative();
+    items_.drop_before(item);
+  }
 
   /// Makes every entry say nothing.
   void void_all() {
@@ -81,6 +104,7 @@ class InFlight {
 
  private:
   Ring<std::variant<std::monostate, Page, Fragment>, 4> items_;
+  std::uint64_t after_tentative_ = 0;
 };
 
 }  // namespace tandem::replication

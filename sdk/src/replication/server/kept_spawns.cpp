@@ -43,7 +43,8 @@ std::optional<unsigned> KeptSpawns::best_base(const wire::RecordParts& spawn, st
 
 std::optional<unsigned> KeptSpawns::find(EntityId id, Tick tick) const {
   for (unsigned slot = 0; slot < slots_.size(); ++slot) {
-    if (slots_[slot].tick == tick && slots_[slot].parts.id == id) return slot;
+    const bool was_sent = ((in_flight_ | arrived_) >> slot & 1) != 0;
+    if (was_sent && slots_[slot].tick == tick && slots_[slot].parts.id == id) return slot;
   }
   return {};
 }

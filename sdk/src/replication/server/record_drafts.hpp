@@ -35,6 +35,7 @@ class RecordDrafts {
   void reserve(std::size_t count) {
     constexpr std::size_t most_drafts = 16'384;
     if (used_ + count > most_drafts) clear();
+    most_wanted_ = std::max(most_wanted_, used_ + count);
     if (used_ + count <= entries_.size()) return;
     entries_.resize(std::min(std::bit_ceil(used_ + count), most_drafts));
     rebuild_heads();
@@ -46,10 +47,10 @@ class RecordDrafts {
 
   /// Also gives a burst's memory back.
   void begin_tick() {
-    constexpr std::size_t always_kept = 1024;
-    const bool is_oversized = entries_.size() > always_kept && entries_.size() > 16 * std::size_t{used_};
+    constexpr unsigned ticks_per_review = 32;
     clear();
-    if (!is_oversized) return;
+    if (++ticks_ % ticks_per_review != 0 || entries_.size() <= 2 * std::bit_ceil(std::exchange(most_wanted_, 0)))
+      return;
     entries_ = std::vector<Entry>();
     heads_ = std::vector<std::uint32_t>();
   }
@@ -72,6 +73,8 @@ class RecordDrafts {
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> heads_;  // Of the chains of entries with one hash.
   std::uint32_t used_ = 0;
+  std::size_t most_wanted_ = 0;  // Since the last review.
+  unsigned ticks_ = 0;
 };
 
 }  // namespace tandem::replication

@@ -37,6 +37,7 @@ SnapshotSender::Backlog SnapshotSender::count_backlog() const {
 void SnapshotSender::send(const Params& params) {
   const std::uint64_t deferred = updates_deferred_;
   has_listed_in_flight_ = false;
+  in_flight_.confirm_tentative();
   if (rates_.is_following()) repeat_records();
   groups_.empty() ? send_singly(params) : send_with_groups(params);
   was_short_of_room_ = updates_deferred_ != deferred;
@@ -176,8 +177,9 @@ void SnapshotSender::send_deltas(const Params& params, IndexSpace space, std::si
   delta_.add(count_of(indexes), chunk.size());
 }
 
-// Gives the indexes of a tentative request whose records were too large.
-IndexMask SnapshotSender::send_records(const Params& params, const RecordEncoder::Request& request) {
+// A tentative request builds on the item `base`. Gives those of its indexes whose records were too large.
+IndexMask SnapshotSender::send_records(const Params& params, const RecordEncoder::Request& request,
+                                       std::uint64_t base) {
   const Records& records = params.encoder.records().encode(state_, request, &kept_spawns_);
   const auto page = static_cast<std::uint32_t>(request.page);
   const bool are_absent = (request.indexes & state_.baselines(request.space).page(page).absent) != 0;
@@ -190,7 +192,12 @@ IndexMask SnapshotSender::send_records(const Params& params, const RecordEncoder
       part = {next->end, part.indexes | next->indexes, part.kept | next->kept};
     params.writer.add(std::string_view(records.bytes).substr(start, part.end - start), 1);
     kept_spawns_.sent(part.kept, in_flight_.next());
-    note_records({request.space, page, part.indexes, part.indexes & records.with_tuples, request.is_tentative});
+    note_records({.space = request.space,
+                  .number = page,
+                  .indexes = part.indexes,
+                  .tuples = part.indexes & records.with_tuples,
+                  .is_tentative = request.is_tentative,
+                  .base = base});
     sent |= part.indexes;
     start = part.end;
   }
@@ -271,8 +278,9 @@ void SnapshotSender::delivered(const wire::SentItems& sent_items, bool took_tent
   kept_spawns_.delivered(sent_items);
   in_flight_.close(
       sent_items,
-      [&](const InFlight::Page& page) {
+      [&](InFlight::Page& page) {
         if (page.is_tentative && !took_tentative) return state_.baselines(page.space).lost(page.number, page.indexes);
+        page.is_stored = true;
         acknowledge(page, sent_items.tick);
       },
       [&](const InFlight::Fragment& fragment) { acknowledge(fragment); });

@@ -14,7 +14,9 @@ IndexMask SnapshotSender::send_tentative(const Params& params, IndexSpace space,
   IndexMask destroyed = offered & state_.destroyed(space, page);
   IndexMask young = offered & state_.baselines(space).page(page).absent & ~destroyed;
   for (const InFlight::Page& repeated : repeated_) {
-    if (repeated.space == space && repeated.number == page && !repeated.is_tentative) young &= ~repeated.indexes;
+    if (repeated.space != space || repeated.number != page) continue;
+    destroyed &= ~repeated.indexes;
+    if (!repeated.is_tentative) young &= ~repeated.indexes;
   }
   if ((young | destroyed) == 0) return indexes;
 
@@ -22,25 +24,28 @@ IndexMask SnapshotSender::send_tentative(const Params& params, IndexSpace space,
   const auto sent = std::ranges::equal_range(
       listed_in_flight_, std::pair(space, page), {},
       [](const InFlight::Page& each) { return std::pair<IndexSpace, std::size_t>(each.space, each.number); });
-  const auto build_on = [&](const InFlight::Page& base, IndexMask part, IndexMask may_move) {
-    if (part != 0) indexes &= ~part | send_records(params, {space, page, part, base.tick, true, may_move});
+  const auto build_on = [&](const InFlight::NumberedPage& base, IndexMask part, IndexMask may_move) {
+    if (part != 0) indexes &= ~part | send_records(params, {space, page, part, base.tick, true, may_move}, base.item);
   };
 
   // The oldest spawn, since any later one will do in its place. A move needs that very spawn, though, and a client
   // that interpolates is sent two.
-  for (const InFlight::Page& spawns : sent) {
+  for (const InFlight::NumberedPage& spawns : sent) {
     const IndexMask part = spawns.is_open && !spawns.is_tentative ? spawns.indexes & young : 0;
     young &= ~part;
     build_on(spawns, part, rates_.is_following() ? 0 : part & spawns.tuples);
   }
   for (auto last = std::reverse_iterator(sent.end()); last.base() != sent.begin() && destroyed != 0; ++last) {
-    IndexMask part = 0;
-    for_each_index(page, last->is_open ? last->indexes & destroyed : 0, [&](std::uint32_t number) {
-      const bool was_alive = last->tick < state_.changed_at({space, number});
-      part |= was_alive ? bit_of(number) : 0;
-    });
+    const IndexMask open = last->is_open ? last->indexes & destroyed : 0;
     destroyed &= ~last->indexes;
-    build_on(*last, part, 0);
+    IndexMask removed = 0;
+    for_each_index(page, open, [&](std::uint32_t number) {
+      removed |= last->tick >= state_.changed_at({space, number}) ? bit_of(number) : 0;
+    });
+    build_on(*last, open & ~removed, 0);
+    // These are due only because an older item was lost, and the removal under way makes up for that.
+    state_.baselines(space).sent(page, removed);
+    indexes &= ~removed;
   }
   return indexes;
 }
