@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 /// Two channels, and the packets between them. Each packet from the sender holds its own stamp as text.
 struct Exchange : wire::DeliveryListener {
-  std::string text_of(PacketStamp stamp) const {
+  static std::string text_of(PacketStamp stamp) {
     return std::to_string(stamp.tick) + ' ' + std::to_string(stamp.epoch % wire::epochs_told_apart);
   }
 

@@ -19,7 +19,7 @@ struct Runs {
     catalog.follow(schema);
   }
 
-  static RecordParts spawn_of(std::uint64_t id, Numbers numbers, RecordHeader shape = usual_shape()) {
+  static RecordParts spawn_of(std::uint64_t id, Numbers numbers, const RecordHeader& shape = usual_shape()) {
     RecordParts parts{EntityId(id), shape.owner, {}, std::move(numbers)};
     OutputArchive out(parts.shape);
     shape.write_shape(out);
