@@ -18,7 +18,7 @@ constexpr std::size_t cipher_overhead = counter_size + crypto_aead_chacha20poly1
 constexpr int socket_buffer = 4 << 20;
 constexpr enet_uint32 no_pings_ms = 3'600'000;
 constexpr int seconds_to_connect = 30;
-constexpr std::size_t most_ticks = 90;  // Its ticks are all alike, so more would only take longer.
+constexpr std::size_t most_ticks = 45;  // Its ticks are all alike, so more would only take longer.
 
 using Nonce = std::array<std::uint8_t, crypto_aead_chacha20poly1305_ietf_NPUBBYTES>;
 

@@ -53,6 +53,7 @@ void Crowd::end_tick(Check check) {
   checked_tick_ += ticks;
   const auto count = static_cast<double>(clients_.size());
   if (board_->measuring) client_ms_.add(polling_ms_ / count / static_cast<double>(ticks));
+  if (board_->measuring) ++board_->answered_ticks;
   polling_ms_ = 0;
 
   const bool last = check == Check::everyone;

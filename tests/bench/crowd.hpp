@@ -34,6 +34,7 @@ class Board {
     // From the clients' side.
     std::atomic<bool> synced;
     std::atomic<std::uint64_t> checks, faults;
+    std::atomic<std::uint64_t> answered_ticks;  ///< Of the measured ones. Clients that fall behind skip some.
     std::atomic<double> client_ms, visible;
   };
 

@@ -73,6 +73,7 @@ Json report(const std::string& input, Workload& workload, const Plan& plan) {
   if (plan.real_time()) {
     json["worst_wall_ms"] = figures.wall_ms.worst();
     json["late_ticks"] = figures.late_ticks;
+    json["ticks_missed_by_clients"] = figures.missed_ticks;
     json["rate_held"] = figures.late_ticks == 0;
   }
   if (plan.udp && !plan.trace) {

@@ -59,6 +59,8 @@ class Run {
     if (plan_.trace) figures_.total_bytes = total().bytes_sent;
     link_->deliver(Check::everyone);
     figures_.client_ms = board_->client_ms;
+    figures_.missed_ticks =
+        figures_.exchanges.size() - std::min<std::size_t>(board_->answered_ticks, figures_.exchanges.size());
     figures_.visible = board_->visible;
     figures_.mirror_checks = board_->checks;
     figures_.mirror_ok = board_->faults == 0 && total().desyncs == 0;

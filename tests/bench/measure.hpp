@@ -31,8 +31,9 @@ struct Figures {
   std::vector<Exchange> exchanges;  ///< One for each tick.
   std::uint64_t total_bytes = 0;
   std::uint64_t updates_deferred = 0;
-  std::uint64_t late_ticks = 0;   ///< In real time: ticks that began after their time.
-  std::uint64_t extra_ticks = 0;  ///< In lockstep: ticks that the world stood still for the client to catch up.
+  std::uint64_t late_ticks = 0;    ///< In real time: ticks that began after their time.
+  std::uint64_t missed_ticks = 0;  ///< In real time: ticks that the clients were too slow to answer one by one.
+  std::uint64_t extra_ticks = 0;   ///< In lockstep: ticks that the world stood still for the client to catch up.
   std::uint64_t sync_ticks = 0, sync_bytes = 0;  ///< From connecting until every client has the world.
   std::size_t peak_entities = 0;
   std::size_t heap_bytes = 0;  ///< At the last measured tick.
