@@ -79,6 +79,31 @@ TEST_CASE("a steady tick allocates nothing on a lossy link") {
   }
 }
 
+TEST_CASE("nor does a load that comes in waves") {
+  MemoryNetwork network;
+  Schema schema;
+  const Key<Vec3> position = schema.add<Vec3>("position");
+  Server server(schema, {.network = &network});
+  REQUIRE(server.interest().set_position({position}));
+  server.on_connected([&](ClientId client) { REQUIRE(server.interest().watch(client, Vec3{1000, 0, 0}, 30)); });
+  REQUIRE(server.listen("127.0.0.1:7777"));
+  Client client(schema, {.network = &network});
+  REQUIRE(client.connect("127.0.0.1:7777"));
+  while (server.entities().size() < 1100) server.entities().create();
+
+  std::uint64_t allocations = 0;
+  for (int tick = 0; tick < 60; ++tick) {
+    if (tick == 40) allocations = bench::server_heap().allocations;
+    client.poll();
+    const bench::ChargeToServer charge;
+    server.poll();
+    for (Entity& entity : server.entities()) entity.set(position, Vec3{tick % 8 < 4 ? 0.0F : 5.0F, 0, 0});
+    server.tick();
+  }
+  REQUIRE(client.synced());
+  CHECK(bench::server_heap().allocations == allocations);
+}
+
 TEST_CASE("a steady tick allocates nothing on UDP") {
   const ENetCallbacks counted{[](std::size_t size) { return operator new(size); },
                               [](void* block) { operator delete(block); }, nullptr};

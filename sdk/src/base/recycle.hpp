@@ -8,7 +8,7 @@ namespace tandem {
 
 /// Empties a list that is refilled each tick. It keeps its memory, unless that is left over from a burst.
 template <class T>
-void recycle(std::vector<T>& list, std::size_t always_kept = 4096) {
+void recycle(std::vector<T>& list, std::size_t always_kept = std::max<std::size_t>(4096, 65'536 / sizeof(T))) {
   const bool oversized = list.capacity() > always_kept && list.capacity() > 8 * list.size();
   list.clear();
   if (oversized) list.shrink_to_fit();

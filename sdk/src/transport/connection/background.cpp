@@ -22,16 +22,19 @@ constexpr Time longest_send_delay = 10ms;
 constexpr Time longest_read_ahead = 100ms;
 constexpr std::size_t most_bytes_read_ahead = 4 << 20;
 
-// Says when enough datagrams will have arrived to be worth waking a helper for.
+// Says when a helper should next read: once enough datagrams have come to be worth waking it for, and before they
+// could fill a socket's buffer of the default size.
 class ReadPace {
  public:
   Time next_after(std::size_t datagrams, Time now) {
-    constexpr double batch = 48;
+    constexpr double least_batch = 48;
+    constexpr double largest_batch = 128;
     constexpr double memory = 0.95;
     const Time elapsed = std::min(now - std::exchange(last_, now), longest_read_ahead);
     datagrams_ = memory * datagrams_ + static_cast<double>(datagrams);
     time_ = memory * time_ + static_cast<double>(elapsed.count());
-    return now + std::max<Time>(Time(static_cast<Time::rep>(batch * time_ / (datagrams_ + 1))), 1ms);
+    const auto time_for = [&](double batch) { return Time(static_cast<Time::rep>(batch * time_ / (datagrams_ + 1))); };
+    return now + std::max<Time>(std::clamp<Time>(4ms, time_for(least_batch), time_for(largest_batch)), 1ms);
   }
 
  private:

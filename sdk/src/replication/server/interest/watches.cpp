@@ -188,8 +188,9 @@ void Watches::find_sweeps() {
 
 void Watches::move_watches() {
   for (const auto& [watch, sweep] : sweeps_) watch->grid->set_centre(*watch, sweep.to.centre);
-  recycle(moves_, 1024);
-  recycle(sweeps_, 256);
+  // Entities that set off together stray together, so these lists fill in waves.
+  recycle(moves_, std::max<std::size_t>(2 * history_.active_count(), 1024));
+  recycle(sweeps_, 2 * watches_.size());
   if (!std::exchange(may_have_idle_grids_, false) || grids_.size() == 1) return;
   // The last one stays, as the next client to join would only have it built again.
   grids_.remove_if([&](const Grid& grid) {
