@@ -15,10 +15,14 @@ function(tandem_hide_internals target include_folder)
   endif()
 endfunction()
 
-# Has a shared library export the functions that a C header declares, and nothing else.
-function(tandem_export_only target header)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(READ ${header} text)
+# Has a shared library export the functions that the C headers in a folder declare, and nothing else.
+function(tandem_export_only target folder)
+  file(GLOB headers ${folder}/*.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  foreach(header ${headers})
+    file(READ ${header} part)
+    string(APPEND text "${part}")
+  endforeach()
   string(REGEX MATCHALL "\n[a-z][a-z0-9_ *]* tandem_[a-z0-9_]+\\(" functions "${text}")
   list(TRANSFORM functions REPLACE ".* (.+)\\(" "\\1")
   set(list ${CMAKE_CURRENT_BINARY_DIR}/${target}.def)

@@ -9,6 +9,9 @@
 namespace tandem::test {
 
 inline tandem_value c_int(std::int32_t number) { return {TANDEM_INT32, 0, {.int32 = number}}; }
+inline tandem_value c_bool(bool truth) { return {TANDEM_BOOL, 0, {.boolean = static_cast<std::uint8_t>(truth)}}; }
+inline tandem_value c_float(float number) { return {TANDEM_FLOAT, 0, {.float32 = number}}; }
+inline tandem_value c_vec3(float x) { return {TANDEM_VEC3, 0, {.vector = {x}}}; }
 inline tandem_value c_text(std::string_view text, std::uint32_t kind = TANDEM_STRING) {
   return {kind, static_cast<std::uint32_t>(text.size()), {.text = text.data()}};
 }
@@ -58,17 +61,35 @@ class CStage {
     OK(tandem_get(context, endpoint, entity, property, &value));
     return value;
   }
+  std::vector<tandem_entity> list(tandem_handle world, const char* type = nullptr) const {
+    std::vector<tandem_entity> ids(100);
+    std::size_t count = 0;
+    OK(tandem_list(context, world, type, 0, ids.data(), ids.size(), &count));
+    ids.resize(count);
+    return ids;
+  }
+  tandem_value stat(tandem_handle handle, std::string_view called, tandem_client_id about = 0) const {
+    const tandem_field* fields = nullptr;
+    std::size_t count = 0;
+    OK(tandem_stats(context, handle, about, &fields, &count));
+    const tandem_field* found = std::ranges::find(fields, fields + count, called, &tandem_field::name);
+    REQUIRE(found != fields + count);
+    return found->value;
+  }
   bool complains_of(std::string_view part) const { return mentions(tandem_last_error(context), part); }
 
-  /// One tick. Gives the notices of one of the two endpoints.
-  std::span<const tandem_notice> step(tandem_handle endpoint) const {
+  std::span<const tandem_notice> poll(tandem_handle polled) const {
     const tandem_notice* notices = nullptr;
     std::size_t count = 0;
+    OK(tandem_poll(context, polled, &notices, &count));
+    return {notices, count};
+  }
+  /// One tick. Gives the notices of one of the two endpoints.
+  std::span<const tandem_notice> step(tandem_handle endpoint) const {
     OK(tandem_poll(context, endpoint == server ? client : server, nullptr, nullptr));
     OK(tandem_server_tick(context, server));
     OK(tandem_network_advance(context, network, 33));
-    OK(tandem_poll(context, endpoint, &notices, &count));
-    return {notices, count};
+    return poll(endpoint);
   }
   tandem_notice await(tandem_handle endpoint, std::int32_t type) const {
     for (int tick = 0; tick < 10 * second; ++tick) {

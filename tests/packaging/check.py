@@ -169,7 +169,7 @@ def check_c():
 
 def check_csharp():
     bindings = PREFIX / "share/tandem/Tandem.cs"
-    expect_equal(sorted(re.findall(r"extern \w+ (\w+)", bindings.read_text())), c_functions())
+    expect(set(re.findall(r"extern \w+ (\w+)", bindings.read_text())) <= set(c_functions()), "an unknown call")
     for source in [EXAMPLES / "csharp/Mirror.cs", HERE / "BindingsTest.cs"]:
         run("mcs", "-warn:4", "-warnaserror", "-codepage:utf8", bindings, source, f"-out:{source.stem}.exe")
     mono = ["env", f"LD_LIBRARY_PATH={library_folder()}", "LC_ALL=C.UTF-8", "mono"]

@@ -61,4 +61,5 @@ def running(*command: object) -> Iterator[Waiter]:
 
 
 def c_functions() -> list[str]:
-    return sorted(re.findall(r"(?m)^\w[\w *]* (tandem_\w+)\(", (ROOT / "sdk/include/tandem/tandem.h").read_text()))
+    headers = "".join(path.read_text() for path in (ROOT / "sdk/include/tandem/c").glob("*.h"))
+    return sorted(re.findall(r"(?m)^\w[\w *]* (tandem_\w+)\(", headers))

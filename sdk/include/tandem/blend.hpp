@@ -11,12 +11,12 @@ namespace tandem {
 /// A point in the server's time, in ticks: 10.5 lies halfway between the states of ticks 10 and 11.
 using Moment = double;
 
+constexpr bool is_blendable(Kind kind) { return is_real(kind) || kind == Kind::int32 || kind == Kind::uint32; }
+
 /// A type with values in between: a float, a double, a vector, a quaternion or an integer of up to 32 bits.
 /// Quaternions, and properties with a `wrap`, turn the short way. An angle may then lie just outside its usual range.
 template <class T>
-concept Blendable = Value<T> && !std::is_enum_v<T> &&
-                    (is_real(ValueTraits<T>::type.kind) || ValueTraits<T>::type.kind == Kind::int32 ||
-                     ValueTraits<T>::type.kind == Kind::uint32);
+concept Blendable = Value<T> && !std::is_enum_v<T> && is_blendable(ValueTraits<T>::type.kind);
 
 /// Says which changes of a property are jumps, with nothing in between. By default none is.
 struct Teleports {

@@ -38,12 +38,15 @@ class Interpolation {
   void add(Key<T> key, const Teleports& teleports = {}) {
     Blendable<T> ? follow(key, teleports) : follow_steps(key);
   }
+  /// The same by the property's kind, so an enum is blended as a number.
+  void add(PropertyId id, const Teleports& teleports = {});
   /// Makes get() give the prediction's values for its entities, and blend when that begins and ends. Their spawns and
   /// removals show when they are predicted, so those callbacks run in Prediction::update().
   template <class Input>
   void add(const Prediction<Input>& prediction) {
-    follow(prediction.raw_.predicted());
+    add(prediction.raw_);
   }
+  void add(const detail::RawPrediction& prediction) { follow(prediction.predicted()); }
 
   /// Call it after each Client::poll(). It runs the callbacks, and lets go of old samples.
   void update();
@@ -60,6 +63,8 @@ class Interpolation {
       return stored != nullptr ? T(detail::from_stored<T>(stored)) : T(entity.get(key));
     }
   }
+  /// Empty if the entity lacks the property.
+  Property get(const Entity& entity, PropertyId id) const;
 
   /// The entity as of moment(), or null: absent before its spawn is shown, and present until its removal is. One that
   /// the mirror has lost is a copy of no subclass. It lasts until the next poll() or update().

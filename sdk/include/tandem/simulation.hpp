@@ -44,6 +44,10 @@ struct RawSimulation {
 /// A Prediction of any of the controls predicts all of it.
 class Simulation {
  public:
+  /// For the C API, whose inputs have no C++ type.
+  Simulation(Schema& schema, detail::RawSimulation simulation, const std::vector<detail::RawControls*>& controls)
+      : raw_(declare(schema, std::move(simulation), controls)) {}
+
   /// It covers the entities of these types, and of types that inherit from them.
   template <class... Input>
   Simulation(Schema& schema, std::vector<std::string> types, std::function<void(Step&)> step,

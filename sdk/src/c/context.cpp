@@ -30,16 +30,15 @@ tandem_handle tandem_context::add(std::unique_ptr<Object> object) {
 }
 
 void tandem_context::release(tandem_handle handle) {
-  const Object* object = find(handle);
-  if (object == nullptr) refuse(handle, "anything");
-  if (object->entities != nullptr) idle_endpoint(handle);
-  table_[handle % table_limit].reset();
+  check_idle(dynamic_cast<const Polled*>(&get<Object>(handle)));
+  if (handle == step) fail(ErrorCode::invalid_argument, "the world of a step belongs to the context");
+  table_[static_cast<std::size_t>(handle % table_limit)].reset();
 }
 
-Object& tandem_context::idle_endpoint(tandem_handle handle) {
-  Object& found = endpoint(handle);
-  if (found.polling) fail(ErrorCode::invalid_state, "a callback cannot poll, tick or release its own server");
-  return found;
+void tandem_context::check_idle(const Polled* polled) const {
+  if (runner != 0) fail(ErrorCode::invalid_state, "a step, or what follows one, cannot poll, tick, update or release");
+  if (polled != nullptr && polled->is_busy)
+    fail(ErrorCode::invalid_state, "a callback cannot poll, tick or release its own server");
 }
 
 void tandem_context::refuse(tandem_handle handle, const char* sort) const {

@@ -1,45 +1,14 @@
 #pragma once
 
-#include <map>
-
-#include <tandem/client.hpp>
-#include <tandem/interpolation.hpp>
-#include <tandem/memory_network.hpp>
-#include <tandem/server.hpp>
-
-#include "c/values.hpp"
+#include "base/scope_exit.hpp"
+#include "c/object.hpp"
 
 namespace tandem::c {
 
-/// What the C++ callbacks reported, queued for tandem_poll to return.
-struct Notices {
-  tandem_notice& add(std::int32_t type) { return list.emplace_back(tandem_notice{.type = type, .text = ""}); }
-
-  std::vector<tandem_notice> list;
-  OutputStorage storage;
+struct Answer {
+  std::optional<Responder<Row>> responder;  ///< Empty once it has been deferred.
+  Result<Row> reply = Row();
 };
-
-/// What a handle names: a schema, a network, or an endpoint with its schema and perhaps a network.
-struct Object {
-  tandem_handle handle = 0;
-  std::optional<Schema> schema;
-  std::shared_ptr<MemoryNetwork> network;
-
-  Notices pending;
-  Notices delivered;    ///< What the last poll gave.
-  OutputStorage reads;  ///< What tandem_get has given since then.
-  bool polling = false;
-
-  std::optional<Server> server;
-  std::optional<Client> client;
-  std::optional<Interpolation> interpolation;
-  EntityManager* entities = nullptr;
-  std::map<tandem_property, ScopedSubscription> observers;
-  std::map<tandem_property, ScopedSubscription> checks;
-  std::map<std::string, ScopedSubscription> handlers;
-};
-
-const PropertyInfo& property_in(const Schema& schema, tandem_property property);
 
 }  // namespace tandem::c
 
@@ -47,20 +16,53 @@ const PropertyInfo& property_in(const Schema& schema, tandem_property property);
 struct tandem_context {  // NOLINT(readability-identifier-naming): C names it.
  public:
   using Object = tandem::c::Object;
+  using Endpoint = tandem::c::Endpoint;
 
   tandem_context();
 
   tandem_handle add(std::unique_ptr<Object> object);
+  /// Adds a new T, after `prepare(T&)`, and sets the result to its handle.
+  template <class T, class Prepare>
+  void make(tandem_handle* result, Prepare prepare) {
+    tandem::c::non_null(result, "the result");
+    auto object = std::make_unique<T>();
+    prepare(*object);
+    *result = add(std::move(object));
+  }
   void release(tandem_handle handle);
 
-  tandem::Schema& schema(tandem_handle handle) { return *with(&Object::schema, handle, "a schema").schema; }
-  tandem::Server& server(tandem_handle handle) { return *with(&Object::server, handle, "a server").server; }
-  tandem::Client& client(tandem_handle handle) { return *with(&Object::client, handle, "a client").client; }
-  Object& endpoint(tandem_handle handle) { return with(&Object::entities, handle, "a server or client"); }
-  /// An endpoint that is not inside its own poll.
-  Object& idle_endpoint(tandem_handle handle);
-  const std::shared_ptr<tandem::MemoryNetwork>& network(tandem_handle handle) {
-    return with(&Object::network, handle, "a network").network;
+  /// `T` is an Object that says what `sort` it is.
+  template <class T>
+  T& get(tandem_handle handle) const {
+    T* object = dynamic_cast<T*>(find(handle));
+    if (object == nullptr) refuse(handle, T::sort);
+    return *object;
+  }
+  tandem::c::World& world(tandem_handle handle) const {
+    Object* object = find(handle);
+    if (object == nullptr || !object->is_world) refuse(handle, tandem::c::World::sort);
+    return static_cast<tandem::c::World&>(*object);
+  }
+  Endpoint& endpoint(tandem_handle handle) const { return get<Endpoint>(handle); }
+  tandem::Schema& schema(tandem_handle handle) const { return *part(&Object::schema, handle, "a schema"); }
+  tandem::Server& server(tandem_handle handle) const { return *part(&Endpoint::server, handle, "a server"); }
+  tandem::Client& client(tandem_handle handle) const { return *part(&Endpoint::client, handle, "a client"); }
+  tandem::Replay& replay(tandem_handle handle) const { return *part(&Endpoint::replay, handle, "a replay"); }
+  const std::shared_ptr<tandem::MemoryNetwork>& network(tandem_handle handle) const {
+    return part(&Object::network, handle, "a network");
+  }
+
+  /// Marks it as busy until the result is destroyed. Fails inside one of its own callbacks, or inside a step.
+  [[nodiscard]] auto enter(tandem::c::Polled& polled) const {
+    check_idle(&polled);
+    polled.is_busy = true;
+    return tandem::detail::ScopeExit([&polled] { polled.is_busy = false; });
+  }
+  /// The same for a prediction, inputs or a simulator, which is about to run steps.
+  [[nodiscard]] auto start_steps(tandem_handle handle) {
+    check_idle(nullptr);
+    runner = handle;
+    return tandem::detail::ScopeExit([this] { runner = 0; });
   }
 
   /// In a catch block: sets `last_error` from the exception, and gives its status.
@@ -68,22 +70,26 @@ struct tandem_context {  // NOLINT(readability-identifier-naming): C names it.
 
   std::string last_error;
   tandem::LogCallback log;
-  tandem::c::OutputStorage described;
-  tandem::Result<tandem::Row>* answer = nullptr;  ///< To the command that is being handled.
+  tandem::c::OutputStorage described, stats, secrets;  ///< What the last call of each sort gave.
+  tandem::c::Answer* answer = nullptr;                 ///< To the command that is being handled.
+  tandem_handle runner = 0;                            ///< What is running steps.
+  tandem_handle step = 0;                              ///< The world that steps are given.
 
  private:
   static constexpr std::uint64_t table_limit = 1 << 20;
 
-  template <class Part>
-  Object& with(Part Object::*part, tandem_handle handle, const char* sort) {
-    Object* object = find(handle);
-    if (object == nullptr || !(object->*part)) refuse(handle, sort);
-    return *object;
+  template <class Part, class T>
+  Part& part(Part T::*member, tandem_handle handle, const char* sort) const {
+    T* object = dynamic_cast<T*>(find(handle));
+    if (object == nullptr || !(object->*member)) refuse(handle, sort);
+    return object->*member;
   }
   Object* find(tandem_handle handle) const {
-    Object* object = handle % table_limit < table_.size() ? table_[handle % table_limit].get() : nullptr;
+    const auto place = static_cast<std::size_t>(handle % table_limit);
+    Object* object = place < table_.size() ? table_[place].get() : nullptr;
     return object != nullptr && object->handle == handle ? object : nullptr;
   }
+  void check_idle(const tandem::c::Polled* polled) const;
   [[noreturn]] void refuse(tandem_handle handle, const char* sort) const;
 
   std::vector<std::unique_ptr<Object>> table_;

@@ -1,8 +1,8 @@
 // Servers and clients, and their callbacks as notices.
 
 #include "base/recycle.hpp"
-#include "base/scope_exit.hpp"
 #include "c/context.hpp"
+#include "c/named.hpp"
 
 using namespace tandem;
 using namespace tandem::c;
@@ -15,46 +15,65 @@ static_assert(TANDEM_RESUMING == int(ClientState::resuming));
 
 /// Applies what both sides' options have in common.
 template <class Given, class Options>
-std::unique_ptr<Object> make_endpoint(tandem_context& context, const Given& given, Options& options) {
-  auto endpoint = std::make_unique<Object>();
-  if (given.network != 0) endpoint->network = context.network(given.network);
-  options.network = endpoint->network.get();
+void read_shared_options(tandem_context& context, const Given& given, NamedOptions& more, Endpoint& endpoint,
+                         Options& options) {
+  if (given.network != 0) endpoint.network = context.network(given.network);
+  options.network = endpoint.network.get();
   options.log = context.log;
   if (given.timeout_ms != 0) options.timeout = milliseconds(given.timeout_ms);
   if (given.resume_grace_ms != 0) options.resume_grace = milliseconds(std::max(given.resume_grace_ms, 0));
-  return endpoint;
+  more.read("timeout_ms", options.timeout)
+      .read("resume_grace_ms", options.resume_grace)
+      .read("max_message_bytes", options.max_message_bytes)
+      .read("max_queued_bytes", options.max_queued_bytes);
 }
 
-tandem_notice& add_entity_notice(Object& endpoint, std::int32_t type, const Entity& entity) {
-  tandem_notice& notice = endpoint.pending.add(type);
-  notice.entity = entity.id().value();
-  notice.text = entity.type().c_str();
-  notice.client = entity.owner().value();
-  return notice;
+void read_server_options(const tandem_server_options& given, NamedOptions& more, ServerOptions& options) {
+  if (given.key != nullptr) options.key = must(ServerSecretKey::parse(given.key));
+  if (given.ticket_key != nullptr) options.ticket_key = must(TicketPublicKey::parse(given.ticket_key));
+  if (given.tick_rate != 0) options.tick_rate = given.tick_rate;
+  options.max_clients = given.max_clients;
+  more.read("tick_rate", options.tick_rate)
+      .read("send_rate", options.send_rate)
+      .read("threads", options.threads)
+      .read("max_clients", options.max_clients)
+      .read("bytes_per_second", options.bytes_per_second)
+      .read("checks_per_second", options.checks_per_second)
+      .read("admission_timeout_ms", options.admission_timeout)
+      .read("commands_per_tick", options.commands_per_tick)
+      .read("view_changes_per_tick", options.view_changes_per_tick)
+      .read("connections_per_address", options.limits.connections_per_address)
+      .read("half_open_connections", options.limits.half_open_connections)
+      .read("handshakes_per_poll", options.limits.handshakes_per_poll)
+      .read("datagrams_per_second", options.limits.datagrams_per_second)
+      .finish();
 }
 
-void add_disconnect_notice(Object& endpoint, ClientId client, Reason reason) {
+void read_client_options(const tandem_client_options& given, NamedOptions& more, ClientOptions& options) {
+  if (given.server_key != nullptr) options.server_key = must(ServerPublicKey::parse(given.server_key));
+  if (given.connect_timeout_ms != 0) options.connect_timeout = milliseconds(given.connect_timeout_ms);
+  more.read("connect_timeout_ms", options.connect_timeout)
+      .read("max_entities", options.max_entities)
+      .read("max_properties", options.max_properties)
+      .read("max_entity_bytes", options.max_entity_bytes)
+      .read("max_memory_bytes", options.max_memory_bytes)
+      .finish();
+}
+
+double checked_loss(double loss) {
+  if (!(loss >= 0 && loss <= 1)) fail(ErrorCode::out_of_range, "`loss` must be from 0 to 1");
+  return loss;
+}
+
+void add_disconnect_notice(Endpoint& endpoint, ClientId client, Reason reason) {
   tandem_notice& notice = endpoint.pending.add(TANDEM_ON_DISCONNECTED);
   notice.client = client.value();
   notice.code = static_cast<std::int32_t>(reason.code);
   notice.text = endpoint.pending.storage.text_to_c(std::move(reason.text));
 }
 
-void follow_entities(Object& endpoint, EntityManager& entities) {
-  endpoint.entities = &entities;
-  endpoint.schema = entities.schema();
-  entities.on_created([&endpoint](Entity& entity) { add_entity_notice(endpoint, TANDEM_ON_CREATED, entity); });
-  entities.on_destroyed([&endpoint](Entity& entity, Removal removal) {
-    const std::int32_t type = removal == Removal::destroyed ? TANDEM_ON_DESTROYED : TANDEM_ON_LEFT_VIEW;
-    endpoint.pending.storage.fields_to_c(entity.properties(), add_entity_notice(endpoint, type, entity));
-  });
-  entities.on_owner_changed([&endpoint](Entity& entity, ClientId old) {
-    add_entity_notice(endpoint, TANDEM_ON_OWNER_CHANGED, entity).number = old.value();
-  });
-}
-
-void follow_server(Object& endpoint, Server& server) {
-  follow_entities(endpoint, server.entities());
+void follow_server(Endpoint& endpoint, Server& server) {
+  endpoint.follow(server.entities());
   server.on_connected([&](ClientId client) {
     tandem_notice& notice = endpoint.pending.add(TANDEM_ON_CONNECTED);
     notice.client = client.value();
@@ -64,8 +83,8 @@ void follow_server(Object& endpoint, Server& server) {
       [&endpoint](ClientId client, Reason reason) { add_disconnect_notice(endpoint, client, std::move(reason)); });
 }
 
-void follow_client(Object& endpoint, Client& client) {
-  follow_entities(endpoint, client.entities());
+void follow_client(Endpoint& endpoint, Client& client) {
+  endpoint.follow(client.entities());
   client.on_synced([&endpoint] { endpoint.pending.add(TANDEM_ON_SYNCED); });
   client.on_disconnected([&endpoint](Reason reason) { add_disconnect_notice(endpoint, {}, std::move(reason)); });
 }
@@ -74,12 +93,10 @@ void follow_client(Object& endpoint, Client& client) {
 
 tandem_status tandem_network_create(tandem_context* context, uint32_t latency_ms, double loss, tandem_handle* network) {
   return call(context, [&] {
-    tandem_handle& result = *non_null(network, "network");
-    if (!(loss >= 0 && loss <= 1)) fail(ErrorCode::out_of_range, "`loss` must be from 0 to 1");
-    auto object = std::make_unique<Object>();
-    object->network =
-        std::make_shared<MemoryNetwork>(LinkConditions{.latency = milliseconds(latency_ms), .loss = loss});
-    result = context->add(std::move(object));
+    context->make<Object>(network, [&](Object& object) {
+      object.network = std::make_shared<MemoryNetwork>(
+          LinkConditions{.latency = milliseconds(latency_ms), .loss = checked_loss(loss)});
+    });
   });
 }
 
@@ -89,17 +106,21 @@ tandem_status tandem_network_advance(tandem_context* context, tandem_handle netw
 
 tandem_status tandem_server_create(tandem_context* context, tandem_handle schema, const tandem_server_options* options,
                                    tandem_handle* server) {
+  return tandem_server_create_with(context, schema, options, nullptr, 0, server);
+}
+
+tandem_status tandem_server_create_with(tandem_context* context, tandem_handle schema,
+                                        const tandem_server_options* options, const tandem_field* more,
+                                        size_t more_count, tandem_handle* server) {
   return call(context, [&] {
-    tandem_handle& result = *non_null(server, "server");
-    const tandem_server_options wanted = options != nullptr ? *options : tandem_server_options{};
-    ServerOptions chosen;
-    auto endpoint = make_endpoint(*context, wanted, chosen);
-    if (wanted.key != nullptr) chosen.key = must(ServerSecretKey::parse(wanted.key));
-    if (wanted.ticket_key != nullptr) chosen.ticket_key = must(TicketPublicKey::parse(wanted.ticket_key));
-    if (wanted.tick_rate != 0) chosen.tick_rate = wanted.tick_rate;
-    chosen.max_clients = wanted.max_clients;
-    follow_server(*endpoint, endpoint->server.emplace(context->schema(schema), std::move(chosen)));
-    result = context->add(std::move(endpoint));
+    context->make<Endpoint>(server, [&](Endpoint& endpoint) {
+      const tandem_server_options given = options != nullptr ? *options : tandem_server_options{};
+      NamedOptions named(more, more_count);
+      ServerOptions chosen;
+      read_shared_options(*context, given, named, endpoint, chosen);
+      read_server_options(given, named, chosen);
+      follow_server(endpoint, endpoint.server.emplace(context->schema(schema), std::move(chosen)));
+    });
   });
 }
 
@@ -114,64 +135,40 @@ tandem_status tandem_server_listen(tandem_context* context, tandem_handle server
 tandem_status tandem_server_tick(tandem_context* context, tandem_handle server) {
   return call(context, [&] {
     Server& found = context->server(server);
-    context->idle_endpoint(server);
+    const auto busy = context->enter(context->endpoint(server));
     found.tick();
   });
 }
 
-tandem_status tandem_server_disconnect(tandem_context* context, tandem_handle server, tandem_client_id client,
-                                       uint16_t code, const char* text) {
-  return call(context, [&] {
-    must(context->server(server).disconnect(ClientId(client), {ReasonCode{code}, non_null(text, "text")}));
-  });
-}
-
-tandem_status tandem_server_see_everywhere(tandem_context* context, tandem_handle server, tandem_client_id client,
-                                           int32_t everywhere) {
-  return call(context, [&] {
-    Interest& interest = context->server(server).interest();
-    const Scope scope = everywhere != 0 ? Scope::everywhere : Scope::watched;
-    must(client != 0 ? interest.set_scope(ClientId(client), scope) : interest.set_scope(scope));
-  });
-}
-
-tandem_status tandem_server_watch(tandem_context* context, tandem_handle server, tandem_client_id client,
-                                  tandem_entity centre, float radius, uint64_t* watch) {
-  return call(context, [&] {
-    set_out(watch, must(context->server(server).interest().watch(ClientId(client), EntityId(centre), radius)).value());
-  });
-}
-
-tandem_status tandem_server_unwatch(tandem_context* context, tandem_handle server, uint64_t watch) {
-  return call(context, [&] { must(context->server(server).interest().unwatch(WatchId(watch))); });
-}
-
-tandem_status tandem_server_join(tandem_context* context, tandem_handle server, tandem_client_id client,
-                                 uint64_t room) {
-  return call(context, [&] { must(context->server(server).interest().join(ClientId(client), RoomId(room))); });
-}
-
-tandem_status tandem_server_leave(tandem_context* context, tandem_handle server, tandem_client_id client,
-                                  uint64_t room) {
-  return call(context, [&] { must(context->server(server).interest().leave(ClientId(client), RoomId(room))); });
-}
-
-tandem_status tandem_server_place(tandem_context* context, tandem_handle server, tandem_entity entity, uint64_t room) {
-  return call(context, [&] { must(context->server(server).interest().place(EntityId(entity), RoomId(room))); });
+tandem_status tandem_server_set_time_scale(tandem_context* context, tandem_handle server, double scale) {
+  return call(context, [&] { must(context->server(server).set_time_scale(scale)); });
 }
 
 tandem_status tandem_client_create(tandem_context* context, tandem_handle schema, const tandem_client_options* options,
                                    tandem_handle* client) {
+  return tandem_client_create_with(context, schema, options, nullptr, 0, client);
+}
+
+tandem_status tandem_client_create_with(tandem_context* context, tandem_handle schema,
+                                        const tandem_client_options* options, const tandem_field* more,
+                                        size_t more_count, tandem_handle* client) {
   return call(context, [&] {
-    tandem_handle& result = *non_null(client, "client");
-    const tandem_client_options wanted = options != nullptr ? *options : tandem_client_options{};
-    ClientOptions chosen;
-    auto endpoint = make_endpoint(*context, wanted, chosen);
-    if (wanted.server_key != nullptr) chosen.server_key = must(ServerPublicKey::parse(wanted.server_key));
-    if (wanted.connect_timeout_ms != 0) chosen.connect_timeout = milliseconds(wanted.connect_timeout_ms);
-    endpoint->client = schema != 0 ? Client(context->schema(schema), std::move(chosen)) : Client(std::move(chosen));
-    follow_client(*endpoint, *endpoint->client);
-    result = context->add(std::move(endpoint));
+    context->make<Endpoint>(client, [&](Endpoint& endpoint) {
+      const tandem_client_options given = options != nullptr ? *options : tandem_client_options{};
+      NamedOptions named(more, more_count);
+      ClientOptions chosen;
+      read_shared_options(*context, given, named, endpoint, chosen);
+      read_client_options(given, named, chosen);
+      endpoint.client = schema != 0 ? Client(context->schema(schema), std::move(chosen)) : Client(std::move(chosen));
+      follow_client(endpoint, *endpoint.client);
+    });
+  });
+}
+
+tandem_status tandem_client_simulate(tandem_context* context, tandem_handle client, uint32_t latency_ms,
+                                     uint32_t jitter_ms, double loss) {
+  return call(context, [&] {
+    context->client(client).simulate({milliseconds(latency_ms), milliseconds(jitter_ms), checked_loss(loss)});
   });
 }
 
@@ -206,16 +203,13 @@ tandem_status tandem_client_describe(tandem_context* context, tandem_handle clie
 tandem_status tandem_poll(tandem_context* context, tandem_handle endpoint, const tandem_notice** notices,
                           size_t* count) {
   return call(context, [&] {
-    Object& found = context->idle_endpoint(endpoint);
+    auto& found = context->get<Polled>(endpoint);
+    const auto busy = context->enter(found);
     if ((notices == nullptr) != (count == nullptr)) fail_as_null(notices == nullptr ? "notices" : "count");
     found.reads = {};
     found.delivered.storage = {};
     recycle(found.delivered.list);
-    found.polling = true;
-    const detail::ScopeExit done([&] { found.polling = false; });
-    if (found.server) found.server->poll();
-    if (found.client) found.client->poll();
-    if (found.interpolation) found.interpolation->update();
+    found.poll();
     std::swap(found.pending, found.delivered);
     set_out<const tandem_notice*>(notices, found.delivered.list.data());
     set_out(count, found.delivered.list.size());
@@ -224,7 +218,7 @@ tandem_status tandem_poll(tandem_context* context, tandem_handle endpoint, const
 
 tandem_status tandem_observe(tandem_context* context, tandem_handle endpoint, tandem_property property) {
   return call(context, [&] {
-    Object& found = context->endpoint(endpoint);
+    Endpoint& found = context->endpoint(endpoint);
     const PropertyId id = property_in(*found.schema, property).id;
     found.observers[property] = found.entities->on_changed(id, [&found, id](Entity& entity, const Property& old) {
       tandem_notice& notice = found.pending.add(TANDEM_ON_CHANGED);

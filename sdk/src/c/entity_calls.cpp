@@ -8,24 +8,6 @@ namespace {
 
 static_assert(TANDEM_ASSIGN == int(Edit::Op::assign) && TANDEM_ERASE == int(Edit::Op::erase));
 
-[[noreturn]] void fail_as_gone(tandem_entity id) {
-  fail(ErrorCode::not_found, detail::describe(EntityId(id)) + " is not here: it is gone, out of view, or never was");
-}
-
-Entity& entity_in(EntityManager& entities, tandem_entity id) {
-  Entity* entity = entities.find(EntityId(id));
-  if (entity == nullptr) fail_as_gone(id);
-  return *entity;
-}
-
-/// `T` must be what stores the property.
-template <class T>
-Key<T> key_of(const PropertyInfo& info) {
-  Key<T> key;
-  static_cast<PropertyId&>(key) = info.id;
-  return key;
-}
-
 template <class T>
 void set_fixed(Entity& entity, const PropertyInfo& info, const void* bytes) {
   const T value = fixed_from_c<T>(bytes);
@@ -46,16 +28,17 @@ void visit_packed(const Schema& schema, tandem_property property, std::uint32_t 
 }
 
 template <class Getter>
-void read_packed(const Object& source, tandem_property property, std::uint32_t kind,
-                 std::span<const tandem_entity> entities, void* values, std::uint8_t* found, Getter get) {
+void read_packed(World& source, tandem_property property, std::uint32_t kind, std::span<const tandem_entity> entities,
+                 void* values, std::uint8_t* found, Getter get) {
   visit_packed(*source.schema, property, kind, [&]<class T>(T, const PropertyInfo& info) {
     const Key<T> key = key_of<T>(info);
     std::byte* next = non_null(static_cast<std::byte*>(values), entities.size(), "values").data();
     for (const tandem_entity id : entities) {
-      const Entity* entity = source.entities->find(EntityId(id));
+      const Entity* entity =
+          source.entities != nullptr ? source.entities->find(EntityId(id)) : source.find(EntityId(id));
       if (found != nullptr) *found++ = static_cast<std::uint8_t>(entity != nullptr);
       if (found == nullptr && entity == nullptr) fail_as_gone(id);
-      const T value = entity != nullptr ? get(*entity, key) : info.options.default_value.stored<T>();
+      const T value = entity != nullptr ? get(*entity, key, info) : info.options.default_value.stored<T>();
       std::memcpy(next, &value, sizeof value);
       next += sizeof value;
     }
@@ -72,61 +55,92 @@ tandem_status tandem_create(tandem_context* context, tandem_handle endpoint, con
   });
 }
 
-tandem_status tandem_destroy(tandem_context* context, tandem_handle endpoint, tandem_entity entity) {
+tandem_status tandem_create_local(tandem_context* context, tandem_handle endpoint, const char* type,
+                                  const tandem_field* fields, size_t field_count, tandem_entity* entity) {
   return call(context, [&] {
     EntityManager& entities = *context->endpoint(endpoint).entities;
-    if (!entities.destroy(entity_in(entities, entity).id()))
-      fail(ErrorCode::read_only, "only the server can destroy " + detail::describe(EntityId(entity)));
+    set_out(entity, must(entities.create_local(non_null(type, "type"), from_c(fields, field_count)))->id().value());
+  });
+}
+
+tandem_status tandem_destroy(tandem_context* context, tandem_handle endpoint, tandem_entity entity) {
+  return call(context, [&] {
+    World& world = context->world(endpoint);
+    world.destroy(world.writable(entity));
   });
 }
 
 tandem_status tandem_describe(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                               tandem_entity_info* info) {
   return call(context, [&] {
-    const Entity& found = entity_in(*context->endpoint(endpoint).entities, entity);
+    const Entity& found = context->world(endpoint).existing(entity);
     *non_null(info, "info") = {found.type().c_str(), found.owner().value()};
+  });
+}
+
+tandem_status tandem_is_a(tandem_context* context, tandem_handle endpoint, tandem_entity entity, const char* type,
+                          int32_t* result) {
+  return call(context, [&] {
+    *non_null(result, "result") = context->world(endpoint).existing(entity).is_a(non_null(type, "type")) ? 1 : 0;
   });
 }
 
 tandem_status tandem_set_owner(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                                tandem_client_id owner) {
-  return call(context,
-              [&] { must(entity_in(*context->endpoint(endpoint).entities, entity).set_owner(ClientId(owner))); });
+  return call(context, [&] { must(context->world(endpoint).writable(entity).set_owner(ClientId(owner))); });
 }
 
 tandem_status tandem_list(tandem_context* context, tandem_handle endpoint, const char* type, tandem_property property,
                           tandem_entity* entities, size_t capacity, size_t* count) {
   return call(context, [&] {
-    const Object& source = context->endpoint(endpoint);
+    World& source = context->world(endpoint);
     const PropertyId needed = property != 0 ? property_in(*source.schema, property).id : PropertyId();
     const std::string_view name = type != nullptr ? type : "";
     Listing listing(entities, capacity, count);
-    for (const Entity& entity : *source.entities) {
+    source.for_each([&](const Entity& entity) {
       if ((type == nullptr || entity.is_a(name)) && (!needed || entity.has(needed))) listing.add(entity.id().value());
-    }
+    });
   });
 }
 
 tandem_status tandem_get(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                          tandem_property property, tandem_value* value) {
   return call(context, [&] {
-    Object& source = context->endpoint(endpoint);
-    const Entity& found = entity_in(*source.entities, entity);
+    World& source = context->world(endpoint);
+    const Entity& found = source.existing(entity);
     const PropertyInfo& info = property_in(*source.schema, property);
     non_null(value, "value");
-    if (is_inline(info.kind) && found.has(info.id)) {
+    if (source.entities != nullptr && is_inline(info.kind) && found.has(info.id)) {
       visit_inline(info.kind, [&]<class T>(T) { fixed_to_c(found.get(key_of<T>(info)), *value); });
     } else {
-      *value = source.reads.to_c(found.get(info.id));
+      *value = source.reads.to_c(source.get(found, info));
     }
+  });
+}
+
+tandem_status tandem_get_in_world(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
+                                  tandem_property property, tandem_value* value) {
+  return call(context, [&] {
+    World& source = context->world(endpoint);
+    const Entity& found = source.existing(entity);
+    const PropertyInfo& info = property_in(*source.schema, property);
+    Property placed = source.get(found, info);
+    visit_blendable(info, [&]<class T>(Key<T> key) {
+      if constexpr (!std::integral<T>) {
+        T shown = found.in_world(key);
+        source.show(found, info, &shown);
+        if (found.parent() != nullptr && found.schema().attachment()->is_relative(key)) placed = shown;
+      }
+    });
+    *non_null(value, "value") = source.reads.to_c(placed);
   });
 }
 
 tandem_status tandem_set(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                          tandem_property property, const tandem_value* value) {
   return call(context, [&] {
-    Object& target = context->endpoint(endpoint);
-    Entity& found = entity_in(*target.entities, entity);
+    World& target = context->world(endpoint);
+    Entity& found = target.writable(entity);
     const PropertyInfo& info = property_in(*target.schema, property);
     if (is_inline(info.kind) && non_null(value, "value")->kind == static_cast<std::uint32_t>(info.kind)) {
       visit_inline(info.kind, [&]<class T>(T) { set_fixed<T>(found, info, &value->as); });
@@ -139,8 +153,8 @@ tandem_status tandem_set(tandem_context* context, tandem_handle endpoint, tandem
 tandem_status tandem_remove(tandem_context* context, tandem_handle endpoint, tandem_entity entity,
                             tandem_property property) {
   return call(context, [&] {
-    Object& target = context->endpoint(endpoint);
-    must(entity_in(*target.entities, entity).remove(property_in(*target.schema, property).id));
+    World& target = context->world(endpoint);
+    must(target.writable(entity).remove(property_in(*target.schema, property).id));
   });
 }
 
@@ -148,31 +162,36 @@ tandem_status tandem_edit(tandem_context* context, tandem_handle endpoint, tande
                           tandem_property property, uint32_t edit, const tandem_value* place,
                           const tandem_value* value) {
   return call(context, [&] {
-    Object& target = context->endpoint(endpoint);
+    World& target = context->world(endpoint);
     const PropertyInfo& info = property_in(*target.schema, property);
     Edit change{.op = checked_enum(edit, Edit::Op::erase, "edit"), .key = from_c(*non_null(place, "place"))};
     if (info.kind == Kind::list) change.index = must(convert(change.key, {Kind::uint32})).stored<std::uint32_t>();
     if (change.op != Edit::Op::erase) change.value = from_c(*non_null(value, "value"));
-    must(entity_in(*target.entities, entity).edit(info.id, std::move(change)));
+    must(target.writable(entity).edit(info.id, std::move(change)));
   });
 }
 
 tandem_status tandem_read(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                           const tandem_entity* entities, size_t count, void* values, uint8_t* found) {
   return call(context, [&] {
-    read_packed(context->endpoint(endpoint), property, kind, non_null(entities, count, "entities"), values, found,
-                [](const Entity& entity, auto key) { return entity.get(key); });
+    World& source = context->world(endpoint);
+    read_packed(source, property, kind, non_null(entities, count, "entities"), values, found,
+                [&](const Entity& entity, auto key, const PropertyInfo& info) {
+                  auto value = entity.get(key);
+                  if (source.entities == nullptr) source.show(entity, info, &value);
+                  return value;
+                });
   });
 }
 
 tandem_status tandem_write(tandem_context* context, tandem_handle endpoint, tandem_property property, uint32_t kind,
                            const tandem_entity* entities, size_t count, const void* values) {
   return call(context, [&] {
-    const Object& target = context->endpoint(endpoint);
+    World& target = context->world(endpoint);
     visit_packed(*target.schema, property, kind, [&]<class T>(T, const PropertyInfo& info) {
       const std::byte* next = non_null(static_cast<const std::byte*>(values), count, "values").data();
       for (const tandem_entity id : non_null(entities, count, "entities")) {
-        set_fixed<T>(entity_in(*target.entities, id), info, next);
+        set_fixed<T>(target.writable(id), info, next);
         next += sizeof(T);
       }
     });
@@ -184,18 +203,10 @@ tandem_status tandem_interpolate(tandem_context* context, tandem_handle client, 
   return call(context, [&] {
     Client& found = context->client(client);
     std::optional<Interpolation>& interpolation = context->endpoint(client).interpolation;
-    const PropertyInfo& info = property_in(found.schema(), property);
+    const PropertyInfo& info = blendable_in(found.schema(), property);
     if (!(teleport >= 0)) fail(ErrorCode::out_of_range, "`teleport` must be 0 or a positive distance");
-    // A kind whose size varies is visited as an entity, and so is refused too.
-    visit_fixed(info.kind, [&]<class T>(T) {
-      if constexpr (Blendable<T>) {
-        if (!interpolation) interpolation.emplace(found);
-        interpolation->add(key_of<T>(info), teleport > 0 ? Teleports{teleport} : Teleports{});
-      } else {
-        fail(ErrorCode::wrong_type,
-             "property " + detail::in_quotes(info.name) + " is " + name_of(info) + ", which has no values in between");
-      }
-    });
+    if (!interpolation) interpolation.emplace(found);
+    interpolation->add(info.id, teleport > 0 ? Teleports{teleport} : Teleports{});
   });
 }
 
@@ -204,15 +215,10 @@ tandem_status tandem_read_interpolated(tandem_context* context, tandem_handle cl
                                        uint8_t* found) {
   return call(context, [&] {
     context->client(client);
-    const Object& source = context->endpoint(client);
+    Endpoint& source = context->endpoint(client);
     if (!source.interpolation) fail(ErrorCode::invalid_state, "nothing is interpolated; call tandem_interpolate first");
-    read_packed(source, property, kind, non_null(entities, count, "entities"), values, found,
-                [&]<class T>(const Entity& entity, Key<T> key) {
-                  if constexpr (Blendable<T>) {
-                    return source.interpolation->get(entity, key);
-                  } else {
-                    return entity.get(key);
-                  }
-                });
+    read_packed(
+        source, property, kind, non_null(entities, count, "entities"), values, found,
+        [&](const Entity& entity, auto key, const PropertyInfo&) { return source.interpolation->get(entity, key); });
   });
 }

@@ -1,5 +1,4 @@
 #include "base/describe.hpp"
-#include "base/scope_exit.hpp"
 #include "c/context.hpp"
 
 using namespace tandem;
@@ -9,16 +8,34 @@ namespace {
 
 static_assert(TANDEM_UNRELIABLE == int(Delivery::unreliable) && TANDEM_TO_VIEWERS == int(To::Kind::viewers));
 
-/// `Message` is a Command or an Event.
-template <class Message>
-std::pair<Message, Row> message_from_c(const tandem_message* message) {
+std::pair<Command<>, Row> command_from_c(const tandem_message* message) {
   non_null(message, "the message");
-  return {Message{non_null(message->name, "name"), checked_enum(message->delivery, Delivery::unreliable, "delivery")},
+  return {{non_null(message->name, "name"), checked_enum(message->delivery, Delivery::unreliable, "delivery")},
           from_c(message->fields, message->field_count)};
 }
 
-Result<Row>& answer_in(tandem_context& context) {
-  if (context.answer == nullptr) fail(ErrorCode::invalid_state, "only a command's handler can reply or refuse");
+std::pair<Event<>, Row> event_from_c(const tandem_message* message) {
+  tandem_message plain = *non_null(message, "the message");
+  const bool after_view = plain.delivery == TANDEM_AFTER_VIEW;
+  if (after_view) plain.delivery = TANDEM_RELIABLE;
+  auto [command, body] = command_from_c(&plain);
+  return {{command.name, command.delivery, after_view}, std::move(body)};
+}
+
+struct DeferredReply final : Object {
+  static constexpr const char* sort = "a responder";
+  std::optional<Responder<Row>> responder;
+};
+
+void answer_later(tandem_context& context, tandem_handle responder, const Result<Row>& answer) {
+  (*context.get<DeferredReply>(responder).responder)(answer);
+  context.release(responder);
+}
+
+Answer& answer_in(tandem_context& context) {
+  if (context.answer == nullptr || !context.answer->responder)
+    fail(ErrorCode::invalid_state,
+         "only a command's handler can reply, refuse or defer, and not after it has deferred");
   return *context.answer;
 }
 
@@ -28,7 +45,7 @@ tandem_status tandem_client_send(tandem_context* context, tandem_handle client, 
                                  tandem_entity target) {
   return call(context, [&] {
     ClientMessages& messages = context->client(client).messages();
-    const auto [message, body] = message_from_c<Command<>>(command);
+    const auto [message, body] = command_from_c(command);
     must(messages.send(message, body, EntityId(target)));
   });
 }
@@ -38,7 +55,7 @@ tandem_status tandem_client_ask(tandem_context* context, tandem_handle client, c
   return call(context, [&] {
     ClientMessages& messages = context->client(client).messages();
     Notices& pending = context->endpoint(client).pending;
-    const auto [message, body] = message_from_c<Command<>>(command);
+    const auto [message, body] = command_from_c(command);
     must(messages.ask(message, body, EntityId(target), [&pending, question](const Result<Row>& reply) {
       tandem_notice& notice = pending.add(TANDEM_ON_REPLY);
       notice.number = question;
@@ -51,16 +68,9 @@ tandem_status tandem_client_ask(tandem_context* context, tandem_handle client, c
 
 tandem_status tandem_client_subscribe(tandem_context* context, tandem_handle client, const char* name) {
   return call(context, [&] {
-    ClientMessages& messages = context->client(client).messages();
-    Object& endpoint = context->endpoint(client);
+    auto& polled = context->get<Polled>(client);
     const Event<> event{non_null(name, "name")};
-    endpoint.handlers[event.name] =
-        messages.on(event, [&pending = endpoint.pending, event](const Row& body, EntityId subject) {
-          tandem_notice& notice = pending.add(TANDEM_ON_EVENT);
-          notice.entity = subject.value();
-          notice.text = pending.storage.text_to_c(event.name);
-          pending.storage.fields_to_c(body, notice);
-        });
+    polled.handlers[event.name] = polled.subscribe(event);
   });
 }
 
@@ -68,9 +78,8 @@ tandem_status tandem_server_send(tandem_context* context, tandem_handle server, 
                                  uint32_t to, uint64_t whom) {
   return call(context, [&] {
     ServerMessages& messages = context->server(server).messages();
-    if (to == TANDEM_TO_CLIENT && whom > UINT32_MAX) fail(ErrorCode::out_of_range, "`whom` is not a client's ID");
-    const auto [message, body] = message_from_c<Event<>>(event);
-    must(messages.send({checked_enum(to, To::Kind::viewers, "to"), whom}, message, body));
+    const auto [message, body] = event_from_c(event);
+    must(messages.send(to_from_c(to, whom, To::Kind::viewers), message, body));
   });
 }
 
@@ -78,33 +87,61 @@ tandem_status tandem_server_handle(tandem_context* context, tandem_handle server
                                    tandem_command_handler handler, void* user) {
   return call(context, [&] {
     ServerMessages& messages = context->server(server).messages();
-    const Command<> command{.name = non_null(name, "name"), .open = open != 0};
-    ScopedSubscription& subscription = context->endpoint(server).handlers[command.name];
+    Endpoint& endpoint = context->endpoint(server);
+    const Command<> command{
+        .name = non_null(name, "name"), .open = open != 0, .rate_limit = endpoint.rate_limits[name]};
+    ScopedSubscription& subscription = endpoint.handlers[command.name];
     subscription.cancel();
     if (handler == nullptr) return;
-    subscription = messages.on(command, [context, command, handler, user](const Request& request, const Row& body) {
-      tandem_notice notice{.type = TANDEM_ON_COMMAND,
-                           .client = request.sender.value(),
-                           .entity = request.target != nullptr ? request.target->id().value() : 0,
-                           .number = request.user.value(),
-                           .text = command.name.c_str()};
-      OutputStorage storage;
-      storage.fields_to_c(body, notice);
-      Result<Row> answer = Row();
-      const detail::ScopeExit done(
-          [context, outer = std::exchange(context->answer, &answer)] { context->answer = outer; });
-      handler(user, &notice);
-      return answer;
-    });
+    subscription = messages.on(
+        command, [context, command, handler, user](const Request& request, const Row& body, Responder<Row> responder) {
+          tandem_notice notice{.type = TANDEM_ON_COMMAND,
+                               .client = request.sender.value(),
+                               .entity = request.target != nullptr ? request.target->id().value() : 0,
+                               .number = request.user.value(),
+                               .text = command.name.c_str()};
+          OutputStorage storage;
+          storage.fields_to_c(body, notice);
+          Answer answer{std::move(responder)};
+          const detail::ScopeExit done(
+              [context, outer = std::exchange(context->answer, &answer)] { context->answer = outer; });
+          handler(user, &notice);
+          if (answer.responder) (*answer.responder)(answer.reply);
+        });
   });
 }
 
 tandem_status tandem_reply(tandem_context* context, const tandem_field* fields, size_t field_count) {
-  return call(context, [&] { answer_in(*context) = from_c(fields, field_count); });
+  return call(context, [&] { answer_in(*context).reply = from_c(fields, field_count); });
 }
 
 tandem_status tandem_refuse(tandem_context* context, const char* text) {
-  return call(context, [&] { answer_in(*context) = Error{ErrorCode::refused, non_null(text, "text")}; });
+  return call(context, [&] { answer_in(*context).reply = Error{ErrorCode::refused, non_null(text, "text")}; });
+}
+
+tandem_status tandem_defer(tandem_context* context, tandem_handle* responder) {
+  return call(context, [&] {
+    context->make<DeferredReply>(responder,
+                                 [&](DeferredReply& later) { later.responder.swap(answer_in(*context).responder); });
+  });
+}
+
+tandem_status tandem_reply_later(tandem_context* context, tandem_handle responder, const tandem_field* fields,
+                                 size_t field_count) {
+  return call(context, [&] { answer_later(*context, responder, from_c(fields, field_count)); });
+}
+
+tandem_status tandem_refuse_later(tandem_context* context, tandem_handle responder, const char* text) {
+  return call(context, [&] { answer_later(*context, responder, Error{ErrorCode::refused, non_null(text, "text")}); });
+}
+
+tandem_status tandem_server_limit_rate(tandem_context* context, tandem_handle server, const char* name,
+                                       double per_second) {
+  return call(context, [&] {
+    context->server(server);
+    if (!(per_second >= 0)) fail(ErrorCode::out_of_range, "`per_second` must be 0 or more");
+    context->endpoint(server).rate_limits[non_null(name, "name")] = per_second;
+  });
 }
 
 tandem_status tandem_server_check_writes(tandem_context* context, tandem_handle server, tandem_property property,

@@ -14,12 +14,7 @@ const PropertyInfo& c::property_in(const Schema& schema, tandem_property propert
 }
 
 tandem_status tandem_schema_create(tandem_context* context, tandem_handle* schema) {
-  return call(context, [&] {
-    tandem_handle& result = *non_null(schema, "schema");
-    auto object = std::make_unique<Object>();
-    object->schema.emplace();
-    result = context->add(std::move(object));
-  });
+  return call(context, [&] { context->make<Object>(schema, [](Object& object) { object.schema.emplace(); }); });
 }
 
 tandem_status tandem_schema_add(tandem_context* context, tandem_handle schema, const tandem_property_info* info,
@@ -81,5 +76,26 @@ tandem_status tandem_schema_describe(tandem_context* context, tandem_handle sche
                                .audience = static_cast<std::uint8_t>(options.audience),
                                .owner_writes = static_cast<std::uint8_t>(options.owner_writes),
                                .transient = static_cast<std::uint8_t>(options.transient)};
+  });
+}
+
+tandem_status tandem_schema_add_type(tandem_context* context, tandem_handle schema, const tandem_type_info* info) {
+  return call(context, [&] {
+    Schema& target = context->schema(schema);
+    const char* name = non_null(non_null(info, "info")->name, "name");
+    must(target.add_type(name, {.parent = info->parent != nullptr ? info->parent : "",
+                                .defaults = from_c(info->defaults, info->default_count),
+                                .transient = info->transient != 0}));
+  });
+}
+
+tandem_status tandem_schema_allow_attachment(tandem_context* context, tandem_handle schema, tandem_property position,
+                                             tandem_property rotation, tandem_property* parent) {
+  return call(context, [&] {
+    Schema& target = context->schema(schema);
+    const PropertyId key = target.allow_attachment(property_in(target, position).id,
+                                                   rotation != 0 ? property_in(target, rotation).id : PropertyId());
+    must(target.status());
+    set_out(parent, to_c(key));
   });
 }

@@ -43,6 +43,11 @@ Row from_c(const tandem_field* fields, std::size_t count) {
   return row;
 }
 
+To to_from_c(std::uint32_t to, std::uint64_t whom, To::Kind last) {
+  if (to == TANDEM_TO_CLIENT && whom > UINT32_MAX) fail(ErrorCode::out_of_range, "`whom` is not a client's ID");
+  return {checked_enum(to, last, "to"), whom};
+}
+
 tandem_value OutputStorage::to_c(const Property& value) {
   const Kind kind = value.kind();
   tandem_value converted{static_cast<std::uint32_t>(kind), 0, {.vector = {}}};

@@ -5,6 +5,7 @@
 #include <forward_list>
 
 #include <tandem/collection.hpp>
+#include <tandem/messages.hpp>
 
 #include "c/arguments.hpp"
 
@@ -12,6 +13,8 @@ namespace tandem::c {
 
 Property from_c(const tandem_value& value);
 Row from_c(const tandem_field* fields, std::size_t count);
+/// `last` is the last kind that is allowed.
+To to_from_c(std::uint32_t to, std::uint64_t whom, To::Kind last);
 
 /// Whether a tandem_value holds it, rather than pointing to it.
 constexpr bool is_inline(Kind kind) { return is_fixed(kind) && kind != Kind::dvec3; }

@@ -59,4 +59,10 @@ void take_field(std::string_view& bytes, Kind kind, void* stored) {
   }
 }
 
+Property take_field(std::string_view& bytes, Kind kind) {
+  alignas(DVec3) std::array<std::byte, sizeof(DVec3)> stored{};
+  take_field(bytes, kind, stored.data());
+  return Property::from_fixed(kind, stored.data());
+}
+
 }  // namespace tandem::detail

@@ -118,10 +118,7 @@ class RawInputs::Impl {
 
   void share(Entity& entity, std::string_view input) const {
     for (std::size_t i = 0; i < controls_.last_input.size(); ++i) {
-      const Kind kind = rules_.format.fields()[i].kind;
-      alignas(DVec3) std::array<std::byte, sizeof(DVec3)> stored{};
-      take_field(input, kind, stored.data());
-      const Property value = Property::from_fixed(kind, stored.data());
+      const Property value = take_field(input, rules_.format.fields()[i].kind);
       const void* old = entity.find_value(controls_.last_input[i]);
       if (old == nullptr || !value.equals(old)) entity.set(controls_.last_input[i], value);
     }

@@ -259,6 +259,28 @@ void Interpolation::update() {
   if (impl_->source() != nullptr) impl_->update();
 }
 
+void Interpolation::add(PropertyId id, const Teleports& teleports) {
+  const PropertyInfo* info =
+      impl_->source() != nullptr ? motion::find_or_log(impl_->source()->entities(), id) : nullptr;
+  if (info != nullptr) is_blendable(info->kind) ? follow(id, teleports) : follow_steps(id);
+}
+
+Property Interpolation::get(const Entity& entity, PropertyId id) const {
+  const PropertyInfo* info = entity.schema().find(id);
+  if (const void* stored = info != nullptr ? find_step(entity, id) : nullptr) {
+    if (is_fixed(info->kind)) return Property::from_fixed(info->kind, stored);
+    if (is_text(info->kind)) return Property::from_text(info->kind, *static_cast<const std::string*>(stored));
+    return *static_cast<const Collection*>(stored);
+  }
+  Property own = entity.get(id);
+  if (!is_blendable(own.kind())) return own;
+  return visit_fixed(own.kind(), [&]<class T>(T) {
+    T value = own.stored<T>();
+    read(entity, id, &value);
+    return Property(value);
+  });
+}
+
 void Interpolation::read(const Entity& entity, PropertyId id, void* value) const {
   motion::InterpolationHistory* history = impl_->source() != nullptr ? impl_->histories.find(id) : nullptr;
   if (history == nullptr) return detail::read_in_world(entity, id, value);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <tandem/click.hpp>
-#include <tandem/values.hpp>
+#include <tandem/property.hpp>
 
 namespace tandem::detail {
 
@@ -30,6 +30,7 @@ struct InputLayout {
 
 /// Takes a stored value off the front of `bytes`. What is no valid bool or no finite number becomes one.
 void take_field(std::string_view& bytes, Kind kind, void* stored);
+Property take_field(std::string_view& bytes, Kind kind);
 
 template <class T>
 concept InputField =
