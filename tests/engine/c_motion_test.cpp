@@ -19,11 +19,11 @@ struct CGame : CStage {
     OK(tandem_inputs_create(context, server, controls, nullptr, 0, &inputs));
     OK(tandem_simulator_create(context, server, simulation, &simulator));
     OK(tandem_prediction_create(context, client, controls, nullptr, 0, &prediction));
-    OK(tandem_prediction_smooth(context, prediction, position, nullptr));
+    OK(tandem_prediction_smooth(context, prediction, place, nullptr));
     OK(tandem_view_create(context, client, nullptr, 0, &view));
-    OK(tandem_view_add(context, view, position, nullptr));
+    OK(tandem_view_add(context, view, place, nullptr));
     OK(tandem_view_add_prediction(context, view, prediction));
-    OK(set(hero, position, c_vec3(0)));
+    OK(set(hero, place, c_vec3(0)));
     OK(tandem_inputs_give(context, inputs, hero, player));
     play(90);
     REQUIRE(steered == hero);
@@ -35,7 +35,7 @@ struct CGame : CStage {
   }
   void shift(const tandem_step& step, tandem_entity entity, float speed) const {
     const tandem_value to = c_vec3(x_in(step.world, entity) + speed * static_cast<float>(step.seconds));
-    OK(tandem_set(context, step.world, entity, position, &to));
+    OK(tandem_set(context, step.world, entity, place, &to));
   }
   void steer(const tandem_step& step) {
     if (in_step) in_step(step);
@@ -44,7 +44,7 @@ struct CGame : CStage {
     tandem_entity ball = 0;
     OK(tandem_step_spawn(context, step.world, "ball", step.entity, &ball));
     const tandem_value from = c_vec3(0);
-    OK(tandem_set(context, step.world, ball, position, &from));
+    OK(tandem_set(context, step.world, ball, place, &from));
     std::int32_t is_first = 0;
     OK(tandem_step_once(context, step.world, "throw", step.entity, &is_first));
     sounds += step.runner == prediction ? is_first : 0;
@@ -57,7 +57,7 @@ struct CGame : CStage {
   }
   void restore(const tandem_step& step) { restores += step.runner == simulator ? 1 : 0; }
 
-  float x_in(tandem_handle world, tandem_entity entity) const { return get(world, entity, position).as.vector[0]; }
+  float x_in(tandem_handle world, tandem_entity entity) const { return get(world, entity, place).as.vector[0]; }
   void play(int frames, float walk = 0, bool throws = false) {
     for (int frame = 0; frame < frames; ++frame) {
       OK(tandem_inputs_apply(context, inputs, after_step, this));
@@ -69,6 +69,7 @@ struct CGame : CStage {
     }
   }
 
+  tandem_property place = add({.name = "place", .precision = 0.01, .kind = TANDEM_VEC3});
   tandem_handle controls = 0, inputs = 0, simulator = 0, prediction = 0, view = 0;
   tandem_entity hero = spawn("hero"), steered = 0;
   tandem_after_step after_step = nullptr;
@@ -120,16 +121,16 @@ TEST_CASE_FIXTURE(CGame, "a view shows any property at its moment, and a rewind 
   OK(tandem_view_add(context, view, health, &each_change));
   tandem_handle rewind = 0;
   OK(tandem_rewind_create(context, server, nullptr, 0, &rewind));
-  OK(tandem_rewind_add(context, rewind, position, nullptr));
+  OK(tandem_rewind_add(context, rewind, place, nullptr));
   CHECK(tandem_rewind_add(context, rewind, name, nullptr) == TANDEM_WRONG_TYPE);
   for (int tick = 0; tick < 60; ++tick) {
-    OK(set(deer, position, c_vec3(static_cast<float>(tick))));
+    OK(set(deer, place, c_vec3(static_cast<float>(tick))));
     OK(set(deer, health, c_int(10 * tick)));
     OK(set(deer, name, c_text(std::to_string(10 * tick))));
     play(1);
   }
   std::array<float, 3> drawn{};
-  OK(tandem_read(context, view, position, TANDEM_VEC3, &deer, 1, drawn.data(), nullptr));
+  OK(tandem_read(context, view, place, TANDEM_VEC3, &deer, 1, drawn.data(), nullptr));
   CHECK(drawn[0] < x_in(client, deer));
   CHECK(text_of(get(view, deer, name)) == std::to_string(get(view, deer, health).as.int32));
   CHECK(get(view, deer, health).as.int32 < get(client, deer, health).as.int32);
@@ -159,7 +160,7 @@ TEST_CASE_FIXTURE(CGame, "a step cannot pull the ground from under itself, or ch
   };
   play(2);
   tandem_value value{};
-  CHECK(tandem_get(context, world, hero, position, &value) == TANDEM_INVALID_STATE);
+  CHECK(tandem_get(context, world, hero, place, &value) == TANDEM_INVALID_STATE);
   CHECK(tandem_release(context, world) == TANDEM_INVALID_ARGUMENT);
 
   const std::array wrong{c_text("left"), c_bool(false)};

@@ -161,8 +161,9 @@ def check_missing_libraries():
 def check_c():
     expect_equal(sorted(exports_of(library_folder() / "libtandem_c.so")), c_functions())
     built = build(EXAMPLES / "c", *without("cereal", "spdlog"))
-    expect_equal(run(built / "chest"), stated_output(EXAMPLES / "c/chest.c"))
-    run("cc", "-std=c99", *STRICT, "-fsyntax-only", EXAMPLES / "c/chest.c", f"-I{PREFIX}/include")
+    for name in ["chest", "runner"]:
+        expect_equal(run(built / name), stated_output(EXAMPLES / f"c/{name}.c"))
+        run("cc", "-std=c99", *STRICT, "-fsyntax-only", EXAMPLES / f"c/{name}.c", f"-I{PREFIX}/include")
     run("cc", "-std=c99", *STRICT, EXAMPLES / "c/mirror.c", *flags_of("tandem-c"), f"-Wl,-rpath,{library_folder()}")
     expect_world(visit(PREFIX / "bin/tandem-server", "./a.out"))
 

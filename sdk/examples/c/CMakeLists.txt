@@ -3,7 +3,7 @@ project(TandemFromC LANGUAGES C)
 
 find_package(Tandem REQUIRED COMPONENTS c)
 
-add_executable(mirror mirror.c)
-add_executable(chest chest.c)
-target_link_libraries(mirror PRIVATE tandem::c)
-target_link_libraries(chest PRIVATE tandem::c)
+foreach(name mirror chest runner)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE tandem::c)
+endforeach()
