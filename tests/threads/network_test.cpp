@@ -1,6 +1,7 @@
 // Servers with several threads in real time: on UDP, and on a game's own transport.
 
 #include <filesystem>
+#include <future>
 #include <set>
 
 #include "support/endpoint.hpp"
@@ -140,6 +141,56 @@ TEST_CASE("what is sent to a peer that has gone never reaches the next to get it
 }
 
 #ifdef __linux__
+TEST_CASE("an owner that polls without pause, beside its helpers, loses and reorders nothing") {
+  constexpr std::size_t count = 1500;
+  ThreadPool pool(3, nullptr);
+  REQUIRE(pool.start());
+  std::set<std::thread::id> threads;
+  LocalTransport local;
+  Endpoint server(
+      transport::listen(std::make_unique<WatchedTransport>(std::move(local.server), true, threads), {.pool = &pool}));
+  Endpoint client(transport::connect({}, {.dialer = local.dialer}));
+
+  Texts sent;
+  std::future<bool> echoed = std::async(std::launch::async, [&] {
+    return eventually([&] {
+      client.poll();
+      for (int i = 0; i < 5 && !client.opened.empty() && sent.size() < count; ++i)
+        client.send(0, sent.emplace_back(std::to_string(sent.size())));
+      return client.received[0].size() >= count;
+    });
+  });
+  while (echoed.wait_for(0s) != std::future_status::ready) {
+    server.poll();
+    for (const std::string& text : std::exchange(server.received[0], {})) server.send(0, text);
+  }
+  REQUIRE(echoed.get());
+  CHECK((client.received[0] == sent));
+}
+
+TEST_CASE("helpers read nothing for an owner that has stopped polling") {
+  HeldJobs jobs;
+  ThreadPool pool(2, jobs.submit());
+  std::set<std::thread::id> threads;
+  LocalTransport local;
+  Endpoint server(
+      transport::listen(std::make_unique<WatchedTransport>(std::move(local.server), true, threads), {.pool = &pool}));
+  Endpoint first(transport::connect({}, {.dialer = local.dialer}));
+  server.poll();
+  std::this_thread::sleep_for(101ms);
+
+  Endpoint second(transport::connect({}, {.dialer = local.dialer}));
+  server.send(0, "still sent");
+  jobs.run();
+  first.poll();
+  second.poll();
+  CHECK(first.received[0] == Texts{"still sent"});
+  CHECK(second.opened.empty());
+  server.poll();
+  second.poll();
+  CHECK(second.opened.size() == 1);
+}
+
 TEST_CASE("one thread, or a job system, starts none") {
   const auto count_threads = [] {
     return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());
