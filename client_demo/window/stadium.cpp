@@ -58,7 +58,8 @@ void draw_crowd(const ball::Scene& scene, const Camera& camera) {
     for (int seat = 0; seat < seats; ++seat) {
       const float luck = scatter(row * seats + seat);
       if (luck < 0.12F || seat % 10 == 9) continue;
-      const float x = 0.68F * static_cast<float>(seat - seats / 2) + 0.2F * (scatter(seat * rows + row + 999) - 0.5F);
+      const float x =
+          0.68F * (static_cast<float>(seat) - 0.5F * (seats - 1)) + 0.2F * (scatter(seat * rows + row + 999) - 0.5F);
       const Team team = x + 12 * (luck - 0.56F) < 0 ? Team::blue : Team::orange;
       const float hop = is_cheering(scene, team) ? 0.3F * std::abs(std::sin(9 * now + 40 * luck)) : 0;
       const ImU32 colour = mixed(ink::floor, colour_of(team), light * (0.5F + 0.6F * luck) + hop);

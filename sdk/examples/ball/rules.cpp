@@ -33,8 +33,9 @@ void Rules::update(double seconds) {
   const float x = ball.get(game_.position).x;
   if (the("match").get(game_.headline).empty()) {
     if (std::abs(x) > goal_line + ball_radius) score(x > 0 ? Team::blue : Team::orange, ball);
-  } else if ((until_kick_off_ -= seconds) <= 0) {
-    kick_off();
+  } else {
+    until_kick_off_ -= seconds;
+    if (until_kick_off_ <= 0) kick_off();
   }
 }
 

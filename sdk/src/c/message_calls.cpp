@@ -19,7 +19,7 @@ std::pair<Event<>, Row> event_from_c(const tandem_message* message) {
   const bool after_view = plain.delivery == TANDEM_AFTER_VIEW;
   if (after_view) plain.delivery = TANDEM_RELIABLE;
   auto [command, body] = command_from_c(&plain);
-  return {{command.name, command.delivery, after_view}, std::move(body)};
+  return {Event<>{command.name, command.delivery, after_view}, std::move(body)};
 }
 
 struct DeferredReply final : Object {

@@ -17,8 +17,7 @@ class PredictedWorld {
  public:
   using Chooser = std::function<bool(const Entity&)>;
 
-  PredictedWorld(Client& client, const detail::RawControls& controls, const Entity& steered,
-                 const InputHistory& inputs);
+  PredictedWorld(Client& client, const detail::RawControls& controls, const Entity& entity, const InputHistory& inputs);
 
   /// Takes in the mirror, in which the steered entity is as of this input. Gives true if a prediction was wrong.
   /// It replays once at most. `seconds` is the game's time in a step.
