@@ -20,6 +20,7 @@ struct Exchange {
   std::size_t max_connections = 100;
   unsigned percent_spoiled = 0;  ///< This many are lost, and as many again are duplicated, reordered and damaged.
   bool is_cut = false;
+  bool tells_of_cut = false;
 
   std::map<Remote, std::deque<std::pair<Remote, Datagram>>> inboxes;
   std::vector<Datagram> sent_to_server;
@@ -36,6 +37,10 @@ class ExchangeTransport final : public Transport {
   std::size_t payload_size() const override { return exchange_.payload_size; }
   std::size_t max_connections() const override { return exchange_.max_connections; }
   void forget(Remote client) override { exchange_.forgotten.push_back(client); }
+  Result<bool> is_ready() const override {
+    if (exchange_.is_cut && exchange_.tells_of_cut) return Error{ErrorCode::io, "the socket was closed"};
+    return true;
+  }
 
   void receive(Receiver& receiver) override {
     for (const auto& [from, bytes] : std::exchange(exchange_.inboxes[account_], {})) receiver.on_datagram(from, bytes);
@@ -104,6 +109,20 @@ TEST_CASE_FIXTURE(Exchanged, "a game's lossy transport is encrypted, and a sessi
   CHECK(player.ended_as(ReasonCode::kicked));
   CHECK(forgotten.back() == 7);
   CHECK_FALSE(mentions(wiretap, "treasure"));
+}
+
+TEST_CASE_FIXTURE(Exchanged, "a client whose transport tells of a cut resumes at once, and does not dial in a rush") {
+  listen();
+  Player& player = sync(dial(7));
+  is_cut = tells_of_cut = true;
+  step(1);
+  CHECK(player.state() == ClientState::resuming);
+  step(3 * second);
+  CHECK(dials <= 1 + 3 * 4);
+  is_cut = false;
+  step(2 * second);
+  CHECK(player.state() == ClientState::connected);
+  CHECK(player.stats().resumes == 1);
 }
 
 TEST_CASE_FIXTURE(Exchanged, "a client resumes under an account whose old connection the server still holds") {

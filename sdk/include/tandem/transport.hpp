@@ -54,7 +54,8 @@ class Transport {
 
   /// Ends a batch of send() calls.
   virtual void flush() {}
-  /// On a client: false while it is still finding the server. An error ends the attempt as `unreachable`.
+  /// On a client: false while it is still finding the server. An error ends the attempt as `unreachable`. Once
+  /// connected, an error says that the link was cut, and the client resumes without waiting for its timeout.
   virtual Result<bool> is_ready() const { return true; }
   /// On a server: this client has no connection or handshake left.
   virtual void forget(Remote /*client*/) {}

@@ -79,6 +79,7 @@ class ClientConnection final : public Connections, Transport::Receiver {
       pursue();
     } else if (connection_) {
       connection_->maintain(listener, clock_.now());
+      notice_cut();
     }
     flush();
   }
@@ -165,6 +166,13 @@ class ClientConnection final : public Connections, Transport::Receiver {
     const Result<bool> ready = transport_->is_ready();
     if (!ready) return give_up({ReasonCode::unreachable, ready.error().message});
     if (*ready && clock_.now() >= attempt_->next_initiation) initiate();
+  }
+
+  // A transport that knows that it was cut, as TCP may, saves waiting for the timeout before a resume.
+  void notice_cut() {
+    if (!connection_ || !connection_->is_open() || !inbound_.line.empty()) return;
+    if (const Result<bool> ready = transport_->is_ready(); !ready)
+      connection_->abandon({ReasonCode::timed_out, ready.error().message}, *listener_, clock_.now());
   }
 
   void start_over() {
