@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(RandomWrites, "a ChangeSet tells exactly what was touched") {
     const ChangeSet& changes = tick();
     for (const Change& change : changes) compare(change);
     for (const auto& [id, values] : now) {
-      const auto is_it = [id = id](const Change& change) { return change.entity().id() == id; };
+      const auto is_it = [wanted = id](const Change& change) { return change.entity().id() == wanted; };
       if (std::ranges::none_of(changes, is_it)) REQUIRE(values == before[id]);
     }
     before = now;

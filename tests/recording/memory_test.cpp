@@ -56,7 +56,7 @@ TEST_CASE_FIXTURE(Studio, "the memory of a recorder follows its length, and stay
     shoot();
     REQUIRE(capped.bytes_written() <= 20'000);
   }
-  CHECK(whole.bytes_written() > 60'000);
+  CHECK(whole.bytes_written() > 2 * 20'000);  // It counts each frame's struct, which is smaller on 32 bits.
   CHECK(brief.bytes_written() < whole.bytes_written() / 8);
   Replay replay;
   REQUIRE(replay.open(capped));

@@ -1,5 +1,7 @@
 // More changes of view than one tick may make.
 
+#include <map>
+
 #include "support/stage.hpp"
 
 namespace {

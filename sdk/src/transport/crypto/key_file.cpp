@@ -62,6 +62,8 @@ std::string_view trim(std::string_view text) {
 }
 
 Result<std::string> read_key_file(const std::string& path, Secrecy secrecy) {
+  if (std::error_code ignored; fs::is_directory(native(path), ignored))  // libc++ would read it as empty.
+    return failure("read", path, std::make_error_code(std::errc::is_a_directory));
   std::ifstream file(native(path), std::ios::binary);
   std::string text(max_file_size + 1, '\0');
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
