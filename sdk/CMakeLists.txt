@@ -1,10 +1,19 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+if(EMSCRIPTEN)
+  list(FILTER sources EXCLUDE REGEX "/sdk/src/(transport/udp/|base/logger.cpp)")
+  set(libraries tandem::sodium)
+else()
+  list(FILTER sources EXCLUDE REGEX "/sdk/src/web/")
+  set(libraries spdlog::spdlog tandem::enet tandem::sodium Threads::Threads)
+endif()
+if(TANDEM_CLIENT_ONLY)  # A linker would drop these anyway, so this only saves compiling them.
+  list(FILTER sources EXCLUDE REGEX "/sdk/src/(c|recording|endpoint/server|replication/server)/")
+endif()
 add_library(tandem ${sources})
 add_library(tandem::tandem ALIAS tandem)
 tandem_configure(tandem)
 tandem_hide_internals(tandem ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_include_directories(tandem PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
-set(libraries spdlog::spdlog tandem::enet tandem::sodium Threads::Threads)
 if(WIN32)
   list(APPEND libraries ws2_32 winmm)
 endif()
@@ -20,6 +29,14 @@ foreach(source ${sources})
   string(MAKE_C_IDENTIFIER ${folder} folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+
+if(TANDEM_PROGRAMS)
+  add_subdirectory(data)
+endif()
+if(EMSCRIPTEN)  # It has no shared libraries to speak of, and code that is fit for one is larger.
+  set_target_properties(tandem PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  return()
+endif()
 
 # The same objects as one shared library that exports only the C API, for languages that load it by name.
 add_library(tandem_c SHARED $<TARGET_OBJECTS:tandem>)
@@ -38,7 +55,3 @@ endif()
 # Before 1.0, each minor version may break the ABI.
 set_target_properties(tandem tandem_c PROPERTIES VERSION ${PROJECT_VERSION}
                                                  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-if(TANDEM_PROGRAMS)
-  add_subdirectory(data)
-endif()

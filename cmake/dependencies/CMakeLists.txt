@@ -64,10 +64,7 @@ headers_only(CLI11 CLI)
 headers_only(doctest doctest)
 headers_only(nlohmann_json nlohmann)
 headers_only(tomlplusplus toml++)
-
-install(FILES ${httplib}/httplib.h TYPE INCLUDE)
-file(CONFIGURE OUTPUT cpp-httplib.pc CONTENT "Name: cpp-httplib\nDescription: HTTP\nVersion: 0.11.4\n")
-install(FILES ${PROJECT_BINARY_DIR}/cpp-httplib.pc DESTINATION lib/pkgconfig)
+install(DIRECTORY ${HEADERS}/rapidjson TYPE INCLUDE)  # For the JSON archive of Debian's cereal.
 
 enable_language(CXX)
 file(GLOB_RECURSE sources ${box2d}/src/*.cpp)
@@ -77,6 +74,14 @@ target_include_directories(box2d PRIVATE ${box2d}/include ${box2d}/src)
 install(DIRECTORY ${box2d}/include/box2d TYPE INCLUDE)
 install(TARGETS box2d EXPORT box2d INCLUDES DESTINATION include)
 install(EXPORT box2d NAMESPACE box2d:: FILE box2dConfig.cmake DESTINATION lib/cmake/box2d)
+
+if(EMSCRIPTEN)  # The rest is the dedicated server's.
+  return()
+endif()
+
+install(FILES ${httplib}/httplib.h TYPE INCLUDE)
+file(CONFIGURE OUTPUT cpp-httplib.pc CONTENT "Name: cpp-httplib\nDescription: HTTP\nVersion: 0.11.4\n")
+install(FILES ${PROJECT_BINARY_DIR}/cpp-httplib.pc DESTINATION lib/pkgconfig)
 
 # SQLite's own tools, which run on this machine and need Tcl, make the one file that it is compiled from.
 add_custom_command(OUTPUT sqlite3.c sqlite3.h

@@ -1,4 +1,4 @@
-tandem_test_folder(builds test_stage tandem::store)
+tandem_test_folder(builds test_stage $<TARGET_NAME_IF_EXISTS:tandem::store>)
 tandem_soak(two_builds builds-tests --no-skip --test-case=soak:*)
 
 # With no case chosen the file compiles, so each case fails for its own reason.

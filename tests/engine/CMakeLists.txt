@@ -9,7 +9,7 @@ add_test(NAME engine/c_bench COMMAND tandem-c-bench 50)
 set_tests_properties(engine/c_bench PROPERTIES LABELS engine TIMEOUT 300)
 
 # A sanitizer's runtime belongs to the program, so such a library is no plug-in.
-if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+if(TARGET tandem_c AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   add_executable(plugin-tests plugin/plugin_test.cpp)
   tandem_configure(plugin-tests)
   target_include_directories(plugin-tests PRIVATE ${PROJECT_SOURCE_DIR}/sdk/include)

@@ -510,13 +510,19 @@ class Play {
   std::map<ClientId, reference::Timeline> timelines_;
 };
 
+#ifdef __EMSCRIPTEN__
+constexpr unsigned most_threads = 1;
+#else
+constexpr unsigned most_threads = 3;
+#endif
+
 void play_seeds(unsigned count, bool terrible) {
   unsigned first = 1;
   if (const char* seeds = std::getenv("TANDEM_SEEDS")) REQUIRE(std::sscanf(seeds, "%u,%u", &first, &count) == 2);
   Happenings all;
   for (unsigned seed = first; seed < first + count; ++seed) {
     CAPTURE(seed);
-    Play play(seed, terrible, static_cast<int>(seed / 2 % 3) + 1);
+    Play play(seed, terrible, static_cast<int>(seed / 2 % most_threads) + 1);
     for (int round = 0; round < 3; ++round) {
       play.run(terrible ? 300 : 150);
       play.settle();

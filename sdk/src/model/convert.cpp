@@ -1,6 +1,8 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <optional>
@@ -24,6 +26,18 @@ std::string shortest_spelling(Number number) {
   std::array<char, 32> text{};
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
 }
+
+#ifdef __EMSCRIPTEN__
+/// The tables behind to_chars would be a quarter of a browser's download.
+std::string shortest_spelling(double number) {
+  std::array<char, 32> text{};
+  for (int digits = 15; digits <= 17; ++digits) {
+    std::snprintf(text.data(), text.size(), "%.*g", digits, number);
+    if (std::strtod(text.data(), nullptr) == number) break;
+  }
+  return text.data();
+}
+#endif
 
 template <class Number>
 Error outside(Number number, const ValueType& type) {
