@@ -68,6 +68,21 @@ TEST_CASE_FIXTURE(LargeWorld, "a DVec3 places entities and watches") {
   CHECK(player.view() == Ids{next.id()});
 }
 
+TEST_CASE_FIXTURE(LargeWorld, "entities keep their places when the first comes that no float can hold") {
+  REQUIRE(interest().set_position({place}));
+  interest().set_scope(Scope::watched);
+  Player& player = join();
+  const Entity& close = spawn_at({64, 8, -2});
+  const WatchId watch = *interest().watch(player.id(), DVec3{}, 2);
+  step();
+  const Entity& distant = spawn_at({far_out + 10, 0, 0});
+  for (const Entity* entity : {&distant, &close}) {
+    REQUIRE(interest().move(watch, entity->get(place)));
+    step(5);
+    CHECK(player.view() == Ids{entity->id()});
+  }
+}
+
 TEST_CASE_FIXTURE(LargeWorld, "a DVec3 is an input, and is predicted, interpolated and rewound") {
   const Controls<DVec3> controls(schema, "fly", [this](Entity& entity, const DVec3& by, double) {
     entity.set(place, {entity.get(place).x + by.x, by.y, by.z});

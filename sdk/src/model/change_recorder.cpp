@@ -22,6 +22,20 @@ bool Change::touched(PropertyId id) const {
 }
 
 namespace detail {
+namespace {
+
+// As recycle(), but now and then each of the two lists that take turns also sheds the slack that doubling left.
+template <class T>
+void reuse(std::vector<T>& list, Tick tick) {
+  constexpr std::size_t always_kept = (std::size_t{64} << 10) / sizeof(T);
+  const std::size_t used = list.size();
+  recycle(list);
+  if (tick % 64 >= 2 || list.capacity() <= used + used / 8 + always_kept) return;
+  list.shrink_to_fit();
+  list.reserve(used + used / 16);
+}
+
+}  // namespace
 
 Access::Remains::Remains(const Entity& entity, Tick now)
     : kept_layout_(entity.layout_->shared_from_this()), block_(entity.layout_->total_bytes) {
@@ -152,8 +166,8 @@ const ChangeSet& ChangeRecorder::finish() {
   for (const auto& extras : finished_.extras_) {
     if (extras->remains) index_.free_slot(extras->remains->slot());
   }
-  recycle(finished_.changes_);
-  recycle(finished_.old_values_);
+  reuse(finished_.changes_, tick());
+  reuse(finished_.old_values_, tick());
   recycle(finished_.extras_);
   std::swap(open_, finished_);
   open_.tick_ = finished_.tick_ + 1;

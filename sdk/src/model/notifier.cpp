@@ -79,6 +79,7 @@ void Notifier::editing(Entity& entity, const PropertyInfo& property, const Edit&
 }
 
 void Notifier::changing_owner(Entity& entity) {
+  if (!subscribers_.any(nullptr, NoticeKind::owner, NoticeKind::owner)) return;
   if (Access::stage(entity) != Stage::alive || pending_change(entity, nullptr) != nullptr) return;
   add_change({.kind = NoticeKind::owner, .entity = &entity, .old_owner = entity.owner()});
 }

@@ -12,8 +12,22 @@ unsigned KeptSpawns::begin_run(Tick now) {
   if (std::exchange(tick_, now) != now) {
     count_ = 0;
     if (next_ >= least_slots && slots_[0].tick + least_ticks <= now) next_ = 0;
+    if (next_ == 0) drop_idle_slots();
   }
   return next_;
+}
+
+// Those that a burst added, and that no round has reached since.
+void KeptSpawns::drop_idle_slots() {
+  constexpr std::size_t always_kept = 8;
+  constexpr Tick idle_ticks = 256;
+  std::size_t count = slots_.size();
+  while (count > always_kept && slots_[count - 1].tick + idle_ticks <= tick_) --count;
+  if (count == slots_.size()) return;
+  slots_.resize(count);
+  slots_.shrink_to_fit();
+  in_flight_ &= (Slots{1} << count) - 1;
+  arrived_ &= (Slots{1} << count) - 1;
 }
 
 KeptSpawns::Slots KeptSpawns::keep(const wire::RecordParts& spawn) {

@@ -41,6 +41,8 @@ class KeptSpawns {
     std::uint64_t item = 0;
   };
 
+  void drop_idle_slots();
+
   std::vector<Slot> slots_;
   Slots in_flight_ = 0;
   Slots arrived_ = 0;

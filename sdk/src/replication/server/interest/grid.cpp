@@ -12,7 +12,7 @@ Grid::Coordinates Grid::cell_of(const Point& point, double offset) const {
     cell[axis] =
         static_cast<std::int64_t>(std::floor(std::clamp((point[axis] + offset) / cell_size_ + 0.5, -1e15, 1e15)));
   }
-  if (is_flat()) cell[2] = 0;
+  if (anchors_.is_flat()) cell[2] = 0;
   return cell;
 }
 
@@ -35,11 +35,11 @@ void Grid::close_if_empty(Cells::iterator cell) {
 void Grid::set_anchor(std::uint32_t slot, const Point& anchor) {
   if (slot >= index_in_cell_.size()) {
     grow(index_in_cell_, slot + std::size_t{1});
-    grow(anchors_, index_in_cell_.size() * axes_, nowhere[0]);
+    anchors_.extend(index_in_cell_.size());
   }
-  const Point old = stored_anchor(slot);
+  const Point old = anchors_[slot];
   std::uint32_t& index = index_in_cell_[slot];
-  std::copy_n((is_somewhere(anchor) ? anchor : nowhere).begin(), axes_, &anchors_[slot * axes_]);
+  anchors_.set(slot, is_somewhere(anchor) ? anchor : nowhere);
   if (is_somewhere(old)) {
     const std::uint64_t key = key_of(cell_of(old, 0));
     if (is_somewhere(anchor) && key == key_of(cell_of(anchor, 0))) return;

@@ -3,25 +3,13 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "base/hints.hpp"
-#include "base/recycle.hpp"
+#include "replication/server/interest/point_table.hpp"
 
 namespace tandem::replication {
-
-/// In doubles, since far from the origin a float is coarser than a small radius.
-using Point = std::array<double, 3>;
-/// Every distance from it compares false.
-constexpr Point nowhere{std::numeric_limits<double>::quiet_NaN(), 0, 0};
-inline bool is_somewhere(const Point& point) { return std::isfinite(point[0] + point[1] + point[2]); }
-
-inline double squared_distance(const Point& a, const Point& b) {
-  return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) + (a[2] - b[2]) * (a[2] - b[2]);
-}
 
 /// A sphere in a grid, on behalf of one client.
 struct Watcher {
@@ -42,10 +30,7 @@ class Grid {
  public:
   /// In a `flat` one every third coordinate is 0.
   Grid(float least_radius, bool flat)
-      : axes_(flat ? 2 : 3),
-        least_radius_(least_radius),
-        slack_(0.024 * least_radius),
-        cell_size_(1.5 * least_radius) {}
+      : least_radius_(least_radius), slack_(0.024 * least_radius), cell_size_(1.5 * least_radius), anchors_(flat) {}
 
   bool serves(float radius) const { return least_radius_ <= radius && radius < 4 * least_radius_; }
   float least_radius() const { return least_radius_; }
@@ -54,9 +39,9 @@ class Grid {
     return !(squared_distance(anchor, position) <= slack_ * slack_) && (is_somewhere(anchor) || is_somewhere(position));
   }
 
-  Point anchor(std::uint32_t slot) const { return slot < index_in_cell_.size() ? stored_anchor(slot) : nowhere; }
+  Point anchor(std::uint32_t slot) const { return slot < index_in_cell_.size() ? anchors_[slot] : nowhere; }
   void warm(std::uint32_t slot) const {
-    if (slot < index_in_cell_.size()) prefetch(&anchors_[slot * axes_]);
+    if (slot < index_in_cell_.size()) anchors_.warm(slot);
   }
   void set_anchor(std::uint32_t slot, const Point& anchor);
   /// The watcher must stay at its address until it is moved to `nowhere`.
@@ -73,8 +58,8 @@ class Grid {
   void for_slots_around(const Watcher& one, const Watcher& other, Visit visit) const {
     for_cells_around(one, other, [&](const Cell& cell) {
       // In a large world each anchor is a miss, and these overlap more than the loop below would let them.
-      for (const std::uint32_t slot : cell.slots) prefetch(&anchors_[slot * axes_]);
-      for (const std::uint32_t slot : cell.slots) visit(slot, stored_anchor(slot));
+      for (const std::uint32_t slot : cell.slots) anchors_.warm(slot);
+      for (const std::uint32_t slot : cell.slots) visit(slot, anchors_[slot]);
     });
   }
   /// How many that visits.
@@ -137,17 +122,10 @@ class Grid {
   Cell& open(std::uint64_t key);
   void close_if_empty(Cells::iterator cell);
 
-  bool is_flat() const { return axes_ == 2; }
-  Point stored_anchor(std::uint32_t slot) const {
-    const double* anchor = &anchors_[slot * axes_];
-    return {anchor[0], anchor[1], is_flat() ? 0 : anchor[2]};
-  }
-
-  std::size_t axes_;
   float least_radius_;
   double slack_;
   double cell_size_;
-  std::vector<double> anchors_;               // By slot, `axes_` numbers each.
+  PointTable anchors_;
   std::vector<std::uint32_t> index_in_cell_;  // By slot.
   Cells cells_;
   std::vector<Cells::node_type> spare_cells_;  // So that roaming allocates nothing.
