@@ -129,6 +129,7 @@ class Play {
       if (terrible_ && tick == ticks / 2) outsleep_timeout();
       for (int i = below(operations); i > 0; --i) change_world();
       if (restricts_ && chance(3)) change_rules();
+      if (restricts_ && chance(100)) change_predicate();
       for (Entity& entity : server_.entities()) {
         if (entity.id().value() % 4 < static_cast<std::uint64_t>(moving) && entity.has(game_.position)) walk(entity);
       }
@@ -403,14 +404,29 @@ class Play {
     Interest& interest = server_.interest();
     if (chance(4)) client.everywhere = chance(2);
     CHECK(interest.set_scope(id, client.everywhere ? Scope::everywhere : Scope::watched));
-    if (client.watch && chance(5)) {
-      CHECK(interest.unwatch(watches_[id]));
-      client.watch.reset();
-    } else if (client.watch) {
-      CHECK(interest.move(watches_[id], Vec3{*(client.watch = any_place()), 0, 0}));
-    } else {
-      watches_[id] = *interest.watch(id, Vec3{*(client.watch = any_place()), 0, 0}, reference::Rules::radius);
+    if (client.watches.empty() || chance(8)) {
+      // Many watches take another path than a few. Most start far off, or they would cover everything.
+      for (int left = chance(2) ? 10 : 1; left > 0; --left) {
+        const float centre = any_place() - (left > 2 ? 900.0F : 0.0F);
+        client.watches[*interest.watch(id, Vec3{centre, 0, 0}, reference::Rules::radius)] = centre;
+      }
+      return;
     }
+    const auto watch = std::next(client.watches.begin(), below(static_cast<int>(client.watches.size())));
+    if (chance(5)) {
+      CHECK(interest.unwatch(client.watches.extract(watch).key()));
+    } else {
+      CHECK(interest.move(watch->first, Vec3{watch->second = any_place(), 0, 0}));
+    }
+  }
+
+  void change_predicate() {
+    const auto passes = [this, salt = below(5)](ClientId client, const Entity& entity) {
+      return (entity.get(game_.life) + static_cast<int>(client.value()) + salt) % 5 != 0;
+    };
+    rules_.predicate = nullptr;
+    if (chance(2)) rules_.predicate = passes;
+    server_.interest().set_predicate(rules_.predicate);
   }
 
   LinkConditions any_link() {
@@ -506,7 +522,6 @@ class Play {
   int lives_ = 0, news_ = 0;
   std::map<ClientId, Tick> held_until_;
   reference::Rules rules_;
-  std::map<ClientId, WatchId> watches_;
   std::map<ClientId, reference::Timeline> timelines_;
 };
 

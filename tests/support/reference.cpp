@@ -1,5 +1,6 @@
 #include "support/reference.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace reference {
@@ -11,7 +12,9 @@ typename Map::mapped_type at(const Map& map, const Key& key) {
   return found != map.end() ? found->second : typename Map::mapped_type{};
 }
 
-bool is_visible(const Rules& rules, const Rules::Client& client, EntityId id, bool nearby) {
+bool is_visible(const Rules& rules, ClientId viewer, const Entity& entity, bool nearby) {
+  const Rules::Client& client = rules.clients.at(viewer);
+  const EntityId id = entity.id();
   Visibility visibility = at(client.visibility, id);
   if (visibility != Visibility::by_rules) return visibility == Visibility::shown;
   for (const auto& [room, for_room] : at(rules.for_rooms, id)) {
@@ -20,7 +23,8 @@ bool is_visible(const Rules& rules, const Rules::Client& client, EntityId id, bo
   if (visibility == Visibility::by_rules) visibility = at(rules.for_everyone, id);
   if (visibility != Visibility::by_rules) return visibility == Visibility::shown;
   const RoomId room = at(rules.placed, id);
-  return (nearby || client.everywhere) && (!room || client.rooms.contains(room));
+  return (nearby || client.everywhere) && (!room || client.rooms.contains(room)) &&
+         (!rules.predicate || rules.predicate(viewer, entity));
 }
 
 }  // namespace
@@ -56,8 +60,9 @@ View Rules::view_of(ClientId recipient, const EntityManager& world, Key<Vec3> po
     const Client& client = clients.at(viewer_of(entity));
     const bool owns = entity.owner() == viewer_of(entity);
     const bool is_placed = entity.has(position) || entity.parent() != nullptr;
-    const bool nearby = owns || (client.watch && is_placed && std::abs(x - *client.watch) < radius);
-    if (!owns && !is_visible(*this, client, entity.id(), nearby)) continue;
+    const auto covers = [&](const auto& watch) { return std::abs(x - watch.second) < radius; };
+    const bool nearby = owns || (is_placed && std::ranges::any_of(client.watches, covers));
+    if (!owns && !is_visible(*this, viewer_of(entity), entity, nearby)) continue;
     for (const Entity* next = &entity; next != nullptr; next = next->parent()) seen[next->id()] |= nearby;
   }
   View view;

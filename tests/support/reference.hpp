@@ -2,6 +2,7 @@
 
 // A naive account of what each client should have, to hold the SDK against. It copies the whole world on every tick.
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,7 +30,7 @@ std::string describe(const Picture* picture);
 /// The rules of Interest, restated as plainly as can be. Distance is along x.
 struct Rules {
   struct Client {
-    std::optional<float> watch;  ///< Its centre.
+    std::map<WatchId, float> watches;  ///< Their centres.
     bool everywhere = true;
     ClientId spectated;
     std::set<RoomId> rooms;
@@ -43,6 +44,7 @@ struct Rules {
   std::map<EntityId, RoomId> placed;
   std::map<EntityId, std::map<RoomId, Visibility>> for_rooms;
   std::map<EntityId, Visibility> for_everyone;
+  std::function<bool(ClientId, const Entity&)> predicate;
 };
 
 /// Every state that one client's entities should ever have been in. When the property "life" changes, the ID
