@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Every packet of a game in the order sent, but for the greetings, which hold random secrets.
-std::string play(ServerOptions options, int clients = 24, int ticks = 60) {
+std::string play(ServerOptions options, int clients = 24, int ticks = 60, int marchers = 0) {
   MemoryNetwork network({.latency = 40ms, .jitter = 30ms, .loss = 0.1, .duplicate = 0.05, .seed = 5});
   std::string packets;
   network.set_tap([&, thread = std::this_thread::get_id()](MemoryNetwork::Datagram& datagram) {
@@ -22,12 +22,18 @@ std::string play(ServerOptions options, int clients = 24, int ticks = 60) {
   BusyGame game(options);
   REQUIRE(game.server.listen("127.0.0.1:7777"));
   for (int i = 0; i < clients; ++i) game.invite("127.0.0.1:7777");
+  std::vector<Entity*> army(marchers);
+  std::ranges::generate(army, [&] { return &game.server.entities().create(); });
   for (int tick = 0; tick < ticks; ++tick) {
     game.act();
+    // Over the field, on which only a few are at any time.
+    for (std::size_t i = 0; i < army.size(); ++i)
+      army[i]->set(game.position, {static_cast<float>(i * 37 % army.size()) - 2 * static_cast<float>(tick), 50, 0});
     if (tick == ticks / 2) game.clients[1].disconnect();
     if (tick == ticks / 2) game.invite("127.0.0.1:7777");
     game.step();
   }
+  for (const Entity* marcher : army) game.server.entities().destroy(marcher->id());
   for (int tick = 0; tick < 1000 && !game.is_settled(); ++tick) game.step();
   REQUIRE(game.is_settled());
   game.check_mirrors();
@@ -47,6 +53,10 @@ TEST_CASE("on a MemoryNetwork the bytes are the same for any number of threads, 
 TEST_CASE("the same holds with so many clients that helpers read their packets too") {
   const std::string alone = play({}, 300, 12);
   CHECK((play({.threads = 3}, 300, 12) == alone));
+}
+
+TEST_CASE("the same holds with so many changes that helpers share the plan too") {
+  CHECK((play({.threads = 3}, 2, 16, 9000) == play({}, 2, 16, 9000)));
 }
 
 TEST_CASE("bytes are itemized alike with any number of threads") {

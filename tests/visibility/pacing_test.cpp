@@ -126,6 +126,45 @@ TEST_CASE_FIXTURE(Movers, "updates are shared by importance and by distance") {
   settle();
 }
 
+TEST_CASE_FIXTURE(Movers, "a large backlog of equal changes is sent in turns") {
+  add(900);
+  Player& player = join_running();
+  server->pacing().set_budget(player.id(), 12'000);
+  run(second);
+  const auto [least, most] = std::ranges::minmax(updates_during(3 * second, player));
+  CHECK(least >= 3);
+  CHECK(most - least <= 2);
+  CHECK(most < second);
+  settle();
+}
+
+TEST_CASE_FIXTURE(Movers, "a mass removal and other changes do not hold each other up") {
+  add(300);
+  add(1, "boss");
+  std::vector<Entity*> doomed;
+  for (int i = 0; i < 3000; ++i) doomed.push_back(&spawn());
+  Player& player = join_running();
+  bool boss_matters = false;
+  SUBCASE("when all changes are equal") {}
+  SUBCASE("when one is important") { boss_matters = bool(server->pacing().set_importance("boss", 1000)); }
+  server->pacing().set_budget(player.id(), 12'000);
+  run(second);
+
+  // Their last values make the removals too large to go at once.
+  for (Entity* entity : doomed) {
+    entity->set(health, 1000);
+    world().destroy(entity->id());
+  }
+  run(second / 2);
+  const std::size_t before = player.entities().size();
+  const std::vector<int> updates = updates_during(second, player);
+  CHECK(player.entities().size() < before - 200);
+  CHECK(player.entities().size() > movers.size() + 600);
+  CHECK(std::ranges::min(updates) > 0);
+  CHECK((updates.back() >= second - 3) == boss_matters);
+  settle();
+}
+
 TEST_CASE_FIXTURE(Movers, "intervals thin out changes, but not spawns, removals or what a client owns") {
   add(1);
   add(2, "cloud");

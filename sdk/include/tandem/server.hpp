@@ -52,7 +52,7 @@ struct ServerOptions {
   std::size_t max_queued_bytes = 16 << 20;   ///< Of messages waiting for or from one client. Past it, it is dropped.
   std::uint32_t commands_per_tick = 256;     ///< Handled of one client. Further reliable ones wait.
   /// About how many entities may enter all clients' views in one tick, and how many may leave. More take turns.
-  std::uint32_t view_changes_per_tick = 24'000;
+  std::uint32_t view_changes_per_tick = 22'000;
   ConnectionLimits limits;
 
   /// How many threads may work for the server at once, the caller's included. With 1 it starts none.

@@ -14,10 +14,16 @@ void recycle(std::vector<T>& list, std::size_t always_kept = std::max<std::size_
   if (oversized) list.shrink_to_fit();
 }
 
-/// Resizes a table that is as long as the world is large, with less slack than doubling leaves.
+/// Makes room in a table that is as long as the world is large, with less slack than doubling leaves.
+template <class T>
+void reserve(std::vector<T>& table, std::size_t size) {
+  if (size > table.capacity()) table.reserve(std::max(size, table.capacity() + table.capacity() / 8 + 4));
+}
+
+/// Resizes such a table.
 template <class T>
 void grow(std::vector<T>& table, std::size_t size, const T& value = {}) {
-  if (size > table.capacity()) table.reserve(std::max(size, table.capacity() + table.capacity() / 8 + 4));
+  tandem::reserve(table, size);
   table.resize(size, value);
 }
 

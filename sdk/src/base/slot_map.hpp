@@ -5,6 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/hints.hpp"
+
 namespace tandem {
 
 /// A hash map from an entity's slot to a small value. Every client has one, so it is flat and small.
@@ -19,6 +21,9 @@ class SlotMap {
     const Entry& entry = entries_[probe(slot)];
     return entry.slot == slot ? &entry.value : nullptr;
   }
+
+  /// Starts to load what find() will read.
+  void warm(std::uint32_t slot) const { prefetch(entries_.data() + home(slot)); }
 
   /// Adds a default value when absent. It moves the others.
   Value& operator[](std::uint32_t slot) {

@@ -32,6 +32,13 @@ constexpr std::uint32_t count_of(IndexMask indexes) {
   return static_cast<std::uint32_t>(((indexes + (indexes >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
+/// The lowest `count` of the indexes, or all if they are fewer.
+constexpr IndexMask lowest(IndexMask indexes, std::size_t count) {
+  IndexMask rest = count < page_size ? indexes : 0;
+  for (; count > 0 && rest != 0; --count) rest &= rest - 1;
+  return indexes & ~rest;
+}
+
 /// Calls `visit` with the number of each index of the page that is in the mask, lowest first.
 template <class Visit>
 void for_each_index(std::size_t page, IndexMask indexes, Visit visit) {

@@ -16,8 +16,9 @@ void Replicator::tick(const ChangeSet& changes) {
 }
 
 void Replicator::plan(const ChangeSet& changes) {
-  shared_.history.commit(changes);
-  shared_.interest.follow(changes);
+  const ParallelFor parallel_for = [this](std::size_t count, const RangeBody& body) { share_changes(count, body); };
+  shared_.history.commit(changes, parallel_for);
+  shared_.interest.follow(changes, parallel_for);
   router_.route_events();
   jobs_.clear();
   for (ClientEntry* client : sessions_.admitted()) {
@@ -27,18 +28,31 @@ void Replicator::plan(const ChangeSet& changes) {
     if (client->stage != ClientEntry::Stage::gone && (client->session.has_view() || !client->is_held()))
       client->session.plan(shared_.interest);
   }
-  shared_.interest.plan(shared_.options.view_changes_per_tick);
+  std::size_t per_client_tuples = 0;
+  std::size_t in_partial_pages = 0;
+  for (const auto& worker : workers_) {
+    per_client_tuples += worker->encoder.report().per_client_tuples;
+    in_partial_pages += std::exchange(worker->changes_in_partial_pages, 0);
+  }
+  shared_.interest.plan(shared_.options.view_changes_per_tick, per_client_tuples + in_partial_pages);
   // The predicate may have ended any of them.
   std::erase_if(jobs_, [](const Job& job) { return job.client->stage == ClientEntry::Stage::gone; });
-  share_pages_in_crowds();
+  share_pages_in_crowds(per_client_tuples);
+}
+
+// A change takes nanoseconds, so it takes thousands to pay for waking a helper.
+void Replicator::share_changes(std::size_t count, const RangeBody& body) {
+  constexpr std::size_t block = 256;
+  constexpr std::size_t worth_a_helper = 32;  // Blocks.
+  const std::size_t blocks = (count + block - 1) / block;
+  pool_.for_each(blocks, 0, blocks < worth_a_helper ? 0 : worth_a_helper,
+                 [&](ThreadPool::Batch batch) { body(batch.begin * block, std::min(batch.end * block, count)); });
 }
 
 // In a crowd, the same deltas are encoded for client after client. A view that fills half of the shared pages loses
 // little by moving to those. A sparser one pays in bytes, so it moves only when the tick is in danger.
-void Replicator::share_pages_in_crowds() {
-  constexpr std::size_t tuples_in_danger = 250'000;
-  std::size_t tuples = 0;
-  for (const auto& worker : workers_) tuples += worker->encoder.report().per_client_tuples;
+void Replicator::share_pages_in_crowds(std::size_t tuples) {
+  constexpr std::size_t tuples_in_danger = 100'000;
   if (tuples <= 4 * shared_.history.active_count()) return;
   const std::uint16_t sparsest = tuples > tuples_in_danger ? 16 : 2;
   std::ptrdiff_t moves_left = 16'384;

@@ -26,7 +26,8 @@ class Replicator {
   };
 
   void plan(const ChangeSet& changes);
-  void share_pages_in_crowds();
+  void share_changes(std::size_t count, const RangeBody& body);
+  void share_pages_in_crowds(std::size_t tuples);
   void work();
   void work_on(ThreadPool::Batch batch);
   void send();

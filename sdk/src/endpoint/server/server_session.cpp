@@ -141,6 +141,7 @@ void ServerSession::work(Time now, Quota quota, Worker& worker) {
     const replication::ViewUpdate view = shared_.interest.update_of(rules_, worker.views);
     state_.update(view);
     if (quota.sparsest_shared != 0) state_.share(quota.sparsest_shared);
+    if (!view.is_paused) worker.changes_in_partial_pages += state_.changes_in_partial_pages();
     sender_.reconcile();
     rider_links_.update(shared_.interest.hierarchy(), view, state_, sender_);
   }

@@ -27,7 +27,8 @@ struct Worker {
   replication::SnapshotEncoder encoder;
   replication::Scheduler scheduler;
   replication::CheckWriter checks;
-  PacketQueue<transport::Peer> packets;  ///< For the merge to send.
+  PacketQueue<transport::Peer> packets;      ///< For the merge to send.
+  std::size_t changes_in_partial_pages = 0;  ///< Of its clients, in the last tick.
   struct {
     std::shared_ptr<const wire::Codebook> from, to;
     std::string entry;

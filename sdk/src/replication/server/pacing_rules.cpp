@@ -39,6 +39,11 @@ void PacingRules::forget_destroyed(const ChangeSet& changes) {
   }
 }
 
+bool PacingRules::treats_all_alike(const ClientInterest& client) const {
+  return !has_intervals_ && !client.has_watches() && importance_.size() == 0 &&
+         std::ranges::all_of(types_, [](const TypeRules& rules) { return rules.importance.value_or(1.0F) == 1; });
+}
+
 unsigned PacingRules::interval(const RecordSource& source, const ClientInterest& client) const {
   if (source.slot == none) return 1;
   unsigned ticks = inherited(*source.entity, &TypeRules::interval);

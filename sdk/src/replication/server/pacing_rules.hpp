@@ -15,6 +15,7 @@ class ClientInterest {
   };
 
   virtual ~ClientInterest() = default;
+  virtual bool has_watches() const { return false; }
   virtual Distance distance_to(std::uint32_t /*slot*/) const { return {}; }
 
   SlotSet owned;
@@ -31,6 +32,8 @@ class PacingRules {
 
   bool has_intervals() const { return has_intervals_; }
   bool has_had_intervals() const { return has_had_intervals_; }
+  /// Whether all live entities have the same importance to the client, and no interval.
+  bool treats_all_alike(const ClientInterest& client) const;
   unsigned interval(const RecordSource& source, const ClientInterest& client) const;
   float importance(const RecordSource& source, const ClientInterest& client) const;
 

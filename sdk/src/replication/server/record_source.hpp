@@ -30,6 +30,7 @@ class ChangeTicks {
   Tick latest() const { return empty() ? 0 : std::ranges::max(change_ticks_, {}, &ChangeTick::tick).tick; }
 
   void set(std::uint32_t property, Tick tick) {
+    change_ticks_.reserve(2);  // Few properties change alone.
     const auto found = change_ticks_.begin() + (find(property) - change_ticks_.cbegin());
     if (found != change_ticks_.end() && found->property == property) {
       found->tick = tick;
@@ -38,7 +39,9 @@ class ChangeTicks {
     }
   }
   void erase(std::uint32_t property) {
-    if (of(property) != 0) change_ticks_.erase(find(property));
+    if (of(property) == 0) return;
+    change_ticks_.erase(find(property));
+    if (empty()) change_ticks_.shrink_to_fit();
   }
 
  private:

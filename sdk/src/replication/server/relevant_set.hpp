@@ -32,6 +32,11 @@ class RelevantSet {
     return {is_global_ || plain_.find(slot) != nullptr ? audience::non_owner : 0};
   }
 
+  void warm(std::uint32_t slot) const {
+    others_.warm(slot);
+    plain_.warm(slot);
+  }
+
   void set(std::uint32_t slot, Entry entry) {
     if (entry == Entry{usual_audience_mask()}) return erase(slot);
     if (entry == Entry{audience::non_owner}) {

@@ -26,7 +26,7 @@ void ReplicationState::update(const ViewUpdate& view) {
   per_client_.advance(*history_);
 
   if (sparsest_ != 0) review_sharing(view);
-  if (is_paused()) resend_edited(view);
+  if (is_paused() && history_->collection_edited_at() >= paused_at_) resend_edited(view);
   if (view.replaces) replace(view);
   for (const ViewUpdate::Entry& entry : view.entries) see(entry.slot, entry.audience_mask);
   // After the view has changed, so that an entity's final values go only to those who may still see them.
@@ -179,6 +179,16 @@ void ReplicationState::share(std::uint16_t sparsest) {
   sparsest_ = sparsest;
   shared_page_baselines_.resize(history_->pages());
   for (const std::uint32_t slot : slots) place(slot, audience::non_owner, withdraw(slot));
+}
+
+std::size_t ReplicationState::changes_in_partial_pages() const {
+  std::size_t count = 0;
+  for (std::size_t page = 0; sparsest_ != 0 && page < shared_page_baselines_.pages(); ++page) {
+    const IndexMask changed = history_->changes()[history_->now()][page];
+    const IndexMask held = changed & shared_page_baselines_.page(page).members;
+    count += held != changed ? count_of(held) : 0;
+  }
+  return count;
 }
 
 void ReplicationState::review_sharing(const ViewUpdate& view) {

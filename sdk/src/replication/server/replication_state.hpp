@@ -37,6 +37,8 @@ class ReplicationState {
   std::size_t size() const {
     return (relevant_.is_global() ? history_->entity_count() : relevant_.size()) - relevant_.hidden();
   }
+  /// Says that the entity will be looked up soon.
+  void warm(std::uint32_t slot) const { relevant_.warm(slot); }
   bool is_global() const { return relevant_.is_global(); }
   /// The entities that its RelevantSet lists.
   std::size_t listed() const { return relevant_.size(); }
@@ -108,6 +110,9 @@ class ReplicationState {
   }
   /// Moves it there if so. It moves back once it holds less than half of that share.
   void share(std::uint16_t sparsest);
+
+  /// This tick's changes to the shared pages of which the view holds only a part. Few other clients need those bytes.
+  std::size_t changes_in_partial_pages() const;
 
   /// Each removal is kept until it is acknowledged, so such a client must not be told of more entities.
   bool is_behind_on_removals() const { return per_client_.pending_removals() > 16'384; }

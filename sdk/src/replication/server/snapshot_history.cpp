@@ -28,7 +28,7 @@ SnapshotHistory::SnapshotHistory(const EntityManager& manager, Tick first)
   tuples_.advance(first - 1);
 }
 
-void SnapshotHistory::commit(const ChangeSet& changes) {
+void SnapshotHistory::commit(const ChangeSet& changes, const ParallelFor& parallel_for) {
   assert(changes.tick() == now() + 1);
   retire_last_tick();
   catalog_.follow(manager_.schema());
@@ -39,7 +39,7 @@ void SnapshotHistory::commit(const ChangeSet& changes) {
     grow(activated_or_destroyed_, slots_.size() / page_size + 1);
   }
   if (std::exchange(has_begun_, true) || now() == 1) {
-    for (const Change& change : changes) commit_one(changes, change);
+    commit_all(changes, parallel_for);
   } else {
     for (Entity* entity : slots_) {
       // One that is dirty was created after the tick ended.
@@ -52,20 +52,41 @@ void SnapshotHistory::commit(const ChangeSet& changes) {
   note_unused_ids();
 }
 
-void SnapshotHistory::commit_one(const ChangeSet& changes, const Change& change) {
-  if (change.created()) {
-    has_lifecycle_changes_ = true;
-    if (!change.destroyed()) note_birth(change);
-    return;
+void SnapshotHistory::commit_all(const ChangeSet& changes, const ParallelFor& parallel_for) {
+  recycle(refills_);
+  refills_.resize(changes.size());
+  parallel_for(changes.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) refills_[i] = refill(changes[i]);
+  });
+  if (changes.size() > actives_.capacity()) {
+    // Growing step by step would take a burst longer than all else.
+    const auto wakes = [&](const Change& change) { return !change.created() && active_of(change.slot()) == none; };
+    const std::size_t most = active_count_ + std::ranges::count_if(changes, wakes) + page_size;
+    reserve(actives_, most);
+    reserve(active_change_ticks_, most);
   }
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    if (const Refill done = refills_[i]; done.is_done != 0) {
+      pages_[page_of(done.number)].touched_lately |= bit_of(done.number);
+      changes_[now()][page_of(done.number)] |= done.changed_for_non_owners != 0 ? bit_of(done.number) : 0;
+    } else if (!changes[i].created()) {
+      commit_any(changes, changes[i]);
+    } else {
+      has_lifecycle_changes_ = true;
+      if (!changes[i].destroyed()) note_birth(changes[i]);
+    }
+  }
+}
+
+// Does the usual change, of numbers that are in the tuple. It writes only what is the entity's own, so any thread may.
+SnapshotHistory::Refill SnapshotHistory::refill(const Change& change) {
+  if (change.created() || change.destroyed() || change.reshaped() || change.owner_changed()) return {};
   const std::uint32_t number = active_of_slot_[change.slot()];
   const TupleLayout* tuple_layout = number != none ? actives_[number].tuple_layout.get() : nullptr;
-  const bool only_values = !change.destroyed() && !change.reshaped() && !change.owner_changed();
-  if (tuple_layout != nullptr && only_values && (change.dirty() & ~tuple_layout->dirty) == 0) {
-    announce(number, refill_tuple(actives_[number], change.entity(), change.dirty()), 0);
-  } else {
-    commit_any(changes, change);
-  }
+  if (tuple_layout == nullptr || (change.dirty() & ~tuple_layout->dirty) != 0) return {};
+  const AudienceMask changed_for = refill_tuple(actives_[number], change.entity(), change.dirty());
+  note_change(actives_[number], changed_for, 0);
+  return {number & ~0U >> 2, 1, (changed_for & audience::non_owner) != 0 ? 1U : 0U};
 }
 
 void SnapshotHistory::note_birth(const Change& change) {
@@ -94,7 +115,11 @@ void SnapshotHistory::retire_last_tick() {
     active_of_slot_[slot] = none;
   }
   for (const std::uint32_t number : deactivated_) {
-    if (actives_[number].slot != none) active_of_slot_[actives_[number].slot] = none;
+    if (const std::uint32_t slot = actives_[number].slot; slot != none) {
+      active_of_slot_[slot] = none;
+      if (!active_change_ticks_[number].empty())
+        resting_change_ticks_[slot] = std::exchange(active_change_ticks_[number], {});
+    }
     actives_[number] = {};
     first_free_page_ = std::min<std::size_t>(first_free_page_, page_of(number));
   }
@@ -107,7 +132,11 @@ void SnapshotHistory::retire_last_tick() {
     first_free_page_ = std::min(first_free_page_, pages());
     changes_.resize(pages());
     actives_.resize(pages() * page_size);
-    if (actives_.capacity() > 4 * actives_.size() + 1024) actives_.shrink_to_fit();
+    active_change_ticks_.resize(actives_.size());
+    if (actives_.capacity() > 4 * actives_.size() + 1024) {
+      actives_.shrink_to_fit();
+      active_change_ticks_.shrink_to_fit();
+    }
     if (tuple_layouts_.size() > 2 * active_count_ + 64)
       std::erase_if(tuple_layouts_, [](const auto& tuple_layout) { return tuple_layout.second.use_count() == 1; });
   }
@@ -132,7 +161,7 @@ void SnapshotHistory::admit_spawns() {
   mass_spawns_.clear();
 }
 
-// Any change but a spawn. The usual one, of numbers that are in the tuple, has a shorter way.
+// Any change but a spawn, and those that refill() does.
 void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change) {
   has_lifecycle_changes_ |= change.destroyed() || change.owner_changed();
   std::uint32_t number = active_of_slot_[change.slot()];
@@ -140,9 +169,9 @@ void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change)
   // First, so that only the numbers that change in its last tick are stamped with that.
   if (was_active && change.destroyed()) drop_tuple(actives_[number], actives_[number].changed_at);
   const Changed changed = stamp(changes, change, was_active ? actives_[number].tuple_layout.get() : nullptr);
-  if (!was_active && changed.audiences == 0 && !change.destroyed()) return;
-  if (!was_active) number = activate(change.slot());
-  if (change.destroyed()) return note_destroyed(number, change);
+  number = active_of_slot_[change.slot()];
+  if (change.destroyed()) return note_destroyed(number != none ? number : activate(change.slot()), change);
+  if (number == none) return;
 
   ActiveEntity& active = actives_[number];
   AudienceMask unbound_for = changed.audiences;
@@ -152,7 +181,7 @@ void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change)
   announce(number, changed_for, was_active ? unbound_for : 0);
 }
 
-// Notes the tick of what changed outside the entity's tuple.
+// Notes the tick of what changed outside the entity's tuple. If that is anything, the entity becomes active.
 SnapshotHistory::Changed SnapshotHistory::stamp(const ChangeSet& changes, const Change& change,
                                                 const TupleLayout* tuple_layout) {
   const Entity& entity = change.entity();
@@ -160,7 +189,9 @@ SnapshotHistory::Changed SnapshotHistory::stamp(const ChangeSet& changes, const 
   const detail::Layout& old_layout = *Access::old_layout(change);
   Changed changed;
   const auto note = [&](std::uint32_t property, AudienceMask audience) {
-    if (audience != 0) change_ticks_[change.slot()].set(property, now());
+    if (audience == 0) return;
+    if (active_of_slot_[change.slot()] == none) activate(change.slot());
+    active_change_ticks_[active_of_slot_[change.slot()]].set(property, now());
     changed.audiences |= audience;
   };
   if (change.owner_changed() && change.old_owner() != entity.owner()) note(ChangeTicks::owner, all);
@@ -177,6 +208,7 @@ SnapshotHistory::Changed SnapshotHistory::stamp(const ChangeSet& changes, const 
       changing_.insert(column.index);
       changed.numbers_changed = true;
     }
+    if (is_collection(column.kind)) collection_edited_at_ = now();
     note(column.index, format.audience);
   }
   if (!change.reshaped()) return changed;
@@ -197,10 +229,7 @@ AudienceMask SnapshotHistory::lay_out_tuple(ActiveEntity& active) {
   if (tuple_layout->fields.empty()) return all;
   pages_[page_of(number_of(active))].with_tuples |= bit_of(number_of(active));
   active.tuple = tuples_.allocate(tuple_layout->columns.size(), now());
-  if (ChangeTicks* change_ticks = change_ticks_.find(active.slot)) {
-    for (const std::uint32_t property : tuple_layout->properties) change_ticks->erase(property);
-    if (change_ticks->empty()) change_ticks_.erase(active.slot);
-  }
+  for (const std::uint32_t property : tuple_layout->properties) active_change_ticks_[number_of(active)].erase(property);
   active.tuple_layout = std::move(tuple_layout);
   return all;
 }
@@ -225,7 +254,8 @@ AudienceMask SnapshotHistory::refill_tuple(const ActiveEntity& active, const Ent
 
 void SnapshotHistory::drop_tuple(ActiveEntity& active, Tick stamp) {
   if (!active.tuple_layout) return;
-  for (const std::uint32_t property : active.tuple_layout->properties) change_ticks_[active.slot].set(property, stamp);
+  for (const std::uint32_t property : active.tuple_layout->properties)
+    active_change_ticks_[number_of(active)].set(property, stamp);
   pages_[page_of(number_of(active))].with_tuples &= ~bit_of(number_of(active));
   tuples_.release(active.tuple, active.tuple_layout->columns.size());
   active.tuple_layout.reset();
@@ -257,10 +287,9 @@ void SnapshotHistory::note_destroyed(std::uint32_t number, const Change& change)
   ActiveEntity& active = actives_[number];
   const Life life{change.entity().id(), born(active.slot)};
   highest_destroyed_ = std::max(highest_destroyed_, life.id);
-  active.remains =
-      std::make_shared<const Remains>(Remains{change.remains(), change_ticks_of(active.slot), life, now()});
+  active.remains = std::make_shared<const Remains>(
+      Remains{change.remains(), std::exchange(active_change_ticks_[number], {}), life, now()});
   active.entity = change.remains().get();
-  change_ticks_.erase(active.slot);
   pages_[page_of(number)].destroyed |= bit_of(number);
   pages_[page_of(number)].dead |= bit_of(number);
   destroyed_.push_back(number);
@@ -274,6 +303,7 @@ std::uint32_t SnapshotHistory::activate(std::uint32_t slot) {
   if (first_free_page_ == pages()) {
     pages_.emplace_back();
     grow(actives_, pages() * page_size);
+    grow(active_change_ticks_, actives_.size());
     changes_.resize(pages());
     changes_[now()][first_free_page_] = 0;
   }
@@ -284,20 +314,28 @@ std::uint32_t SnapshotHistory::activate(std::uint32_t slot) {
   actives_[number].slot = slot;
   actives_[number].entity = slots_[slot];
   active_of_slot_[slot] = number;
+  if (ChangeTicks* change_ticks = resting_change_ticks_.find(slot)) {
+    active_change_ticks_[number] = std::move(*change_ticks);
+    resting_change_ticks_.erase(slot);
+  }
   activated_.push_back(number);
   activated_or_destroyed_[page_of(slot)] |= bit_of(slot);
   ++active_count_;
   return number;
 }
 
+void SnapshotHistory::note_change(ActiveEntity& active, AudienceMask changed_for, AudienceMask unbound_for) const {
+  if (changed_for == 0) return;
+  active.changed_at = now();
+  active.changed_for = changed_for;
+  active.unbound_for = unbound_for;
+}
+
 void SnapshotHistory::announce(std::uint32_t number, AudienceMask changed_for, AudienceMask unbound_for) {
   ActivePage& page = pages_[page_of(number)];
   page.touched_lately |= bit_of(number);
   if (changed_for == 0) return;
-  ActiveEntity& active = actives_[number];
-  active.changed_at = now();
-  active.changed_for = changed_for;
-  active.unbound_for = unbound_for;
+  note_change(actives_[number], changed_for, unbound_for);
   if ((changed_for & audience::non_owner) != 0) changes_[now()][page_of(number)] |= bit_of(number);
   if ((unbound_for & audience::non_owner) != 0) {
     page.unbound |= bit_of(number);
@@ -327,7 +365,8 @@ void SnapshotHistory::sweep() {
 }
 
 const ChangeTicks& SnapshotHistory::change_ticks_of(std::uint32_t slot) const {
-  const ChangeTicks* change_ticks = change_ticks_.find(slot);
+  if (active_of(slot) != none) return active_change_ticks_[active_of(slot)];
+  const ChangeTicks* change_ticks = resting_change_ticks_.find(slot);
   return change_ticks != nullptr ? *change_ticks : no_changes_;
 }
 
@@ -345,7 +384,7 @@ Tick SnapshotHistory::changed_at(std::uint32_t slot) const {
 RecordSource SnapshotHistory::source_of_active(std::uint32_t active, AudienceMask audience_mask) const {
   const ActiveEntity& found = actives_[active];
   if (found.remains) return found.remains->source(audience_mask);
-  return {life(found.slot),         found.entity, &change_ticks_of(found.slot),
+  return {life(found.slot),         found.entity, &active_change_ticks_[active],
           found.tuple_layout.get(), found.slot,   audience_mask};
 }
 

@@ -5,6 +5,7 @@
 #include <tandem/entity_manager.hpp>
 
 #include "base/hints.hpp"
+#include "base/parallel_for.hpp"
 #include "base/slot_map.hpp"
 #include "model/access.hpp"
 #include "replication/server/number_set.hpp"
@@ -49,7 +50,7 @@ class SnapshotHistory {
   /// entities then count as spawned in that tick.
   explicit SnapshotHistory(const EntityManager& manager, Tick first = 1);
 
-  void commit(const ChangeSet& changes);
+  void commit(const ChangeSet& changes, const ParallelFor& parallel_for = serial_for);
 
   bool has_begun() const { return has_begun_; }
   Tick now() const { return tuples_.newest(); }
@@ -105,6 +106,8 @@ class SnapshotHistory {
   /// All those that some property of the entity has.
   AudienceMask audiences(std::uint32_t slot) const;
   Tick changed_at(std::uint32_t slot) const;
+  /// When any list or map of any entity last changed.
+  Tick collection_edited_at() const { return collection_edited_at_; }
   RecordSource source_of_active(std::uint32_t active, AudienceMask audience_mask) const;
   RecordSource source_of_slot(std::uint32_t slot, AudienceMask audience_mask) const;
 
@@ -115,11 +118,19 @@ class SnapshotHistory {
     bool numbers_changed = false;
   };
 
+  /// What is left to do for one change once refill() has had it.
+  struct Refill {
+    std::uint32_t number : 30 = 0;
+    std::uint32_t is_done : 1 = 0;
+    std::uint32_t changed_for_non_owners : 1 = 0;
+  };
+
   std::uint32_t number_of(const ActiveEntity& active) const {
     return static_cast<std::uint32_t>(&active - actives_.data());
   }
   void retire_last_tick();
-  void commit_one(const ChangeSet& changes, const Change& change);
+  void commit_all(const ChangeSet& changes, const ParallelFor& parallel_for);
+  Refill refill(const Change& change);
   void note_birth(const Change& change);
   void note_unused_ids();
   void admit_spawns();
@@ -131,6 +142,7 @@ class SnapshotHistory {
   std::shared_ptr<const TupleLayout> tuple_layout_for(const detail::Layout& layout);
   void note_destroyed(std::uint32_t number, const Change& change);
   std::uint32_t activate(std::uint32_t slot);
+  void note_change(ActiveEntity& active, AudienceMask changed_for, AudienceMask unbound_for) const;
   void announce(std::uint32_t number, AudienceMask changed_for, AudienceMask unbound_for);
   void sweep();
 
@@ -150,8 +162,11 @@ class SnapshotHistory {
   NumberSet alive_;
   NumberSet changing_;  // Fixed-size properties that have changed on some entity. Only these go in tuples.
   std::unordered_map<std::uint64_t, std::shared_ptr<const TupleLayout>> tuple_layouts_;  // By layout.
-  SlotMap<ChangeTicks> change_ticks_;
+  std::vector<ChangeTicks> active_change_ticks_;                                         // By number.
+  SlotMap<ChangeTicks> resting_change_ticks_;                                            // Of those that have any.
   ChangeTicks no_changes_;
+  Tick collection_edited_at_ = 0;
+  std::vector<Refill> refills_;  // By change.
   // IDs are not remembered one by one. Any up to the highest that was destroyed may be returning, unless the manager
   // has just handed it out for the first time.
   SlotMap<Tick> born_;

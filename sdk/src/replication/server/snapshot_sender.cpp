@@ -7,12 +7,6 @@ namespace {
 
 constexpr std::array spaces{IndexSpace::per_client, IndexSpace::shared};
 
-IndexMask lowest(IndexMask indexes, std::size_t count) {
-  IndexMask rest = indexes;
-  for (; count > 0 && rest != 0; --count) rest &= rest - 1;
-  return indexes & ~rest;
-}
-
 }  // namespace
 
 std::size_t SnapshotSender::Estimate::end_tick() {
@@ -89,6 +83,7 @@ void SnapshotSender::send_singly(const Params& params) {
   if (backlog.absent == 0 && !has_bulk && transfers_.empty()) return;
 
   spawns_left_ = params.unshared_spawn_quota;
+  if (backlog.absent != 0) send_departures(params, has_bulk ? params.writer.allowance() / 4 : 0);
   if (backlog.absent != 0) send_absent(params, has_bulk ? params.writer.allowance() / 4 : 0);
   if (!transfers_.empty()) send_fragments(params, state_.has_waiting() ? params.writer.allowance() / 2 : 0);
   if (state_.has_waiting() && !state_.is_behind_on_removals()) send_waiting(params);
@@ -116,7 +111,7 @@ void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, 
     const float share = std::min(1.0F, static_cast<float>(room) / std::max(wanted, 1.0F));
     const auto fits = static_cast<std::size_t>(static_cast<float>(changes) * share);
     const std::size_t most = share < 1 ? std::max<std::size_t>(fits, params.in_debt ? 0 : 1) : SIZE_MAX;
-    updates_deferred_ += params.scheduler.choose(state_, params.client, rates_, most);
+    updates_deferred_ += params.scheduler.choose(state_, params.client, rates_, most, turns_);
   }
   std::size_t cut_off = 0;
   for (const IndexSpace space : spaces) {
@@ -212,12 +207,22 @@ IndexMask SnapshotSender::send_records(const Params& params, const RecordEncoder
   return 0;
 }
 
+// The view's turn has paid for what left it, so these do not wait behind spawns for the quota.
+void SnapshotSender::send_departures(const Params& params, std::ptrdiff_t reserve) {
+  const PerClientIndexes& indexes = state_.per_client();
+  for (std::size_t page = 0; page < indexes.pages() && params.writer.allowance() > reserve; ++page) {
+    const IndexMask leaving = indexes.page(page).leaving & state_.due(IndexSpace::per_client, page);
+    if (leaving != 0) send_page(params, IndexSpace::per_client, page, leaving);
+  }
+}
+
 // Goes round the pages, so that an entity whose spawn is still in flight does not keep the turn by changing.
 void SnapshotSender::send_absent(const Params& params, std::ptrdiff_t reserve) {
   const std::size_t per_client_pages = state_.baselines(IndexSpace::per_client).pages();
   const std::size_t indexes_in_all = (per_client_pages + state_.baselines(IndexSpace::shared).pages()) * page_size;
   const std::size_t end = absent_cursor_ + indexes_in_all;
   std::size_t cursor = absent_cursor_;
+  if (state_.is_partial()) params.scheduler.choose_owned(state_, params.client, SIZE_MAX);
   while (cursor < end && params.writer.allowance() > reserve) {
     const std::size_t index = cursor % indexes_in_all / page_size;
     const IndexSpace space = index < per_client_pages ? IndexSpace::per_client : IndexSpace::shared;
@@ -225,6 +230,9 @@ void SnapshotSender::send_absent(const Params& params, std::ptrdiff_t reserve) {
     IndexMask ahead =
         state_.due(space, page) & state_.baselines(space).page(page).absent & ~IndexMask{0} << cursor % page_size;
     if (ahead != 0 && state_.is_behind_on_removals()) ahead &= ~state_.baselines(space).unheard_of(page);
+    // A young entity costs a record in each tick of a round trip. While others wait to enter, only the client's own do.
+    if (ahead != 0 && state_.is_partial())
+      ahead &= ~records_in_flight(space, page) | params.scheduler.chosen(space, page);
     auto fits =
         static_cast<std::size_t>(static_cast<float>(params.writer.allowance() - reserve) / spawn_.bytes_each) + 1;
     if (space == IndexSpace::per_client && ahead != 0) {

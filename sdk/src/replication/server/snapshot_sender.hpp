@@ -85,8 +85,11 @@ class SnapshotSender final : public wire::DeliveryListener {
   std::size_t send_owned(const Params& params);
   void send_page(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes);
   void send_deltas(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes);
+  std::span<const InFlight::NumberedPage> sent_of_page(IndexSpace space, std::size_t page);
+  IndexMask records_in_flight(IndexSpace space, std::size_t page);
   IndexMask send_tentative(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes);
   IndexMask send_records(const Params& params, const RecordEncoder::Request& request, std::uint64_t base = 0);
+  void send_departures(const Params& params, std::ptrdiff_t reserve);
   void send_absent(const Params& params, std::ptrdiff_t reserve);
   void send_waiting(const Params& params);
   void send_fragments(const Params& params, std::ptrdiff_t reserve);
@@ -109,6 +112,7 @@ class SnapshotSender final : public wire::DeliveryListener {
   std::uint64_t updates_deferred_ = 0;
   std::size_t spawns_left_ = 0;
   std::size_t absent_cursor_ = 0;
+  Scheduler::Turns turns_;
   std::ptrdiff_t overdraft_ = 0;  // What fits is a guess, so a very wrong one is cut short at this allowance.
   std::vector<InFlight::Page> to_repeat_, repeated_;      // Records of this snapshot, and of the last.
   std::vector<InFlight::NumberedPage> listed_in_flight_;  // Once needed in a send().

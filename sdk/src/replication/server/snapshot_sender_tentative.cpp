@@ -8,6 +8,21 @@
 
 namespace tandem::replication {
 
+// What earlier ticks sent of the page's due entities that need records, the oldest first.
+std::span<const InFlight::NumberedPage> SnapshotSender::sent_of_page(IndexSpace space, std::size_t page) {
+  if (!std::exchange(has_listed_in_flight_, true)) in_flight_.list_for_records(state_, now(), listed_in_flight_);
+  const auto sent = std::ranges::equal_range(
+      listed_in_flight_, std::pair(space, page), {},
+      [](const InFlight::Page& each) { return std::pair<IndexSpace, std::size_t>(each.space, each.number); });
+  return {sent.data(), sent.size()};
+}
+
+IndexMask SnapshotSender::records_in_flight(IndexSpace space, std::size_t page) {
+  IndexMask indexes = 0;
+  for (const InFlight::Page& sent : sent_of_page(space, page)) indexes |= sent.is_open ? sent.indexes : 0;
+  return indexes;
+}
+
 // Gives the indexes that are left for other records.
 IndexMask SnapshotSender::send_tentative(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes) {
   const IndexMask offered = indexes & ~state_.baselines(space).unheard_of(page);
@@ -20,10 +35,7 @@ IndexMask SnapshotSender::send_tentative(const Params& params, IndexSpace space,
   }
   if ((young | destroyed) == 0) return indexes;
 
-  if (!std::exchange(has_listed_in_flight_, true)) in_flight_.list_for_records(state_, now(), listed_in_flight_);
-  const auto sent = std::ranges::equal_range(
-      listed_in_flight_, std::pair(space, page), {},
-      [](const InFlight::Page& each) { return std::pair<IndexSpace, std::size_t>(each.space, each.number); });
+  const std::span<const InFlight::NumberedPage> sent = sent_of_page(space, page);
   const auto build_on = [&](const InFlight::NumberedPage& base, IndexMask part, IndexMask may_move) {
     if (part != 0) indexes &= ~part | send_records(params, {space, page, part, base.tick, true, may_move}, base.item);
   };

@@ -31,6 +31,7 @@ class Hierarchy {
     const auto found = parents_.find(slot);
     return found != parents_.end() ? found->second : none;
   }
+  bool has_riders(std::uint32_t slot) const { return !empty() && riders_.contains(slot); }
   template <class Visit>
   void for_each_rider(Visit visit) const {
     for (const auto& [rider, parent] : parents_) visit(rider);

@@ -21,7 +21,7 @@ void InterestManager::follow_scopes() {
   }
 }
 
-void InterestManager::follow(const ChangeSet& changes) {
+void InterestManager::follow(const ChangeSet& changes, const ParallelFor& parallel_for) {
   follow_scopes();
   if (properties_followed_ != history_.catalog().size().properties) follow_schema();
   const std::size_t entities = history_.entity_count();
@@ -36,7 +36,7 @@ void InterestManager::follow(const ChangeSet& changes) {
     std::ranges::for_each(changes, [&](const Change& change) { follow_named_rooms(change); });
   follow_riders(changes);
   rules_.watches.update(
-      changes, had_predicate_, [this](const Sweep& sweep) { follow_sweep(sweep); },
+      changes, parallel_for, had_predicate_, [this](const Sweep& sweep) { follow_sweep(sweep); },
       [this](std::uint32_t client, std::uint32_t slot) { rules_.mark(*rules_.clients[client], slot); });
   for (const std::uint32_t slot : rules_.marked_for_all) mark_possible_viewers(slot);
   recycle(rules_.marked_for_all);
@@ -183,8 +183,8 @@ bool InterestManager::has_dirty_rules() const {
          std::ranges::any_of(rules_.clients, is_marked);
 }
 
-void InterestManager::plan(std::size_t changes_per_tick) {
-  budget_.share_out(changes_per_tick);
+void InterestManager::plan(std::size_t changes_per_tick, std::size_t unshared_deltas) {
+  budget_.share_out(changes_per_tick, unshared_deltas);
   if (rules_.usual_scope == Scope::automatic) {
     budget_.for_each_client([&](const ClientRules& client) {
       rules_.has_shown_everything |= client.has_view && rules_.scope_of(client) == Scope::automatic;

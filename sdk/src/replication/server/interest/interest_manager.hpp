@@ -19,11 +19,11 @@ class InterestManager {
 
   /// Once a tick, after the snapshot is committed: follow(), then enlist() for each client that is playing, then
   /// plan(), then update_of() in the work of each that has a view, then end_tick().
-  void follow(const ChangeSet& changes);
+  void follow(const ChangeSet& changes, const ParallelFor& parallel_for);
   /// See ViewBudget.
   void enlist(ClientRules& client, bool wants_more_spawns) { budget_.enlist(client, wants_more_spawns); }
   /// Gives each client its turn. If the game has a predicate, the views are evaluated here, on the game's thread.
-  void plan(std::size_t changes_per_tick);
+  void plan(std::size_t changes_per_tick, std::size_t unshared_deltas);
   /// Once for each client, on any thread. It lasts until the evaluator is used again.
   ViewUpdate update_of(ClientRules& client, ViewEvaluator& evaluator) const;
   void end_tick(const ChangeSet& changes);

@@ -18,6 +18,7 @@ struct ClientRules final : ClientInterest {
   ClientRules(ClientId client, const ReplicationState& its_state, const Watches& watches_of_all)
       : id(client), state(its_state), all_watches(watches_of_all) {}
 
+  bool has_watches() const override { return !viewpoint().watches.empty(); }
   Distance distance_to(std::uint32_t slot) const override { return all_watches.closest(viewpoint().watches, slot); }
   bool is_in(RoomId room) const { return std::ranges::binary_search(rooms, room); }
 

@@ -6,6 +6,9 @@ namespace {
 // How much of each cheaper kind of work makes one unit.
 constexpr std::size_t distances_per_change = 64;
 constexpr std::size_t evaluations_per_change = 8;
+constexpr std::size_t deltas_per_change = 6;
+// An entity that enters a view costs this many.
+constexpr std::size_t changes_per_entry = 3;
 
 // This share of a budget is too little to queue for, so an ordinary client never waits for a crowd.
 constexpr std::size_t small_work_share = 512;
@@ -65,7 +68,7 @@ ViewBudget::Claim ViewBudget::claim_for_whole_view(ClientRules& client) const {
           in_view};
 }
 
-void ViewBudget::share_out(std::size_t changes_per_tick) {
+void ViewBudget::share_out(std::size_t changes_per_tick, std::size_t unshared_deltas) {
   changing_.clear();
   replacing_.clear();
   for (Claim& claim : claims_) {
@@ -78,10 +81,13 @@ void ViewBudget::share_out(std::size_t changes_per_tick) {
       client.paused_at = 0;
     }
   }
-  // A whole view costs more than its changes. With one budget for both, those who had to wait would crowd out the
-  // others, and the queue would never end.
-  take_turns(changing_, changes_per_tick);
-  take_turns(replacing_, changes_per_tick);
+  // A whole view costs more than its changes. In one queue, those who had to wait would crowd out the others, and it
+  // would never end. So each kind has half of the budget, and whatever the other leaves.
+  const std::size_t budget = changes_per_tick + changes_per_tick / 4;
+  std::size_t to_replace = 0;
+  for (const Claim* claim : replacing_) to_replace += claim->work;
+  std::size_t spent = take_turns(changing_, budget - std::min(to_replace, budget / 2));
+  spent += take_turns(replacing_, budget - std::min(spent, budget / 2));
   for (Claim& claim : claims_) {
     ClientRules& client = *claim.client;
     if (client.paused_at == 0) {
@@ -94,11 +100,13 @@ void ViewBudget::share_out(std::size_t changes_per_tick) {
       claim.entering = 0;
     }
   }
-  set_quotas(changes_per_tick);
+  // Entities enter in the time that is left.
+  const std::size_t taken = (spent + unshared_deltas / deltas_per_change) / changes_per_entry;
+  set_quotas(changes_per_tick - std::min(taken, changes_per_tick * 2 / 3));
 }
 
-// Those who have waited longest go first, and of the rest the cheapest. The first always goes.
-void ViewBudget::take_turns(std::vector<Claim*>& claims, std::size_t budget) const {
+// Those who have waited longest go first, and of the rest the cheapest. The first always goes. Gives their work.
+std::size_t ViewBudget::take_turns(std::vector<Claim*>& claims, std::size_t budget) const {
   for (Claim* claim : claims) {
     if (claim->client->paused_at == 0) claim->client->paused_at = rules_.history.now();
   }
@@ -107,10 +115,11 @@ void ViewBudget::take_turns(std::vector<Claim*>& claims, std::size_t budget) con
   });
   std::size_t spent = 0;
   for (Claim* claim : claims) {
-    if (spent >= budget) return;
+    if (spent >= budget) break;
     spent += claim->work;
     claim->client->paused_at = 0;
   }
+  return spent;
 }
 
 // Modest wishes are met, and the others get equal parts of the rest. What is over is for guesses that were too low.

@@ -5,7 +5,7 @@
 namespace tandem::replication {
 
 /// Shares out a tick's changes of view. It counts work and not time, so a run can be repeated. The unit is one entity
-/// that enters or leaves one view.
+/// that leaves one view.
 ///
 /// What enters can wait, so each client gets a quota of it. What leaves cannot. So a client whose losses do not fit is
 /// paused: it is sent only what it owns, until its turn comes and its view is worked out afresh.
@@ -17,7 +17,8 @@ class ViewBudget {
   /// some unsent.
   void enlist(ClientRules& client, bool wants_more_spawns);
   /// Sets `quota` and `paused_at` of those that were enlisted, and `has_view` of the newcomers that may begin.
-  void share_out(std::size_t changes_per_tick);
+  /// `unshared_deltas` were encoded for one client each in the last tick. A crowd makes many, so it fills more slowly.
+  void share_out(std::size_t changes_per_tick, std::size_t unshared_deltas);
   /// Of the last share_out().
   template <class Visit>
   void for_each_client(Visit visit) const {
@@ -34,7 +35,7 @@ class ViewBudget {
 
   Claim claim_for_changes(ClientRules& client) const;
   Claim claim_for_whole_view(ClientRules& client) const;
-  void take_turns(std::vector<Claim*>& claims, std::size_t budget) const;
+  std::size_t take_turns(std::vector<Claim*>& claims, std::size_t budget) const;
   void set_quotas(std::size_t budget);
 
   const RuleSet& rules_;

@@ -22,6 +22,7 @@ ViewUpdate ViewEvaluator::evaluate(ClientRules& client, const PairTest& passes) 
   if (!is_paused && !replaces) list_changes(client);
   if (replaces) list_whole_view(client.viewpoint());
   list_parents();
+  for (const ViewUpdate::Entry& entry : entries_) client.state.warm(entry.slot);
 
   const bool all_fit = client.arrivals.empty() && entries_.size() <= std::min(few_arrivals, client.quota);
   if (!is_paused && !is_global && !all_fit) {
@@ -125,14 +126,19 @@ void ViewEvaluator::hold_back_arrivals(ClientRules& client) {
 
 void ViewEvaluator::admit_arrivals(ClientRules& client) {
   // Some have gone again, or came twice. They do not use up the quota, but nor are they free.
-  constexpr std::size_t skipped_per_admitted = 8;
+  constexpr std::size_t skipped_per_admitted = 4;
   const PairTest no_predicate;
   for (std::size_t spent = 0; spent / skipped_per_admitted < client.quota && !client.arrivals.empty();) {
-    const std::uint32_t slot = client.arrivals.take();
-    const bool arrives = history_.alive().contains(slot) && client.state.audience_mask(slot) == 0 &&
-                         audience_mask_of(rules_, client, slot, no_predicate) != 0;
-    if (arrives) list(slot);
-    spent += arrives ? skipped_per_admitted : 1;
+    // Several at a time, so that the waits for memory overlap.
+    taken_.clear();
+    while (taken_.size() < client.quota - spent / skipped_per_admitted && !client.arrivals.empty())
+      client.state.warm(taken_.emplace_back(client.arrivals.take()));
+    for (const std::uint32_t slot : taken_) {
+      const bool arrives = history_.alive().contains(slot) && client.state.audience_mask(slot) == 0 &&
+                           audience_mask_of(rules_, client, slot, no_predicate) != 0;
+      if (arrives) list(slot);
+      spent += arrives ? skipped_per_admitted : 1;
+    }
   }
 }
 

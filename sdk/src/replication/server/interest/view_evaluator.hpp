@@ -33,6 +33,7 @@ class ViewEvaluator {
   std::vector<ViewUpdate::Entry> entries_;
   std::vector<IndexMask> listed_;  // By slot: those among the entries.
   std::vector<std::uint32_t> lifecycles_;
+  std::vector<std::uint32_t> taken_;  // From the arrivals.
 };
 
 }  // namespace tandem::replication

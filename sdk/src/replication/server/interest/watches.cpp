@@ -131,7 +131,29 @@ Grid& Watches::grid_for(float radius) {
   return grid;
 }
 
-void Watches::move_entities(const ChangeSet& changes) {
+// Nearly every move is too short to matter, and this is all that it costs.
+void Watches::find_strays(const ChangeSet& changes, std::size_t begin, std::size_t end) {
+  constexpr std::size_t lead = 16;
+  for (std::size_t i = begin; i < end; ++i) {
+    if (i + 2 * lead < end) {
+      prefetch(&changes[i + 2 * lead].entity(), sizeof(Entity));
+      prefetch(Access::values(changes[i + lead].entity()));
+      grids_.front().warm(changes[i + lead].slot());
+    }
+    const std::uint32_t slot = changes[i].slot();
+    bool may_stray = hierarchy_.parent_of(slot) != none || hierarchy_.has_riders(slot);
+    const Point position = position_of(changes[i].entity());
+    for (const Grid& grid : grids_) may_stray |= grid.strays(grid.anchor(slot), position);
+    may_stray_[i] = may_stray ? 1 : 0;
+  }
+}
+
+void Watches::move_entities(const ChangeSet& changes, const ParallelFor& parallel_for) {
+  if (!grids_.empty()) {
+    recycle(may_stray_);
+    may_stray_.resize(changes.size());
+    parallel_for(changes.size(), [&](std::size_t begin, std::size_t end) { find_strays(changes, begin, end); });
+  }
   const auto unsettle_followers = [&](std::uint32_t slot) {
     if (!followed_.contains(slot)) return;
     const auto [first, last] = followers_.equal_range(slot);
@@ -146,12 +168,7 @@ void Watches::move_entities(const ChangeSet& changes) {
       unsettle_followers(slot);
     };
     for (std::size_t i = 0; i < changes.size(); ++i) {
-      constexpr std::size_t lead = 16;
-      if (i + 2 * lead < changes.size()) {
-        prefetch(&changes[i + 2 * lead].entity(), sizeof(Entity));
-        prefetch(Access::values(changes[i + lead].entity()));
-        grid.warm(changes[i + lead].slot());
-      }
+      if (may_stray_[i] == 0) continue;
       const Change& change = changes[i];
       if (change.created() && change.destroyed()) continue;
       follow_move(change.slot(), change.entity());

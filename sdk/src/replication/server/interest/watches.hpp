@@ -6,6 +6,7 @@
 
 #include <tandem/interest.hpp>
 
+#include "base/parallel_for.hpp"
 #include "replication/server/interest/grid.hpp"
 #include "replication/server/interest/hierarchy.hpp"
 #include "replication/server/pacing_rules.hpp"
@@ -44,16 +45,21 @@ class Watches {
   /// is called for each entity that came into or went out of a watch, as that was before. If `every_move`, it is also
   /// called for one that is anchored anew within a watch.
   template <class Swept, class Crossed>
-  void update(const ChangeSet& changes, bool every_move, Swept swept, Crossed crossed) {
-    move_entities(changes);
+  void update(const ChangeSet& changes, const ParallelFor& parallel_for, bool every_move, Swept swept,
+              Crossed crossed) {
+    move_entities(changes, parallel_for);
     find_sweeps();
     for (const auto& [watch, sweep] : sweeps_) swept(sweep);
     for (const Move& move : moves_) {
-      for (const Watcher* watcher : move.grid->watchers_around(move.from)) {
+      const auto left = move.grid->watchers_around(move.from);
+      const auto reached = move.grid->watchers_around(move.to);
+      const bool is_one_cell = left.data() == reached.data();
+      for (const Watcher* watcher : left.first(is_one_cell ? 0 : left.size())) {
         if (watcher->covers(move.from) && !watcher->covers(move.to)) crossed(watcher->client, move.slot);
       }
-      for (const Watcher* watcher : move.grid->watchers_around(move.to)) {
-        if (watcher->covers(move.to) && (every_move || !watcher->covers(move.from)))
+      for (const Watcher* watcher : reached) {
+        const bool covered = watcher->covers(move.from);
+        if (watcher->covers(move.to) ? every_move || !covered : is_one_cell && covered)
           crossed(watcher->client, move.slot);
       }
     }
@@ -108,7 +114,8 @@ class Watches {
   Grid& grid_for(float radius);
   void unsettle(Watch& watch);
   void stop_following(Watch& watch);
-  void move_entities(const ChangeSet& changes);
+  void move_entities(const ChangeSet& changes, const ParallelFor& parallel_for);
+  void find_strays(const ChangeSet& changes, std::size_t begin, std::size_t end);
   void find_sweeps();
   void move_watches();
   bool any_of_many_covers(std::uint32_t client, std::uint32_t slot) const;
@@ -125,6 +132,7 @@ class Watches {
   std::multimap<std::uint32_t, Watch*> followers_;  // By slot,
   NumberSet followed_;                              // which is in here.
   std::vector<WatchId> unsettled_;
+  std::vector<std::uint8_t> may_stray_;  // By change. Threads could not share a vector<bool>.
   std::vector<Move> moves_;
   std::vector<std::pair<Watch*, Sweep>> sweeps_;
   bool may_have_idle_grids_ = false;
