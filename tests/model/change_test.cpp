@@ -191,11 +191,12 @@ TEST_CASE_FIXTURE(Tracked, "an edit copies nothing, and the log of edits stays b
 /// Rebuilds two collections from their callbacks alone.
 struct Replay : Tracked {
   Replay() {
-    entities.on_element_added(items, [this](Entity&, long at, int value) { list.insert(list.begin() + at, value); });
+    entities.on_element_added(items,
+                              [this](Entity&, std::ptrdiff_t at, int value) { list.insert(list.begin() + at, value); });
     entities.on_element_changed(items, [this](Entity&, std::size_t at, int old, int value) {
       CHECK(std::exchange(list.at(at), value) == old);
     });
-    entities.on_element_removed(items, [this](Entity&, long at, int old) {
+    entities.on_element_removed(items, [this](Entity&, std::ptrdiff_t at, int old) {
       CHECK(list.at(at) == old);
       list.erase(list.begin() + at);
     });

@@ -29,7 +29,7 @@ TEST_CASE("the entity moves in the frame of the key press, with no correction wh
     Entity& hero = field.spawn({0.123F, 0.456F});  // The client has to start from a rounded position.
     Gamer& gamer = field.join();
     field.give(hero, gamer);
-    std::mt19937 dice(seed);
+    std::mt19937 dice(static_cast<unsigned>(seed));
     const auto a_while = [&] { return 0.15 + static_cast<double>(dice() % 300) / 1000; };
     gamer.look = [&] { gamer.keys.aim += 0.01F; };  // A mouse is never still.
 

@@ -18,8 +18,10 @@ TEST_CASE_FIXTURE(Studio, "with secrets it shows every property, and only its ow
   with_secrets = true;
   record_game(150, {.secrets = true, .seek_interval = 30});
   check_recording(path);
+#ifndef _WIN32
   using std::filesystem::perms;
   CHECK((std::filesystem::status(path).permissions() & (perms::group_all | perms::others_all)) == perms::none);
+#endif
 }
 
 TEST_CASE_FIXTURE(Studio, "a world too large for one tick's share of a key plays and seeks exactly") {

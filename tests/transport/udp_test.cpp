@@ -177,7 +177,10 @@ TEST_CASE("a client simulates a link in both directions, and can change it") {
 }
 
 TEST_CASE("1,000 clients connect at once, and one poll reads from them all") {
-#ifndef _WIN32
+#ifdef _WIN32
+  constexpr std::size_t clients = 300;  // Wine asks another process about each call on a socket.
+#else
+  constexpr std::size_t clients = 1000;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max<rlim_t>(files.rlim_cur, 2100);
@@ -187,14 +190,14 @@ TEST_CASE("1,000 clients connect at once, and one poll reads from them all") {
   bool small_buffer = false;
   UdpPair pair({.logger = Logger([&](LogLevel, std::string_view) { small_buffer = true; }), .timeout = 60s});
   const transport::ConnectSettings settings{.timeout = 60s, .connect_timeout = 60s};
-  for (int i = 1; i < 1000; ++i) pair.add(settings);
-  REQUIRE(pair.poll_until([&] { return pair.server.opened.size() == 1000; }));
+  for (std::size_t i = 1; i < clients; ++i) pair.add(settings);
+  REQUIRE(pair.poll_until([&] { return pair.server.opened.size() == clients; }));
   CHECK(std::ranges::all_of(pair.others, [](const Endpoint& each) { return each.opened.size() == 1; }));
 
   pair.server.poll();
   for (const Endpoint& each : pair.others) each.send(0, "here");
   pair.server.poll();
-  CHECK(pair.server.received.size() >= (small_buffer ? 257 : 999));
+  CHECK(pair.server.received.size() >= (small_buffer ? 257 : clients - 1));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ bool sync_file(int file) { return _commit(file) == 0; }
 
 bool lock_file(int file) {
   if (_locking(file, _LK_NBLCK, 1) == 0) return true;
-  if (errno == EACCES) errno = EWOULDBLOCK;
+  errno = EWOULDBLOCK;  // Windows says EACCES, and Wine nothing.
   return false;
 }
 #else
