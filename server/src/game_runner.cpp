@@ -6,6 +6,7 @@
 #include <tandem/address.hpp>
 #include <tandem/data/dump.hpp>
 
+#include "base/native_path.hpp"
 #include "config/server_options.hpp"
 #include "loop.hpp"
 #include "store/files.hpp"
@@ -58,7 +59,7 @@ Result<void> GameRunner::open_admin_port() {
   if (config_.admin.empty()) return {};
   const std::string& file = config_.admin_token_file;
   std::error_code absent;
-  if (config_.check_only && !std::filesystem::exists(file, absent)) return {};
+  if (config_.check_only && !std::filesystem::exists(native_path(file), absent)) return {};
   const Result<admin::Token> token = admin::Token::load_or_make(file);
   if (!token) return token.error();
   const Result<StoreOptions> options = store_options(config_);

@@ -6,6 +6,8 @@
 
 #include <tandem/result.hpp>
 
+#include "base/native_path.hpp"
+
 namespace tandem::dedicated {
 
 /// A temporary folder, which is removed with all that it holds.
@@ -16,7 +18,7 @@ class ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {
     std::error_code ignored;
-    if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
+    if (!path_.empty()) std::filesystem::remove_all(native_path(path_), ignored);
   }
 
   /// Gives its path. Call it once.
@@ -32,7 +34,7 @@ class ScratchFolder {
   static bool make_unique_folder(std::string& pattern) {
 #ifdef _WIN32
     std::error_code error;
-    return std::filesystem::create_directory(pattern += std::to_string(std::random_device()()), error);
+    return std::filesystem::create_directory(native_path(pattern += std::to_string(std::random_device()())), error);
 #else
     return mkdtemp(pattern.data()) != nullptr;
 #endif

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 import urllib.request
@@ -10,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from common import Waiter, c_functions, expect, expect_equal, run, running
+from common import HERE, Waiter, c_functions, expect, expect_equal, run, running
 
 NAME, LINUX, PORT, LIBRARY, OBJDUMP, *EMULATOR = sys.argv[1:]
 WINDOWS = LIBRARY.endswith(".dll")
@@ -78,6 +79,7 @@ def check_server() -> None:
         expect("it is in use" in run(*second, "--admin", admin, fails=True))
 
     run(*server, "--check", "--store", store)
+    run(*server, shutil.copy(HERE / "world.toml", "wörld ☃.toml"), "--check")
     world = mirror([*server, "--store", store, "--admin", "127.0.0.1:0"], linux("tandem-demo"), while_serving)
     expect(file.exists(), os.listdir())
 

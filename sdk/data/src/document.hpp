@@ -2,6 +2,7 @@
 
 #include <tandem/data/load.hpp>
 
+#include "base/native_path.hpp"
 #include "field.hpp"
 
 namespace tandem::data {
@@ -10,7 +11,7 @@ namespace tandem::data {
 template <class T, class Read>
 Result<T> with_document(const Source& source, Read read) {
   std::error_code ignored;
-  if (!source.parsed && !source.text && !std::filesystem::is_regular_file(source.name, ignored)) {
+  if (!source.parsed && !source.text && !std::filesystem::is_regular_file(native_path(source.name), ignored)) {
     return Error{ErrorCode::io, source.name + ": there is no such file"};
   }
   try {

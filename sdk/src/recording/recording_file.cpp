@@ -7,6 +7,7 @@
 #include <tandem/recording.hpp>
 #include <tandem/server.hpp>
 
+#include "base/native_path.hpp"
 #include "transport/crypto/key_file.hpp"
 #include "transport/crypto/little_endian.hpp"
 #include "transport/crypto/sodium.hpp"
@@ -41,8 +42,6 @@ std::span<std::uint8_t> field(HeadBytes& head, std::size_t offset, std::size_t s
 }
 
 std::string first_line() { return std::string(signature) + std::to_string(recording_format); }
-
-fs::path native_path(const std::string& path) { return std::u8string(path.begin(), path.end()); }
 
 Error system_failure(const char* action, const std::string& path) {
   return {ErrorCode::io, std::string("cannot ") + action + ' ' + path + ": " + std::generic_category().message(errno)};

@@ -8,10 +8,12 @@
 
 #include <tandem/secret_file.hpp>
 
+#include "base/native_path.hpp"
+
 namespace tandem::dedicated::admin {
 
 Result<Token> Token::load_or_make(const std::string& path) {
-  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+  if (std::error_code ignored; !std::filesystem::exists(native_path(path), ignored)) {
     if (sodium_init() < 0) return Error{ErrorCode::io, "the system has no source of random numbers"};
     std::array<unsigned char, 24> random{};
     randombytes_buf(random.data(), random.size());

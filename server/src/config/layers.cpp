@@ -9,6 +9,7 @@
 
 #include <tandem/data/rules.hpp>
 
+#include "base/native_path.hpp"
 #include "config/settings.hpp"
 #include "log.hpp"
 
@@ -67,7 +68,8 @@ class Layers {
       }
       const std::optional<std::string> text = as_text(value);
       if (!text) return misconfigured(place, "expected a string, a whole number, true or false");
-      if (Status done = set(*setting, *text, place, fs::path(given_.file).parent_path().string()); !done) return done;
+      if (Status done = set(*setting, *text, place, native_path(given_.file).parent_path().string()); !done)
+        return done;
     }
     return {};
   }
@@ -121,13 +123,14 @@ class Layers {
   Status check_outputs() {
     if (config_.dump_file.empty()) return {};
     std::error_code absent;
-    const fs::path dump = fs::weakly_canonical(fs::absolute(config_.dump_file), absent);
+    const fs::path dump = fs::weakly_canonical(fs::absolute(native_path(config_.dump_file)), absent);
     if (!fs::is_directory(dump.parent_path(), absent))
       return misconfigured(places_["dump"], "there is no folder for " + config_.dump_file);
     for (const std::string& other : {given_.file, config_.key_file, config_.ticket_key_file, config_.signing_key_file,
                                      config_.admin_token_file, config_.store, config_.record_file}) {
       if (other.empty()) continue;
-      if (fs::equivalent(other, dump, absent) || fs::weakly_canonical(fs::absolute(other), absent) == dump)
+      if (fs::equivalent(native_path(other), dump, absent) ||
+          fs::weakly_canonical(fs::absolute(native_path(other)), absent) == dump)
         return misconfigured(places_["dump"], "it would overwrite " + other + "; name another file");
     }
     return {};

@@ -5,6 +5,7 @@
 
 #include <tandem/address.hpp>
 
+#include "base/native_path.hpp"
 #include "store/tables.hpp"
 #include "text.hpp"
 #include "websocket/networks.hpp"
@@ -138,7 +139,7 @@ Result<std::uint64_t> whole_number(const std::string& text, std::uint64_t least,
 
 std::string locate(const std::string& folder, const std::string& path_or_url) {
   if (path_or_url.find("://") != std::string::npos) return path_or_url;
-  return (std::filesystem::path(folder) / path_or_url).string();
+  return (native_path(folder) / native_path(path_or_url)).string();
 }
 
 }  // namespace tandem::dedicated

@@ -1,5 +1,6 @@
 #include <tandem/dedicated.hpp>
 
+#include "base/native_path.hpp"
 #include "config/settings.hpp"
 #include "stock/spawner.hpp"
 
@@ -50,7 +51,7 @@ class WorldFile final : public Game {
     const auto loaded =
         data::load_entities(server.entities(), source, saved ? data::Which::transient : data::Which::all);
     if (!loaded) return loaded.error();
-    const std::string folder = std::filesystem::path(path_).parent_path().string();
+    const std::string folder = native_path(path_).parent_path().string();
     for (const auto& [database, query, place] : rules_.sql) {
       const auto spawned =
           spawn_rows(server.entities(), locate(folder, database), query, saved ? Rows::transient : Rows::all);

@@ -6,6 +6,7 @@
 
 #include <tandem/store.hpp>
 
+#include "base/native_path.hpp"
 #include "store/files.hpp"
 #include "store/tables.hpp"
 
@@ -60,7 +61,7 @@ void copy_world(Database& from, Database& to) {
 }
 
 std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file) {
-  auto copy = open_sqlite(std::filesystem::absolute(file.temp_path()).string(), Access::write);
+  auto copy = open_sqlite(std::filesystem::absolute(native_path(file.temp_path())).string(), Access::write);
   create_tables(*copy);
   copy->execute(copy->dialect().begin_writing);
   copy_world(from, *copy);
@@ -99,7 +100,9 @@ std::string name_for_replaced(const std::string& beside) {
   std::error_code ignored;
   for (int number = 1;; ++number) {
     std::string name = beside + ".replaced-" + std::to_string(number);
-    if (!std::filesystem::exists(name, ignored) && !std::filesystem::exists(name + "-wal", ignored)) return name;
+    if (!std::filesystem::exists(native_path(name), ignored) &&
+        !std::filesystem::exists(native_path(name + "-wal"), ignored))
+      return name;
   }
 }
 
@@ -122,7 +125,7 @@ void require_no_server(Database& database) {
 dedicated::Restored restore(const std::string& location, const std::string& backup_file) {
   const bool shared = is_shared(location);
   std::error_code ignored;
-  if (is_shared(backup_file) || std::filesystem::equivalent(location, backup_file, ignored))
+  if (is_shared(backup_file) || std::filesystem::equivalent(native_path(location), native_path(backup_file), ignored))
     throw Failure(ErrorCode::invalid_argument, "a backup is a file, and not the store itself");
   std::unique_ptr<Database> backup;
   dedicated::Restored restored;

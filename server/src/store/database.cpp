@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/native_path.hpp"
 #include "store/postgresql_url.hpp"
 
 namespace tandem::store {
@@ -25,7 +26,7 @@ bool names_a_server(const std::string& location) {
 std::string file_path(const std::string& location) {
   require_location(location);
   std::error_code error;
-  const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(location, error), error);
+  const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(native_path(location), error), error);
   if (error) throw Failure(ErrorCode::io, error.message());
   if (std::filesystem::is_directory(path, error))
     throw Failure(ErrorCode::invalid_argument, "it is a folder; name a file");

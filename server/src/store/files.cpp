@@ -16,6 +16,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/native_path.hpp"
 #include "store/database.hpp"
 #include "store/failure.hpp"
 
@@ -98,12 +99,12 @@ void NewFile::finish() {
   require_absent();
   require(std::rename(temp_path_.c_str(), path_.c_str()) == 0);
   // Not every system can sync a folder.
-  sync_to_disk((std::filesystem::path(path_).parent_path() / ".").string());
+  sync_to_disk((native_path(path_).parent_path() / ".").string());
 }
 
 void NewFile::require_absent() const {
   std::error_code ignored;
-  if (std::filesystem::exists(path_, ignored))
+  if (std::filesystem::exists(native_path(path_), ignored))
     throw Failure(ErrorCode::already_exists, path_ + " exists; remove it, or choose another name");
 }
 

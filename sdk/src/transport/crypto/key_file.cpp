@@ -14,6 +14,7 @@
 
 #include <tandem/secret_file.hpp>
 
+#include "base/native_path.hpp"
 #include "transport/crypto/sodium.hpp"
 
 namespace tandem::transport {
@@ -22,8 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_file_size = 4096;
-
-fs::path native(const std::string& path) { return std::u8string(path.begin(), path.end()); }
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
@@ -35,7 +34,7 @@ Error failure(const char* action, const std::string& path, std::error_code cause
 bool others_have_rights(const std::string& /*path*/) { return false; }
 
 std::FILE* create(const std::string& path, Secrecy /*secrecy*/) {
-  const int file = _wopen(native(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY, _S_IREAD | _S_IWRITE);
+  const int file = _wopen(native_path(path).c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY, _S_IREAD | _S_IWRITE);
   return file < 0 ? nullptr : _fdopen(file, "wb");
 }
 #else
@@ -62,9 +61,9 @@ std::string_view trim(std::string_view text) {
 }
 
 Result<std::string> read_key_file(const std::string& path, Secrecy secrecy) {
-  if (std::error_code ignored; fs::is_directory(native(path), ignored))  // libc++ would read it as empty.
+  if (std::error_code ignored; fs::is_directory(native_path(path), ignored))  // libc++ would read it as empty.
     return failure("read", path, std::make_error_code(std::errc::is_a_directory));
-  std::ifstream file(native(path), std::ios::binary);
+  std::ifstream file(native_path(path), std::ios::binary);
   std::string text(max_file_size + 1, '\0');
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!file.is_open() || file.bad()) return failure("read", path, last_error());
@@ -93,7 +92,7 @@ Result<void> create_key_file(const std::string& path, std::string_view text, Sec
   if (std::fclose(file) == 0 && written) return {};
   const Error error = failure("write", path, last_error());
   std::error_code ignored;
-  fs::remove(native(path), ignored);
+  fs::remove(native_path(path), ignored);
   return error;
 }
 
@@ -106,10 +105,10 @@ Result<void> replace_key_file(const std::string& path, std::string_view text, Se
   const std::string draft = path + '.' + std::to_string(randombytes_random());
   if (auto created = create_key_file(draft, text, secrecy); !created) return created;
   std::error_code error;
-  fs::rename(native(draft), native(path), error);
+  fs::rename(native_path(draft), native_path(path), error);
   if (!error) return {};
   std::error_code ignored;
-  fs::remove(native(draft), ignored);
+  fs::remove(native_path(draft), ignored);
   return failure("replace", path, error);
 }
 

@@ -23,7 +23,13 @@ inline constexpr std::array<std::string_view, 6> audience_names = {"everyone", "
 /// A file, or text in memory. It is parsed once, however many calls are given it.
 struct Source {
   template <std::convertible_to<std::filesystem::path> Path>
-  Source(const Path& file) : name(std::filesystem::path(file).string()) {}
+  Source(const Path& file) {
+    if constexpr (std::convertible_to<const Path&, std::string_view>) {
+      name = file;  // It is UTF-8, which a path on Windows would not assume.
+    } else {
+      name = std::filesystem::path(file).string();
+    }
+  }
 
   /// `label` stands for the file's name in errors.
   static Source from_text(std::string toml, const std::string& label = "text") {
