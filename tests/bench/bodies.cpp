@@ -1,6 +1,7 @@
 // The bodies workload: 250 rocks that tumble and collide around a planetoid, for one client. The sizes, speeds and
 // forces are those of the asteroid scene in github.com/KinematicSoup/benchmarks. There the rocks are convex meshes;
-// here they are uneven boxes of about the same bulk, and the Open Dynamics Engine moves them.
+// here they are uneven boxes of about the same bulk, and the Open Dynamics Engine moves them. The physics
+// workload is the same scene, with each rock's velocity and spin as well.
 #include <ode/ode.h>
 
 #include <algorithm>
@@ -29,10 +30,14 @@ Vector resized(const auto& vector, double size) {
   return {vector[0] * factor, vector[1] * factor, vector[2] * factor};
 }
 
+tandem::Vec3 to_vec3(const dReal* parts) {
+  return {static_cast<float>(parts[0]), static_cast<float>(parts[1]), static_cast<float>(parts[2])};
+}
+
 class Bodies final : public Transforms {
  public:
-  explicit Bodies(double scale)
-      : Transforms(scaled(250, scale), scaled(1, scale), 30, {.position = 0.01, .rotation = 0.001}),
+  Bodies(double scale, double speeds)
+      : Transforms(scaled(250, scale), scaled(1, scale), 30, {.position = 0.01, .rotation = 0.001, .speeds = speeds}),
         field_radius_(50 * std::cbrt(static_cast<double>(transforms.size()) / 1'000)) {
     dInitODE();
     world_ = dWorldCreate();
@@ -127,11 +132,13 @@ class Bodies final : public Transforms {
   void move() override {
     for (int i = 0; i < steps_per_tick; ++i) step(1.0 / (tick_rate * steps_per_tick));
     for (Index index = 0; index < rocks_.size(); ++index) {
-      std::array<float, 3> at{};
+      dBodyID body = rocks_[index].body;
       std::array<float, 4> turn{};  // The engine puts w first.
-      std::copy_n(dBodyGetPosition(rocks_[index].body), at.size(), at.begin());
-      std::copy_n(dBodyGetQuaternion(rocks_[index].body), turn.size(), turn.begin());
-      transforms[index] = {{at[0], at[1], at[2]}, {turn[1], turn[2], turn[3], turn[0]}};
+      std::copy_n(dBodyGetQuaternion(body), turn.size(), turn.begin());
+      transforms[index] = {to_vec3(dBodyGetPosition(body)),
+                           {turn[1], turn[2], turn[3], turn[0]},
+                           to_vec3(dBodyGetLinearVel(body)),
+                           to_vec3(dBodyGetAngularVel(body))};
     }
   }
 
@@ -145,6 +152,7 @@ class Bodies final : public Transforms {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_bodies(double scale) { return std::make_unique<Bodies>(scale); }
+std::unique_ptr<Workload> make_bodies(double scale) { return std::make_unique<Bodies>(scale, 0); }
+std::unique_ptr<Workload> make_physics(double scale) { return std::make_unique<Bodies>(scale, 0.01); }
 
 }  // namespace bench

@@ -99,6 +99,7 @@ void print_for_people(const Json& json) {
 
 std::unique_ptr<Workload> make_workload(const std::string& name, double scale) {
   if (name == "bodies") return make_bodies(scale);
+  if (name == "physics") return make_physics(scale);
   if (name == "objects") return make_objects(scale);
   return make_walkers(name, scale);
 }
@@ -129,7 +130,7 @@ int run(int argc, char** argv) {
   CLI::App app("Measures Tandem's bytes, time and memory, and checks the mirrors. Exits 1 if one was wrong.");
   app.add_option("workload", name, "What to run")
       ->required()
-      ->check(CLI::IsMember({"arena", "world", "idle", "bodies", "objects", "trace", "scenes", "features"}));
+      ->check(CLI::IsMember({"arena", "world", "idle", "bodies", "physics", "objects", "trace", "scenes", "features"}));
   auto* file = app.add_option("file", csv, "A trace's NAME.csv, beside its NAME.json")->check(CLI::ExistingFile);
   app.add_option("--scale", scale, "Multiplies entities, clients and area")
       ->check(CLI::Range(0.01, 100.0))

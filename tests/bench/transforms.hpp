@@ -25,11 +25,20 @@ class Transforms : public Workload {
     for (Index index = 0; index < transforms.size(); ++index) {
       entities[index]->set(position_, transforms[index].position);
       if (precision_.rotation > 0) entities[index]->set(rotation_, transforms[index].rotation);
+      if (precision_.speeds == 0) continue;
+      entities[index]->set(velocity_, transforms[index].velocity);
+      entities[index]->set(spin_, transforms[index].spin);
     }
   }
 
   Fingerprint read(const tandem::Entity& mirrored) const final {
-    return fingerprint({mirrored.get(position_), precision_.rotation > 0 ? mirrored.get(rotation_) : tandem::Quat{}});
+    Transform transform{mirrored.get(position_)};
+    if (precision_.rotation > 0) transform.rotation = mirrored.get(rotation_);
+    if (precision_.speeds > 0) {
+      transform.velocity = mirrored.get(velocity_);
+      transform.spin = mirrored.get(spin_);
+    }
+    return fingerprint(transform);
   }
 
   bool updates_everything() const final { return true; }
@@ -38,10 +47,13 @@ class Transforms : public Workload {
   struct Precision {
     double position;
     double rotation = 0;  ///< 0 for a world in which nothing turns.
+    double speeds = 0;    ///< Of velocity and spin; 0 if they do not travel.
   };
   struct Transform {
     tandem::Vec3 position;
     tandem::Quat rotation;
+    tandem::Vec3 velocity;
+    tandem::Vec3 spin;
   };
 
   Transforms(Index count, Index client_count, int rate, Precision precision)
@@ -50,6 +62,9 @@ class Transforms : public Workload {
         precision_(precision),
         position_(schema.add<tandem::Vec3>("position", {.precision = precision.position})) {
     if (precision.rotation > 0) rotation_ = schema.add<tandem::Quat>("rotation", {.precision = precision.rotation});
+    if (precision.speeds == 0) return;
+    velocity_ = schema.add<tandem::Vec3>("velocity", {.precision = precision.speeds});
+    spin_ = schema.add<tandem::Vec3>("spin", {.precision = precision.speeds});
   }
 
   /// Brings `transforms` to the new tick.
@@ -63,15 +78,18 @@ class Transforms : public Workload {
     const auto add = [&print](std::initializer_list<double> parts, double precision) {
       for (const double part : parts) print.add(std::llround(part * std::round(1 / precision)));
     };
-    const auto& [at, turn] = transform;
+    const auto& [at, turn, velocity, spin] = transform;
     add({at.x, at.y, at.z}, precision_.position);
     if (precision_.rotation > 0) add({turn.x, turn.y, turn.z, turn.w}, precision_.rotation);
+    if (precision_.speeds > 0) add({velocity.x, velocity.y, velocity.z, spin.x, spin.y, spin.z}, precision_.speeds);
     return print;
   }
 
   Precision precision_;
   tandem::Key<tandem::Vec3> position_;
   tandem::Key<tandem::Quat> rotation_;
+  tandem::Key<tandem::Vec3> velocity_;
+  tandem::Key<tandem::Vec3> spin_;
 };
 
 }  // namespace bench

@@ -52,6 +52,7 @@ inline Index scaled(Index count, double scale) { return static_cast<Index>(std::
 /// `name` is arena, world or idle.
 std::unique_ptr<Workload> make_walkers(const std::string& name, double scale);
 std::unique_ptr<Workload> make_bodies(double scale);
+std::unique_ptr<Workload> make_physics(double scale);
 std::unique_ptr<Workload> make_objects(double scale);
 /// Replays NAME.csv as NAME.json describes it. Throws for a bad file.
 std::unique_ptr<Workload> load_trace(const std::string& csv_path);
