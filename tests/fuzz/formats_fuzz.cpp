@@ -1,5 +1,5 @@
-// The decoders that need no session: datagrams, the handshake, sealed messages, keys, tickets, saved values and
-// messages.
+// The decoders that need no session: datagrams, the handshake, sealed messages, keys, tickets, saved values,
+// messages and chunks.
 
 #include <cmath>
 
@@ -188,9 +188,30 @@ void read_input_layout(std::string_view input) {
          "no server makes an input too long to send");
 }
 
-constexpr std::array readers{read_datagram,  read_noise_hello, read_noise_welcome, read_sealed,      read_reason,
-                             read_key,       read_ticket_text, read_address,       read_property,    read_entity,
-                             read_structure, read_message,     read_inputs,        read_input_layout};
+/// The input is a byte that picks the format, a change of the codebook, and a chunk.
+void read_chunk(std::string_view input) {
+  static test::TuplePage page = wild_page();  // Reading changes only the newest tuples, on which it does not depend.
+  if (input.empty()) return;
+  wire::Codebook book(input[0] % 2 == 0 ? wire::ChunkFormat::current : wire::ChunkFormat::first);
+  std::optional<test::TuplePage::Reading> reading;
+  try {
+    InputArchive in(input.substr(1));
+    book.load_changes(in, words_of_page);
+    reading = page.read(in.rest(), book);
+  } catch (const cereal::Exception&) {
+    return;
+  }
+  if (!reading || book.format() == wire::ChunkFormat::first) return;
+  const wire::ChunkHeader header(0, reading->header.groups(), false, {});
+  const std::string bytes = page.write(header, book);
+  const auto again = page.read(bytes, book);
+  expect(again && again->size == bytes.size() && page.write(header, book) == bytes,
+         "a chunk is read as it was written, whatever the predictors");
+}
+
+constexpr std::array readers{read_datagram,  read_noise_hello, read_noise_welcome, read_sealed,       read_reason,
+                             read_key,       read_ticket_text, read_address,       read_property,     read_entity,
+                             read_structure, read_message,     read_inputs,        read_input_layout, read_chunk};
 static_assert(readers.size() == static_cast<std::size_t>(Format::count));
 
 }  // namespace

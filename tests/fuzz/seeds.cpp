@@ -121,8 +121,35 @@ void add_datagrams(Corpus& corpus) {
   }
 }
 
+// Sessions are too short for the server to learn predictors, so these have every kind of term and feature.
+void add_chunks(Corpus& corpus) {
+  using namespace wire;
+  using FeatureKind = Feature::Kind;
+  Codebook book;
+  book.replace(1, 1,
+               {{{Signal::short_step}, {Signal::long_step, -1}, {Signal::change, -1}},
+                {FeatureKind::roughness},
+                {FeatureKind::fraction}});
+  book.replace(2, 1, {{{Signal::value, 1}, {Signal::miss, -2, 1}}, {FeatureKind::miss, -1}});
+  book.replace(6, 1, {{{Signal::unit_part}, {Signal::step, -1, -2}}, {FeatureKind::expected}});
+  book.replace(6, 1, 0, std::make_shared<const Code>(Code::initial().weights(), false));
+  std::string start(1, '\0');
+  OutputArchive out(start);
+  book.save_changes(out, Codebook());
+
+  test::TuplePage page = wild_page();
+  const Baseline usual{1, Baseline::usual_spans};
+  const Reference last = page.references[(page.now - 1) % history_ticks];
+  const std::array<BaselineGroup, 4> mixed{{{0xf0, usual}, {1, usual.cut_to(1)}, {2, {5, {2, 9}}}, {1ULL << 63, {}}}};
+  for (const ChunkHeader& header : {ChunkHeader(0, mixed, false, {}),
+                                    ChunkHeader(1, std::array{BaselineGroup{last.indexes ^ 4, usual}}, true, last)})
+    corpus.add(Format::chunk, start + page.write(header, book));
+  corpus.add(Format::chunk, std::string("\1\0\x4d\x2f\xf6\xdd\xfe\xdc\x01\xce", 10));
+}
+
 void add_formats(Corpus& corpus) {
   add_datagrams(corpus);
+  add_chunks(corpus);
   const Handshake handshake;
   corpus.add(Format::noise_hello, as_text(handshake.hello));
   corpus.add(Format::noise_welcome, as_text(handshake.answer.response));

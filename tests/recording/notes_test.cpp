@@ -11,7 +11,7 @@ namespace {
 // jittery link, and three at 20 ticks. Each tenth tick has an event.
 const std::string client_fixture = TANDEM_SOURCE_DIR "/tests/recording/fixtures/format2-client.tandem";
 const Event<Tick> beat{"beat"};
-const std::string beats_received = "60 70 80 90 100 110 120 130 140 150 160 170 10 20 30 40 50 60 ";
+const std::string beats_received = "40 50 60 70 80 90 100 110 120 130 140 150 160 170 10 20 30 40 50 ";
 
 }  // namespace
 

@@ -23,6 +23,7 @@ struct Game {
   Key<int> life = schema.add<int>("life");  // Numbers the entities, so that the lives of one ID differ.
   Key<Vec3> position = schema.add<Vec3>("position", {.precision = 0.01});
   Key<float> yaw = schema.add<float>("yaw", {.precision = 1, .wrap = 360});
+  Key<Quat> tilt = schema.add<Quat>("tilt", {.precision = 0.001});
   Key<int> health = schema.add<int>("health");
   Key<double> exact = schema.add<double>("exact");
   Key<DVec3> orbit = schema.add<DVec3>("orbit", {.precision = 0.001});
@@ -263,6 +264,9 @@ class Play {
     entity.set(game_.yaw, std::fmod(entity.get(game_.yaw) + 23, 360.0F));
     const double angle = entity.get(game_.yaw);
     if (entity.id().value() % 3 == 0) entity.set(game_.orbit, {4e9 * std::cos(angle), std::sin(angle), -1e12 + angle});
+    if (entity.id().value() % 5 > 1) return;
+    const auto half = static_cast<float>(server_.current_tick() + entity.id().value()) / 20;
+    entity.set(game_.tilt, {0.6F * std::sin(half), 0.8F * std::sin(half), 0, chance(50) ? 7e6F : std::cos(half)});
   }
 
   void write(Entity& entity) {

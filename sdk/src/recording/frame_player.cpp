@@ -13,6 +13,7 @@ Status FramePlayer::jump(FileReader& file, Tick target, Tick reread_from) {
   if (restarts) {
     mirror_.emplace(entities_, adopts_schema_,
                     replication::Mirror::Limits{options_.max_entities, options_.max_entity_bytes}, true);
+    if (file.format() == 1) mirror_->remote_schema().expect(wire::ChunkFormat::first);
     ticks_by_slot_.clear();
     file.go_to(point.offset);
     is_fresh_ = in_first_key_ = true;

@@ -192,6 +192,7 @@ Status FileReader::read_format() {
                                            ", and this version plays up to " + std::to_string(recording_format) +
                                            "; open it with a newer Tandem"};
   }
+  format_ = format;
   offset_ = end + 1 - line.data();
   return {};
 }

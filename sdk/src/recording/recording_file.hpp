@@ -79,6 +79,7 @@ class FileReader {
   static Result<FileReader> open(const std::string& path);
   static Result<FileReader> in_memory(const std::string& bytes);
 
+  std::uint32_t format() const { return format_; }
   const Index& index() const { return index_; }
   bool is_cut_off() const { return is_cut_off_; }
   /// Why nothing can be found after the last tick, if that is damage.
@@ -104,6 +105,7 @@ class FileReader {
 
   std::string name_;
   std::unique_ptr<std::istream> file_;
+  std::uint32_t format_ = 0;
   std::uint64_t size_ = 0;
   std::uint64_t file_offset_ = 0;  // Seeking empties the stream's buffer, so it is done only to get elsewhere.
   std::uint64_t offset_ = 0;

@@ -9,10 +9,11 @@
 
 #include <tandem/ids.hpp>
 
-#include "wire/chunk.hpp"
+#include "wire/chunk_header.hpp"
 
 namespace tandem::replication {
 
+using wire::count_of;
 using wire::IndexMask;
 using wire::page_size;
 
@@ -20,17 +21,12 @@ constexpr std::uint32_t none = ~0U;
 /// A server sends no more deltas for an index of which nothing was acknowledged between two sweeps this far apart.
 /// So a client may free an index that has been silent for four times as long.
 constexpr Tick idle_binding_ticks = 128;
+/// That does not hold for this many pages at the start of each space. Their indexes stay bound through any rest, and so
+/// wake by a delta.
+constexpr std::size_t lasting_pages = 2;
 
 constexpr std::uint32_t page_of(std::uint32_t net_index) { return net_index / page_size; }
 constexpr IndexMask bit_of(std::uint32_t net_index) { return IndexMask{1} << net_index % page_size; }
-
-// std::popcount is a library call unless the build targets a newer processor.
-constexpr std::uint32_t count_of(IndexMask indexes) {
-  if (indexes + 1 <= 1) return indexes & page_size;
-  indexes -= indexes >> 1 & 0x5555555555555555;
-  indexes = (indexes & 0x3333333333333333) + (indexes >> 2 & 0x3333333333333333);
-  return static_cast<std::uint32_t>(((indexes + (indexes >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
-}
 
 /// The lowest `count` of the indexes, or all if they are fewer.
 constexpr IndexMask lowest(IndexMask indexes, std::size_t count) {

@@ -6,7 +6,6 @@ namespace tandem::replication {
 namespace {
 
 void fit(std::vector<Word>& snapshot, std::size_t width) {
-  width += wire::tuple_slack;
   if (snapshot.capacity() > 4 * width + 1024)
     snapshot = std::vector<Word>(snapshot.data(), snapshot.data() + std::min(width, snapshot.size()));
   if (snapshot.capacity() < width) snapshot.reserve(width + width / 8);

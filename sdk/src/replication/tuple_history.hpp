@@ -13,7 +13,7 @@ using wire::history_ticks;
 using wire::Word;
 
 /// The recent tuples of the entities that are changing, on either side. Each tick is one flat snapshot, in which a
-/// tuple keeps its offset, so coding a tick reads three snapshots from end to end however deep the history is.
+/// tuple keeps its offset, so coding a tick reads five snapshots from end to end however deep the history is.
 class TupleHistory {
  public:
   explicit TupleHistory(unsigned depth) : depth_(depth) {}
@@ -35,28 +35,10 @@ class TupleHistory {
   Word* snapshot(Tick tick) { return snapshots_[tick % history_ticks].data(); }
   const Word* snapshot(Tick tick) const { return snapshots_[tick % history_ticks].data(); }
 
-  /// A tick's snapshot, with those of a baseline.
-  struct Snapshots {
-    const Word* now;
-    const Word* newer;
-    const Word* older;
-    std::uint32_t tuple_mask;  // Absolute values are told against one tuple of zeros.
-    wire::Baseline baseline;
-
-    wire::Delta delta(const std::vector<wire::WordInfo>& columns, std::uint32_t tuple,
-                      AudienceMask audience_mask) const {
-      return {&columns,      now + tuple, newer + (tuple & tuple_mask), older + (tuple & tuple_mask),
-              audience_mask, baseline};
-    }
-  };
-  Snapshots snapshots(Tick tick, wire::Baseline baseline) const {
-    static constexpr std::array<Word, wire::max_tuple_words + wire::tuple_slack> zeros{};
-    if (baseline.age == 0) return {snapshot(tick), zeros.data(), zeros.data(), 0, baseline};
-    return {snapshot(tick), snapshot(tick - baseline.age), snapshot(tick - baseline.age - baseline.gap), ~0U, baseline};
-  }
+  wire::Snapshots up_to(Tick tick) const { return {&snapshots_, tick}; }
 
  private:
-  std::array<std::vector<Word>, history_ticks> snapshots_;
+  wire::Snapshots::Ring snapshots_;
   std::vector<std::vector<std::uint32_t>> free_tuples_;  // By width; each a heap, lowest first.
   std::size_t width_ = 0;
   std::size_t freed_since_trim_ = 0;

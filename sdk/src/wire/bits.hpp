@@ -11,6 +11,11 @@ namespace tandem::wire {
 constexpr std::uint64_t low_bits(unsigned count) { return (std::uint64_t{1} << count) - 1; }
 constexpr unsigned width_of(std::uint64_t value) { return static_cast<unsigned>(std::bit_width(value)); }
 constexpr unsigned gamma_width(std::uint32_t value) { return 2 * width_of(value) - 1; }
+/// Elias gamma, for 1 <= value < 2^28.
+constexpr std::uint64_t gamma_bits(std::uint32_t value) {
+  const unsigned zeros = width_of(value) - 1;
+  return ((value & low_bits(zeros)) << 1 | 1) << zeros;
+}
 
 /// Writes from the end of a buffer towards its start, so that BitReader meets the last field first. That is the
 /// order that ANS needs. The buffer needs `spare_bytes` on either side of what is written.
@@ -30,11 +35,7 @@ class BitWriter {
     pending_count_ &= 7;
   }
 
-  /// Elias gamma, for 1 <= value < 2^28.
-  void put_gamma(std::uint32_t value) {
-    const unsigned zeros = width_of(value) - 1;
-    put(((value & low_bits(zeros)) << 1 | 1) << zeros, 2 * zeros + 1);
-  }
+  void put_gamma(std::uint32_t value) { put(gamma_bits(value), gamma_width(value)); }
 
   /// Moves the bits down to start on a byte, which leaves the padding at `end`, where the writer began.
   std::string_view finish(char* end) {

@@ -48,6 +48,11 @@ void describe(Archive& archive, std::conditional_t<Archive::is_loading::value, F
   }
 }
 
+std::uint32_t unit_of(double precision) {
+  if (!(precision >= 0x1p-22 && precision < 1)) return 0;
+  return static_cast<std::uint32_t>(std::lround((1 << WordInfo::unit_fraction_bits) / precision));
+}
+
 bool is_sound(const ValueType& type) {
   const auto is_element = [](Kind kind) { return is_fixed(kind) || is_text(kind); };
   if (type.kind == Kind::list) return is_element(type.element);
@@ -64,6 +69,7 @@ Format& Catalog::add(std::string name, const ValueType& type, const PropertyOpti
             .audience = type.kind == Kind::none ? 0 : audience::everyone,
             .first_word = words_,
             .period = steps >= 2 && steps <= 1 << 30 ? static_cast<std::int32_t>(std::lround(steps)) : 0,
+            .unit = unit_of(options.precision),
             .quantizer = detail::Quantizer(options.precision),
             .name = std::move(name),
             .options = options};

@@ -1,9 +1,12 @@
 #include "wire/codebook.hpp"
 
+#include <mutex>
 #include <utility>
 
 namespace tandem::wire {
 namespace {
+
+constexpr unsigned parts_per_model = 1 + Predictor::contexts;  // Its predictor, and then its codes.
 
 // The symbols that save_code() lists. The escape takes the states that they leave.
 unsigned listed_symbols(const Code::Weights& weights) {
@@ -23,7 +26,21 @@ void save_code(OutputArchive& out, const Code& code) {
   out.write(bytes.data(), bytes.size());
 }
 
-Code load_code(InputArchive& in) {
+// Clients in one process, such as the bots of a load test, are sent the same codes. With a copy each they would spend
+// most of their time waiting for memory.
+std::shared_ptr<const Code> shared_code(const Code::Weights& weights, bool extrapolates) {
+  static std::mutex mutex;
+  static std::array<std::weak_ptr<const Code>, 4096> recent;
+  const std::string_view bytes(reinterpret_cast<const char*>(weights.data()), sizeof weights);
+  const std::scoped_lock lock(mutex);
+  std::weak_ptr<const Code>& place = recent[std::hash<std::string_view>()(bytes) % recent.size()];
+  std::shared_ptr<const Code> code = place.lock();
+  if (!code || code->weights() != weights || code->extrapolates() != extrapolates)
+    place = code = std::make_unique<const Code>(weights, extrapolates);  // So that `place` does not hold its memory.
+  return code;
+}
+
+std::shared_ptr<const Code> load_code(InputArchive& in) {
   BitReader bits(in.rest());
   const bool extrapolates = bits.get(1) != 0;
   const std::uint64_t count = bits.get(7);
@@ -37,57 +54,95 @@ Code load_code(InputArchive& in) {
     weights[Token::escape] -= weights[symbol];
   }
   in.take(bits.bytes_read());
-  return {weights, extrapolates};
+  return shared_code(weights, extrapolates);
+}
+
+// Changes are found by address, so all books start from this one.
+const std::shared_ptr<Model>& initial_model() {
+  static const auto model = [] {
+    auto first = std::make_shared<Model>(Model{std::make_shared<const Predictor>()});
+    first->extrapolates.fill(true);
+    first->codes.fill(std::make_shared<const Code>(Code::initial()));
+    return first;
+  }();
+  return model;
 }
 
 }  // namespace
 
-Codebook::Codebook() : codes_(1, std::make_shared<const Code>(Code::initial())) { add_word(); }
+Codebook::Codebook(ChunkFormat format) : format_(format), models_(age_classes, initial_model()) {}
 
-void Codebook::add_word() {
-  extrapolations_.resize(extrapolations_.size() + age_classes, ~0U);
-  codes_.resize(extrapolations_.size() * step_classes, codes_[0]);
+// Copies the model first, unless nothing else has it.
+Model& Codebook::edit(std::uint32_t word, unsigned age_class) {
+  if (first_model(word) == 0) {
+    require(models_.size() <= max_words * age_classes, "too many properties have code tables");
+    first_models_.resize(std::max<std::size_t>(first_models_.size(), word + 1));
+    first_models_[word] = static_cast<std::uint32_t>(models_.size());
+    models_.resize(models_.size() + age_classes, models_[0]);
+  }
+  std::shared_ptr<Model>& model = models_[first_model(word) + age_class];
+  if (model.use_count() > 1) model = std::make_shared<Model>(*model);
+  return *model;
 }
 
-void Codebook::replace(std::uint32_t word, unsigned context, std::shared_ptr<const Code> code) {
-  if (first_code(word) == 0) {
-    require(codes_.size() <= max_words * contexts_per_word, "too many properties have code tables");
-    first_codes_.resize(std::max<std::size_t>(first_codes_.size(), word + 1));
-    first_codes_[word] = static_cast<std::uint32_t>(codes_.size());
-    add_word();
-  }
-  const std::uint32_t number = first_code(word) + context;
-  if (codes_[number] == codes_[0]) require(++learned_ <= max_codes, "there are too many code tables");
-  const std::uint32_t bit = 1U << number % step_classes;
-  extrapolations_[number / step_classes] =
-      (extrapolations_[number / step_classes] & ~bit) | (code->extrapolates() ? bit : 0);
-  codes_[number] = std::move(code);
+void Codebook::replace(std::uint32_t word, unsigned age_class, Predictor predictor) {
+  Model& model = edit(word, age_class);
+  learned_ -= model.codes.size() - std::ranges::count(model.codes, initial().codes[0]);
+  model = initial();
+  model.predictor = std::make_shared<const Predictor>(std::move(predictor));
+}
+
+void Codebook::replace(std::uint32_t word, unsigned age_class, unsigned context, std::shared_ptr<const Code> code) {
+  Model& model = edit(word, age_class);
+  learned_ += model.codes[context] == initial().codes[0] ? 1 : 0;
+  model.extrapolates[context] = code->extrapolates();
+  model.codes[context] = std::move(code);
 }
 
 void Codebook::save_changes(OutputArchive& out, const Codebook& older) const {
   std::uint64_t next = 0;
-  for (std::uint32_t word = 0; word < first_codes_.size(); ++word) {
-    const auto* mine = codes() + first_code(word);
-    const auto* theirs = older.codes() + older.first_code(word);
-    for (unsigned context = 0; first_code(word) != 0 && context < contexts_per_word; ++context) {
-      if (mine[context] == theirs[context]) continue;
-      const std::uint64_t after = std::uint64_t{word} * contexts_per_word + context + 1;
+  for (std::uint32_t number = 0; number < first_models_.size() * age_classes; ++number) {
+    const Model& mine = model(number / age_classes, number % age_classes);
+    const Model* theirs = &older.model(number / age_classes, number % age_classes);
+    if (&mine == theirs) continue;
+    const auto announce = [&](unsigned part) {
+      const std::uint64_t after = std::uint64_t{number} * parts_per_model + part + 1;
       out(after - std::exchange(next, after));
-      save_code(out, *mine[context]);
+    };
+    if (mine.predictor != theirs->predictor) {
+      announce(0);
+      mine.predictor->write(out);
+      theirs = &initial();
+    }
+    for (unsigned context = 0; context < Predictor::contexts; ++context) {
+      if (mine.codes[context] == theirs->codes[context]) continue;
+      announce(1 + context);
+      save_code(out, *mine.codes[context]);
     }
   }
   out.write_varint(0);
 }
 
 void Codebook::load_changes(InputArchive& in, std::uint32_t words_in_schema) {
-  const std::uint64_t contexts = std::uint64_t{words_in_schema} * contexts_per_word;
+  const unsigned predictors = format_ == ChunkFormat::first ? 0 : 1;
+  const unsigned parts = format_ == ChunkFormat::first ? Predictor::major_classes : parts_per_model;
+  const std::uint64_t end = std::uint64_t{words_in_schema} * age_classes * parts;
   std::uint64_t next = 0;
+  std::size_t codes = 0;
   while (const std::uint64_t gap = in.read_varint()) {
-    require(gap <= contexts - next, "a code table belongs to no property");
+    require(gap <= end - next, "a code table belongs to no property");
     next += gap;
-    replace(static_cast<std::uint32_t>((next - 1) / contexts_per_word),
-            static_cast<unsigned>((next - 1) % contexts_per_word), std::make_shared<const Code>(load_code(in)));
+    const auto word = static_cast<std::uint32_t>((next - 1) / parts / age_classes);
+    const auto age_class = static_cast<unsigned>((next - 1) / parts % age_classes);
+    if (const auto part = static_cast<unsigned>((next - 1) % parts); part < predictors) {
+      replace(word, age_class, Predictor::read(in));
+    } else {
+      require(++codes <= max_codes, "there are too many code tables");
+      replace(word, age_class, part - predictors, load_code(in));
+    }
   }
+  // Only now, since a later predictor may have made room for an earlier code.
+  require(learned_ <= max_codes, "there are too many code tables");
 }
 
 unsigned Codebook::cost_in_bits(const Code::Weights& weights) {

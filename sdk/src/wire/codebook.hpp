@@ -1,35 +1,47 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
 #include "wire/code.hpp"
+#include "wire/predictor.hpp"
 
 namespace tandem::wire {
 
-/// A code is chosen by the word of the schema, the age of the baseline and the size of the last known step.
+/// Each word of the schema has a model for each class of baseline ages.
 constexpr unsigned age_classes = 6;
-constexpr unsigned step_classes = 19;
-constexpr unsigned contexts_per_word = age_classes * step_classes;
+constexpr unsigned class_of_age(unsigned age) {
+  return age == 0 ? 0 : std::min(width_of(age - 1) + 1, age_classes - 1);
+}
 
-/// The codes of one epoch. A copy shares the codes that it does not replace.
+/// A predictor, and a code for each of the contexts that it tells apart.
+struct Model {
+  std::shared_ptr<const Predictor> predictor;
+  std::array<bool, Predictor::contexts> extrapolates;  ///< What the codes say, in one cache line or two.
+  std::array<std::shared_ptr<const Code>, Predictor::contexts> codes;
+};
+
+/// Recordings of format 1 have other chunk headers and no learned predictors. They are only read.
+enum class ChunkFormat : std::uint8_t { first, current };
+
+/// The models of one epoch. A copy shares what it does not replace.
 class Codebook {
  public:
   /// The most words, and the most codes, that are learned. They bound what a server can make a client hold.
   static constexpr std::size_t max_words = 1024;
   static constexpr std::size_t max_codes = 8192;
 
-  Codebook();
+  explicit Codebook(ChunkFormat format = ChunkFormat::current);
 
-  /// The number of the word's first code. Add a context to it. Words with nothing learned share theirs.
-  std::uint32_t first_code(std::uint32_t word) const { return word < first_codes_.size() ? first_codes_[word] : 0; }
-  const std::shared_ptr<const Code>* codes() const { return codes_.data(); }
-  /// For the `step_classes` codes from `first` on, a bit each: whether it expects the word to keep moving.
-  std::uint32_t extrapolations(std::uint32_t first) const { return extrapolations_[first / step_classes]; }
+  ChunkFormat format() const { return format_; }
+  const Model& model(std::uint32_t word, unsigned age_class) const { return *models_[first_model(word) + age_class]; }
 
-  void replace(std::uint32_t word, unsigned context, std::shared_ptr<const Code> code);
+  /// The model's codes start afresh.
+  void replace(std::uint32_t word, unsigned age_class, Predictor predictor);
+  void replace(std::uint32_t word, unsigned age_class, unsigned context, std::shared_ptr<const Code> code);
 
-  /// Writes the codes that differ from `older`; load_changes() on a copy of that book then gives this one.
+  /// Writes what differs from `older`; load_changes() on a copy of that book then gives this one.
   void save_changes(OutputArchive& out, const Codebook& older) const;
   void load_changes(InputArchive& in, std::uint32_t words_in_schema);
 
@@ -37,12 +49,15 @@ class Codebook {
   static unsigned cost_in_bits(const Code::Weights& weights);
 
  private:
-  void add_word();
+  /// Words with nothing learned share the first models.
+  std::uint32_t first_model(std::uint32_t word) const { return word < first_models_.size() ? first_models_[word] : 0; }
+  const Model& initial() const { return *models_[0]; }
+  Model& edit(std::uint32_t word, unsigned age_class);
 
-  std::vector<std::uint32_t> first_codes_;
-  std::vector<std::shared_ptr<const Code>> codes_;
-  std::vector<std::uint32_t> extrapolations_;
-  std::size_t learned_ = 0;
+  ChunkFormat format_;
+  std::vector<std::uint32_t> first_models_;
+  std::vector<std::shared_ptr<Model>> models_;
+  std::size_t learned_ = 0;  // Codes.
 };
 
 }  // namespace tandem::wire

@@ -78,12 +78,14 @@ struct Format {
     for (unsigned i = 0; i < words_in(type.kind); ++i) {
       columns.push_back({first_word + i, i % 2 == 1 && has_high_word(type.kind) ? 0 : period, audience});
     }
+    if (type.kind == Kind::quat) columns.back().unit = unit;
   }
 
   ValueType type;  ///< Of no kind for a property that no client gets.
   AudienceMask audience = 0;
   std::uint32_t first_word = 0;
   std::int32_t period = 0;
+  std::uint32_t unit = 0;  ///< See WordInfo.
   detail::Quantizer quantizer;
   std::string name;
   PropertyOptions options;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
+
+#include <tandem/ids.hpp>
 
 #include "model/audience_mask.hpp"
 
@@ -13,37 +16,59 @@ using Word = std::uint32_t;
 
 /// What one word of a tuple means.
 struct WordInfo {
-  std::uint32_t word;   ///< Its number among all the words of the schema, which picks its codes.
+  static constexpr unsigned unit_fraction_bits = 8;
+
+  std::uint32_t word;   ///< Its number among all the words of the schema, which picks its model.
   std::int32_t period;  ///< Of an angle, in steps; else 0.
   AudienceMask audience;
+  /// For the last word of a quaternion with a precision, the steps in a length of 1, as a fixed-point number; else 0.
+  std::uint32_t unit = 0;
 };
 
-/// A tuple holds the changing numbers of one entity at one tick. Tuples stay well inside a packet.
+/// Tuples stay well inside a packet.
 constexpr std::size_t max_tuple_words = 128;
-/// Tuples are read this many words at a time.
-constexpr std::size_t tuple_slack = 8;
 /// Both sides keep tuples for this many ticks.
 constexpr unsigned history_ticks = 32;
 
-/// The two earlier tuples that a tuple is predicted from.
-struct Baseline {
-  std::uint8_t age;  ///< Ticks back to the newer tuple. Zero means that there is none: values are absolute.
-  std::uint8_t gap;  ///< Ticks further back to the older tuple. Zero means that there is none.
-
-  /// One gap for each age keeps the distinct baselines few, so that clients share encodings.
-  static constexpr unsigned usual_gap(unsigned age) { return std::min(age + 1, 4U); }
-  bool operator==(const Baseline&) const = default;
+/// The changing numbers of one entity. They have the same place in the snapshot of each tick.
+struct Tuple {
+  const std::vector<WordInfo>* columns;
+  std::uint32_t offset;
+  AudienceMask audience_mask;  ///< The reader's. Columns outside it are left out.
 };
 
-/// A tuple, with the tuples of its baseline. Each must be followed by `tuple_slack` words that can be read.
-/// The tuples of one tick lie in one snapshot, at the same offsets as in the snapshots of their baseline.
-struct Delta {
-  const std::vector<WordInfo>* columns;
-  const Word* now;
-  const Word* newer;
-  const Word* older;           ///< With no gap, it equals `newer`.
-  AudienceMask audience_mask;  ///< The reader's. Columns outside it are left out.
-  Baseline baseline;
+/// The snapshots up to the tick that is being coded.
+struct Snapshots {
+  using Ring = std::array<std::vector<Word>, history_ticks>;
+
+  const Word* at(unsigned ticks_back) const { return (*ring)[(now - ticks_back) % history_ticks].data(); }
+
+  const Ring* ring;
+  Tick now;
+};
+
+/// The earlier ticks that a tuple is predicted from: a newest one, and up to three before that.
+struct Baseline {
+  static constexpr unsigned most_spans = 3;
+  using Spans = std::array<std::uint8_t, most_spans>;
+  /// The wider a span, the less rounding shows in the speed over it. The narrower, the sooner a turn does.
+  static constexpr Spans usual_spans{1, 3, 7};
+
+  /// How many spans it has.
+  unsigned depth() const { return static_cast<unsigned>(most_spans - std::ranges::count(spans, 0)); }
+  /// The nth span, or the widest if it has fewer.
+  unsigned span(unsigned n) const { return *std::max_element(spans.begin(), spans.begin() + n + 1); }
+  /// Ticks back to the oldest.
+  unsigned reach() const { return age + span(most_spans - 1); }
+  Baseline cut_to(unsigned depth) const {
+    Baseline cut = *this;
+    std::fill(cut.spans.begin() + depth, cut.spans.end(), 0);
+    return cut;
+  }
+  bool operator==(const Baseline&) const = default;
+
+  std::uint8_t age;  ///< Ticks back to the newest. Zero means that there is none: values are absolute.
+  Spans spans;       ///< Ticks from there back to each older one, ascending, and then zeros.
 };
 
 }  // namespace tandem::wire

@@ -75,7 +75,7 @@ void Replicator::work() {
   now_ = sessions_.now();
   outputs_.resize(count);
   for (const auto& worker : workers_) {
-    worker->encoder.begin_tick(shared_.learner);
+    worker->encoder.begin_tick(shared_.learner, count);
     worker->packets.clear();
   }
   // One worker keeps the itemized counts.

@@ -21,6 +21,7 @@ std::int64_t IndexBindings::work_to_admit(Tick tick) const {
 void IndexBindings::unbind_idle(Tick now) {
   std::vector<const Entity*> idle;
   for (const auto& [number, page] : pages_) {
+    if (number < 2 * lasting_pages) continue;  // The two spaces' pages alternate.
     for (const Binding& binding : page.bindings) {
       if (binding.entity != nullptr && binding.newest + 4 * idle_binding_ticks < now) idle.push_back(binding.entity);
     }
@@ -108,33 +109,31 @@ void IndexBindings::copy_onwards(const Binding& binding, Tick tick) {
 }
 
 std::optional<std::size_t> IndexBindings::read_chunk(std::string_view bytes, const wire::Codebook& book, Tick tick) {
-  wire::ChunkReader chunk(bytes);
-  const auto page = pages_.find(chunk.page());
-  if (page == pages_.end()) return {};
-  // NOLINTBEGIN(*-member-init): filled up to `count`
-  std::array<Binding*, page_size> bindings;
-  std::array<wire::Delta, page_size> deltas;
-  // NOLINTEND(*-member-init)
-  std::size_t count = 0;
-  TupleHistory::Snapshots snapshots = tuples_.snapshots(tick, {});
-  for (IndexMask rest = chunk.indexes(); rest != 0; rest &= rest - 1, ++count) {
-    Binding& binding = *(bindings[count] = &page->second.bindings[std::countr_zero(rest)]);
-    const wire::Baseline baseline = chunk.baseline(count);
-    if (baseline != snapshots.baseline) snapshots = tuples_.snapshots(tick, baseline);
-    if (binding.entity == nullptr || tick < std::max(binding.bound_at, tuples_.oldest()) + baseline.age + baseline.gap)
-      return {};
-    deltas[count] = snapshots.delta(binding.shape->second.columns, binding.tuple, ~AudienceMask{0});
+  wire::BitReader in(bytes);
+  wire::ChunkHeader header(in);
+  const auto found = pages_.find(header.page());
+  if (found == pages_.end() || !header.read_rest(in, book.format(), tick, found->second.references)) return {};
+  Page& page = found->second;
+  wire::PageTuples tuples;  // NOLINT(*-member-init): filled for the chunk's indexes
+  for (auto [indexes, baseline] : header.groups()) {
+    for (const unsigned reach = baseline.reach(); indexes != 0; indexes &= indexes - 1) {
+      const Binding& binding = page.bindings[std::countr_zero(indexes)];
+      if (binding.entity == nullptr || tick < std::max(binding.bound_at, tuples_.oldest()) + reach) return {};
+      tuples[std::countr_zero(indexes)] = {&binding.shape->second.columns, binding.tuple, ~AudienceMask{0}};
+    }
   }
 
-  const std::size_t size = chunk.read_tuples({deltas.data(), count}, book);
-  for (std::size_t i = 0; i < count; ++i) {
-    mark_received(*bindings[i], tick);
-    const std::uint32_t slot = Access::slot(*bindings[i]->entity);
-    if (tick <= replicas_[slot].as_of) continue;
+  chunks_.read(in, header, tuples, tuples_.up_to(tick), book);
+  if (header.is_reference()) page.references[tick % history_ticks] = {tick, header.indexes()};
+  for_each_index(0, header.indexes(), [&](std::uint32_t index) {
+    Binding& binding = page.bindings[index];
+    mark_received(binding, tick);
+    const std::uint32_t slot = Access::slot(*binding.entity);
+    if (tick <= replicas_[slot].as_of) return;
     stamp(slot, tick);
-    show(*bindings[i], deltas[i].now);
-  }
-  return size;
+    show(binding, tuples_.snapshot(tick) + binding.tuple);
+  });
+  return in.bytes_read();
 }
 
 inline void IndexBindings::show(const Binding& binding, const Word* tuple) {

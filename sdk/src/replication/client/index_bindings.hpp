@@ -8,6 +8,7 @@
 #include "replication/client/remote_schema.hpp"
 #include "replication/network_index.hpp"
 #include "replication/tuple_history.hpp"
+#include "wire/chunk.hpp"
 #include "wire/record.hpp"
 
 namespace tandem::replication {
@@ -78,6 +79,7 @@ class IndexBindings {
   };
   struct Page {
     std::array<Binding, page_size> bindings;
+    wire::References references;
     std::size_t taken = 0;
   };
 
@@ -93,6 +95,7 @@ class IndexBindings {
   TupleHistory tuples_{history_ticks};
   std::map<std::uint32_t, Page> pages_;
   Shapes shapes_;
+  wire::ChunkReader chunks_;
 };
 
 }  // namespace tandem::replication

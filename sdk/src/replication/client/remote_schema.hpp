@@ -17,6 +17,8 @@ class RemoteSchema {
   /// Throws Refusal if a property has another type here.
   void load_catalog(InputArchive& in, std::size_t max_properties);
   void load_codes(InputArchive& in);
+  /// Before any codes.
+  void expect(wire::ChunkFormat format) { books_[0].emplace(format); }
   /// Matches what the client's schema has gained since, and says whether any of that is the server's too.
   bool follow_schema();
 

@@ -78,7 +78,7 @@ void BaselineTable::unbind(std::size_t page, IndexMask indexes) {
 void BaselineTable::sweep() {
   for (std::size_t page = 0; page < pages(); ++page) {
     Page& masks = pages_[page];
-    unbind(page, masks.bound & ~std::exchange(masks.heard, 0));
+    if (page >= lasting_pages) unbind(page, masks.bound & ~std::exchange(masks.heard, 0));
     if (masks.members != current(page)) continue;
     details_[page].since.reset();
     details_[page].priority.reset();
@@ -111,26 +111,57 @@ void BaselineTable::remember_since(std::size_t page, IndexMask indexes) {
   if (indexes != 0) set_since(page, indexes, now_ - history_ticks);
 }
 
+// Removes and gives those that are known that many ticks back; but none if the tick before serves them and more. So a
+// lost packet moves the baseline of a whole page, and not only of the indexes that it carried.
+IndexMask BaselineTable::take_known(std::size_t page, IndexMask& indexes, unsigned back) const {
+  const IndexMask known = indexes & known_[now_ - back][page];
+  if (known != indexes && back + 1 < history_ticks) {
+    const IndexMask earlier = indexes & known_[now_ - back - 1][page];
+    if (earlier != known && (known & ~earlier) == 0) return 0;
+  }
+  indexes &= ~known;
+  return known;
+}
+
+// Adds spans to a baseline that has `depth` of them. Gives the end of the groups that it wrote.
+BaselineGroup* BaselineTable::choose_spans(std::size_t page, BaselineGroup group, unsigned depth,
+                                           BaselineGroup* groups) const {
+  if (depth < Baseline::most_spans) {
+    // The further spans gain too little to risk that a late packet finds them gone from the client's history.
+    const unsigned limit = depth == 0 ? history_ticks : history_ticks - history_ticks / 4;
+    Baseline deeper = group.baseline;
+    unsigned span = std::max<unsigned>(Baseline::usual_spans[depth], deeper.span(depth) + 1);
+    for (; group.indexes != 0 && deeper.age + span < limit; ++span) {
+      deeper.spans[depth] = static_cast<std::uint8_t>(span);
+      if (const IndexMask known = take_known(page, group.indexes, deeper.age + span))
+        groups = choose_spans(page, {known, deeper}, depth + 1, groups);
+    }
+  }
+  if (group.indexes != 0) *groups++ = group;
+  return groups;
+}
+
+unsigned BaselineTable::age_of_usual_baseline(std::size_t page, IndexMask indexes, unsigned age) const {
+  constexpr unsigned most_delay = 2;
+  for (unsigned back = age; back <= age + most_delay && back + Baseline::usual_spans.back() < history_ticks; ++back) {
+    IndexMask known = indexes & known_[now_ - back][page];
+    for (const unsigned span : Baseline::usual_spans) known &= known_[now_ - back - span][page];
+    if (known == indexes || 2 * count_of(known) > count_of(indexes)) return back;
+  }
+  return age;
+}
+
 std::size_t BaselineTable::choose_baselines(std::size_t page, IndexMask indexes, unsigned age,
                                             BaselineGroup* groups) const {
-  std::size_t count = 0;
-  const auto at_age = [&](unsigned back) {
-    IndexMask rest = indexes & known_[now_ - back][page];
-    indexes &= ~rest;
-    const auto pair_with = [&](unsigned gap, IndexMask known) {
-      if ((rest & known) != 0) groups[count++] = {rest & known, {std::uint8_t(back), std::uint8_t(gap)}};
-      rest &= ~known;
-    };
-    const unsigned widest = history_ticks - 1 - back;
-    const unsigned usual = std::min(Baseline::usual_gap(back), widest);
-    for (unsigned gap = usual; gap > 0 && rest != 0; --gap) pair_with(gap, known_[now_ - back - gap][page]);
-    for (unsigned gap = usual + 1; gap <= widest && rest != 0; ++gap) pair_with(gap, known_[now_ - back - gap][page]);
-    pair_with(0, rest);
+  BaselineGroup* end = groups;
+  const auto at_age = [&](unsigned back, IndexMask known) {
+    if (known != 0) end = choose_spans(page, {known, {static_cast<std::uint8_t>(back), {}}}, 0, end);
   };
-  for (unsigned back = age; back < history_ticks && indexes != 0; ++back) at_age(back);
-  for (unsigned back = std::min(age, history_ticks) - 1; back > 0 && indexes != 0; --back) at_age(back);
-  if (indexes != 0) groups[count++] = {indexes, {}};
-  return count;
+  for (unsigned back = age; back < history_ticks && indexes != 0; ++back) at_age(back, take_known(page, indexes, back));
+  for (unsigned back = std::min(age, history_ticks) - 1; back > 0 && indexes != 0; --back)
+    at_age(back, take_known(page, indexes, back));
+  if (indexes != 0) *end++ = {indexes, {}};
+  return end - groups;
 }
 
 std::pair<IndexMask, Tick> BaselineTable::take_group(std::size_t page, IndexMask& indexes) const {

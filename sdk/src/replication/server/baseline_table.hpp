@@ -20,12 +20,7 @@ struct AckState {
   static AckState up_to_date() { return {.current = true, .absent = false, .offered = true}; }
 };
 
-/// The indexes of a page that share one baseline.
-struct BaselineGroup {
-  IndexMask indexes;
-  wire::Baseline baseline;
-  bool operator==(const BaselineGroup&) const = default;
-};
+using wire::BaselineGroup;
 
 /// What one client has acknowledged of the network indexes of some pages, and what it is owed.
 ///
@@ -65,8 +60,20 @@ class BaselineTable {
   void advance(Tick now, const MaskLog& changes);
   void start_at(Tick now) { now_ = now; }
 
+  /// The first age from `age` on at which most of the indexes have the usual spans, if one is close; else `age`.
+  unsigned age_of_usual_baseline(std::size_t page, IndexMask indexes, unsigned age) const;
   /// Splits bound indexes by their best baselines, at `age` if it can. Gives the number of groups.
   std::size_t choose_baselines(std::size_t page, IndexMask indexes, unsigned age, BaselineGroup* groups) const;
+  /// Whether the page's next chunk is to be a reference, as the first of each tick is.
+  bool wants_reference(std::size_t page) const { return details_[page].referred_at != now_; }
+  /// The client's newest, if that is of this age.
+  wire::Reference reference(std::size_t page, unsigned age) const {
+    return details_[page].reference.tick + age == now_ ? details_[page].reference : wire::Reference{};
+  }
+  void reference_sent(std::size_t page) { details_[page].referred_at = now_; }
+  void reference_delivered(std::size_t page, wire::Reference reference) {
+    if (reference.tick > details_[page].reference.tick) details_[page].reference = reference;
+  }
   /// Removes from `indexes` some that share the newest tick at which the client has them, and gives both. The tick
   /// of absent ones is 0.
   std::pair<IndexMask, Tick> take_group(std::size_t page, IndexMask& indexes) const;
@@ -115,10 +122,14 @@ class BaselineTable {
     IndexMask initial = 0;
     IndexMask released = 0;
     IndexMask unbound = 0;
+    wire::Reference reference;
+    Tick referred_at = 0;
     std::unique_ptr<std::array<Tick, page_size>> since;  // For indexes that `known_` says nothing about.
     std::unique_ptr<Priority> priority;
   };
 
+  IndexMask take_known(std::size_t page, IndexMask& indexes, unsigned back) const;
+  BaselineGroup* choose_spans(std::size_t page, BaselineGroup group, unsigned depth, BaselineGroup* groups) const;
   void sweep();
   void reallocate(std::size_t pages);
   void remember_since(std::size_t page, IndexMask indexes);

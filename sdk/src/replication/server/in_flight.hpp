@@ -26,6 +26,7 @@ class InFlight {
     bool is_stored = false;     ///< Delivered, and not skipped.
     Tick tick = 0;
     std::uint64_t base = 0;
+    IndexMask reference = 0;  ///< Of a chunk that is one, the indexes as they were sent.
   };
   struct NumberedPage : Page {
     std::uint64_t item;

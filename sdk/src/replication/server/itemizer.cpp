@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "model/access.hpp"
-#include "wire/predictor.hpp"
 
 namespace tandem::replication {
 namespace {
@@ -27,17 +26,26 @@ void Itemizer::add(const Entity& entity, std::uint32_t property, double bytes) {
   types_[detail::Access::layout(entity).family.type->index] += bytes;
 }
 
-void Itemizer::add(const Entity& entity, const wire::Delta& delta, const wire::Codebook& book) {
+void Itemizer::add(const wire::ChunkHeader& header, const wire::PageTuples& tuples, const wire::Snapshots& snapshots,
+                   const wire::Codebook& book, const std::function<const Entity*(unsigned index)>& entity_at) {
   for (std::uint32_t property = property_of_word_.empty() ? 0 : property_of_word_.back() + 1;
        property_of_word_.size() < catalog_.words(); ++property) {
     property_of_word_.insert(property_of_word_.end(), wire::words_in(catalog_[property].type.kind), property);
   }
-  wire::Predictor predictor(book);
-  predictor.for_each_word(delta, [&](const wire::WordInfo& column, std::size_t i) {
-    const wire::Code& code = *book.codes()[predictor.codes[i]];
-    const wire::Token token = wire::Token::of(predictor.changes[i], predictor.expected[i]);
-    add(entity, property_of_word_[column.word], wire::Code::cost_in_bits(code.weights(), token.symbol) / 8);
-  });
+  const wire::Batches batches(header, tuples);
+  for (const wire::BaselineGroup& group : batches.all()) {
+    batch_.load(tuples, group, snapshots, book.format());
+    batch_.predict_all(book);
+    for (std::size_t column = 0; column < batch_.columns().size(); ++column) {
+      wire::IndexMask rest = group.indexes;
+      batch_.for_each_outcome(column, [&](unsigned context, unsigned holding, unsigned moving) {
+        const wire::Code& code = *batch_.model(column, book).codes[context];
+        add(*entity_at(std::countr_zero(rest)), property_of_word_[batch_.columns()[column].word],
+            wire::Code::cost_in_bits(code.weights(), code.extrapolates() ? moving : holding) / 8);
+        rest &= rest - 1;
+      });
+    }
+  }
 }
 
 std::vector<ByteCount> Itemizer::by_property() const {

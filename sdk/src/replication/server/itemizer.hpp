@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include <tandem/entity.hpp>
 #include <tandem/stats.hpp>
 
 #include "wire/catalog.hpp"
-#include "wire/codebook.hpp"
+#include "wire/chunk.hpp"
 
 namespace tandem::replication {
 
@@ -17,8 +19,9 @@ class Itemizer {
   void turn(bool on) { on_ = on; }
 
   void add(const Entity& entity, std::uint32_t property, double bytes);
-  /// A tuple, at what its symbols cost under these codes.
-  void add(const Entity& entity, const wire::Delta& delta, const wire::Codebook& book);
+  /// A chunk's tuples, at what their symbols cost under these codes.
+  void add(const wire::ChunkHeader& header, const wire::PageTuples& tuples, const wire::Snapshots& snapshots,
+           const wire::Codebook& book, const std::function<const Entity*(unsigned index)>& entity_at);
 
   std::vector<ByteCount> by_property() const;
   std::vector<ByteCount> by_type() const;
@@ -29,6 +32,7 @@ class Itemizer {
   std::vector<std::uint32_t> property_of_word_;
   std::vector<double> properties_;
   std::vector<double> types_;
+  wire::TupleBatch batch_;
 };
 
 }  // namespace tandem::replication

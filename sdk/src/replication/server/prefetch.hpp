@@ -16,8 +16,8 @@ struct Prefetch {
     const BaselineTable& baselines = indexes.baselines();
     const Tick now = state.history().now();
     prefetch(baselines.pages_.data());
-    prefetch(baselines.details_.data());
-    for (const unsigned back : {0U, 1U, age, age + wire::Baseline::usual_gap(age)})
+    prefetch(baselines.details_.data(), sizeof baselines.details_[0]);
+    for (const unsigned back : {0U, 1U, age, age + wire::Baseline::usual_spans.back()})
       prefetch(baselines.known_[now - back]);
     prefetch(indexes.changes()[now]);
     prefetch(&indexes.page(0));

@@ -21,7 +21,10 @@ class SnapshotEncoder {
     unsigned history_wanted = 0;        ///< The depth, in ticks, that would have held every baseline.
     std::size_t per_client_tuples = 0;  ///< Deltas that were encoded for a single client.
   };
-  void begin_tick(const wire::Learner& learner);
+  /// `clients` counts those of all workers.
+  void begin_tick(const wire::Learner& learner, std::size_t clients = 1);
+  /// Whether there are enough clients for it to matter that they ask for the same bytes.
+  bool serves_many() const { return clients_ >= 16; }
   /// Whether the sampler is shown the deltas.
   void set_sampling(bool on) { is_sampling_ = on; }
   const Report& report() const { return report_; }
@@ -36,6 +39,8 @@ class SnapshotEncoder {
   struct DeltaRequest {
     std::vector<BaselineGroup> groups;
     const wire::Codebook* book = nullptr;
+    bool is_reference = false;
+    wire::Reference reference;
   };
 
   bool is_cached(IndexSpace space) const { return space == IndexSpace::shared && !itemizer_.is_on(); }
@@ -45,6 +50,7 @@ class SnapshotEncoder {
 
   const SnapshotHistory& history_;
   Report report_;
+  std::size_t clients_ = 1;
   bool is_sampling_ = true;
   EncodingCache<DeltaRequest, std::string> cached_deltas_;
   wire::ChunkWriter chunks_;

@@ -174,6 +174,13 @@ void SnapshotHistory::commit_any(const ChangeSet& changes, const Change& change)
   if (number == none) return;
 
   ActiveEntity& active = actives_[number];
+  if (active.tuple_layout && changed.audiences != 0 && !change.reshaped() &&
+      active.changed_at + history_ticks < now()) {
+    // It was at rest, and a record that binds it again would repeat all of its numbers.
+    const AudienceMask moved_for = refill_tuple(active, change.entity(), ~std::uint64_t{0});
+    drop_tuple(active, moved_for != 0 ? now() : active.changed_at);
+    return announce(number, changed.audiences | moved_for, all);
+  }
   AudienceMask unbound_for = changed.audiences;
   if (active.tuple_layout || (was_active && changed.numbers_changed)) unbound_for |= lay_out_tuple(active);
   const AudienceMask changed_for =
@@ -354,6 +361,7 @@ void SnapshotHistory::sweep() {
     page.touched |= page.touched_lately;
     page.deactivated = page.occupied & ~page.with_tuples & ~std::exchange(page.touched_lately, 0);
     if (index % history_ticks == now() % history_ticks) {
+      if (pages() <= lasting_pages) page.touched |= page.with_tuples;  // There is room for them to rest where they are.
       const bool is_outlying = index * page_size > 3 * active_count_ + page_size;
       page.deactivated |= page.occupied & (is_outlying ? ~IndexMask{0} : ~std::exchange(page.touched, 0));
     }

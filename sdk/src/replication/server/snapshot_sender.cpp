@@ -158,7 +158,11 @@ void SnapshotSender::send_page(const Params& params, IndexSpace space, std::size
 void SnapshotSender::send_deltas(const Params& params, IndexSpace space, std::size_t page, IndexMask indexes) {
   BaselineTable& baselines = state_.baselines(space);
   std::array<BaselineGroup, page_size> groups;  // NOLINT(*-member-init): filled up to `count`
-  const std::size_t count = baselines.choose_baselines(page, indexes, age_, groups.data());
+  // After a loss, a long chunk that clients share rather takes an older baseline, which others will have asked for too.
+  const bool is_worth_sharing =
+      params.encoder.serves_many() && space == IndexSpace::shared && count_of(indexes) >= wire::long_chunk;
+  const unsigned age = is_worth_sharing ? baselines.age_of_usual_baseline(page, indexes, age_) : age_;
+  const std::size_t count = baselines.choose_baselines(page, indexes, age, groups.data());
   const std::string_view chunk = params.encoder.deltas(state_, space, page, {groups.data(), count}, params.book);
   if (chunk.size() > wire::max_item_size) {
     const std::size_t parts = chunk.size() / (wire::max_item_size / 3) + 1;
@@ -168,7 +172,12 @@ void SnapshotSender::send_deltas(const Params& params, IndexSpace space, std::si
     return;
   }
   params.writer.add(chunk, 1);
-  note_sent({space, static_cast<std::uint32_t>(page), indexes, indexes});
+  note_sent({.space = space,
+             .number = static_cast<std::uint32_t>(page),
+             .indexes = indexes,
+             .tuples = indexes,
+             .reference = baselines.wants_reference(page) ? indexes : 0});
+  baselines.reference_sent(page);
   delta_.add(count_of(indexes), chunk.size());
 }
 
@@ -297,6 +306,7 @@ void SnapshotSender::delivered(const wire::SentItems& sent_items, bool took_tent
 void SnapshotSender::acknowledge(const InFlight::Page& page, Tick tick) {
   BaselineTable& baselines = state_.baselines(page.space);
   baselines.delivered(page.number, page.indexes, page.tuples, tick, state_.changes(page.space));
+  if (page.reference != 0) baselines.reference_delivered(page.number, {tick, page.reference});
   if (baselines.remembers(tick)) return;
   for_each_index(page.number, page.indexes, [&](std::uint32_t number) {
     if (state_.changed_at({page.space, number}) <= tick) {
