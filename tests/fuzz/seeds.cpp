@@ -124,6 +124,7 @@ void add_datagrams(Corpus& corpus) {
 // Sessions are too short for the server to learn predictors, so these have every kind of term and feature.
 void add_chunks(Corpus& corpus) {
   using namespace wire;
+  using wire::Signal;
   using FeatureKind = Feature::Kind;
   Codebook book;
   book.replace(1, 1,
