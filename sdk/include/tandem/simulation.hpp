@@ -57,10 +57,6 @@ class Simulation {
   Simulation(Schema& schema, std::vector<std::string> types,
              std::function<std::unique_ptr<PhysicsEngine>()> make_engine, Controls<Input>&... controls)
       : raw_(declare(schema, {std::move(types), std::move(make_engine), {}}, {&controls.raw_...})) {}
-  /// For a binding, whose inputs have no C++ type.
-  Simulation(Schema& schema, std::vector<std::string> types, std::function<void(Step&)> step,
-             const std::vector<detail::RawControls*>& controls)
-      : raw_(declare(schema, {std::move(types), without_state(std::move(step)), {}}, controls)) {}
 
  private:
   friend class Simulator;

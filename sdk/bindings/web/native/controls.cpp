@@ -66,13 +66,26 @@ Js make_controls(Schema& schema, const std::string& name, const Js& input, const
   return schema.status() ? Js(std::move(controls)) : to_js(schema.status());
 }
 
+class ScriptEngine final : public PhysicsEngine {
+ public:
+  ScriptEngine(std::shared_ptr<ScriptStep> view, Js call) : view_(std::move(view)), call_(std::move(call)) {}
+  void step(Step& step) override {
+    view_->run(step, nullptr, [this] { call_(); });
+  }
+  void restore(Step& /*step*/) override {}
+
+ private:
+  std::shared_ptr<ScriptStep> view_;
+  Js call_;
+};
+
 /// The controls keep the Simulation, and it keeps the ScriptStep that this gives.
 Js make_simulation(Schema& schema, const Js& types, const Js& call, const Js& controls) {
   std::vector<detail::RawControls*> steering;
   for (const Js& each : controls) steering.push_back(&each.as<std::shared_ptr<ScriptControls>>()->raw);
   const auto view = std::make_shared<ScriptStep>(schema);
-  const auto run = [view, call](Step& step) { view->run(step, nullptr, [&] { call(); }); };
-  const Simulation declared(schema, emscripten::vecFromJSArray<std::string>(types), run, steering);
+  const auto make_engine = [view, call] { return std::make_unique<ScriptEngine>(view, call); };
+  const Simulation declared(schema, {emscripten::vecFromJSArray<std::string>(types), make_engine}, steering);
   return schema.status() ? Js(view) : to_js(schema.status());
 }
 
