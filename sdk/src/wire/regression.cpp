@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 
 namespace tandem::wire {
 namespace {
@@ -13,7 +12,16 @@ using Column = Regression::Column;
 // A column of which the others leave less than this share adds nothing but noise.
 constexpr double least_novelty = 1e-12;
 
-double dot(const Column& a, const Column& b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0); }
+// Rounding decides between terms that fit equally well, so the order of the sum is not left to the standard library.
+double dot(const Column& a, const Column& b) {
+  const auto product = [&](std::size_t row) { return a[row] * b[row]; };
+  double sum = 0;
+  std::size_t row = 0;
+  for (; row + 4 <= a.size(); row += 4)
+    sum += (product(row) + product(row + 1)) + (product(row + 2) + product(row + 3));
+  for (; row < a.size(); ++row) sum += product(row);
+  return sum;
+}
 
 void subtract(Column& from, const Column& column, double times) {
   for (std::size_t row = 0; row < from.size(); ++row) from[row] -= times * column[row];
