@@ -74,6 +74,24 @@ TEST_CASE("a mass teleport is spread over ticks, nearest first, and what clients
   towns.settle();
 }
 
+TEST_CASE(
+    "while a moving crowd fills their views, clients get its changes in every second tick, and their own in all") {
+  Towns towns;
+  towns.teleport();
+  int longest_lag = 0;
+  for (int tick = 0; tick < 3 * second; ++tick) {
+    for (Entity* entity : towns.eastern) entity->set(towns.health, tick);
+    for (Entity* avatar : towns.avatars) avatar->set(towns.health, tick);
+    towns.step();
+    for (std::size_t i = 0; i < 6; ++i) CHECK(towns.players[i].copy_of(*towns.avatars[i]).get(towns.health) == tick);
+    if (Player& player = towns.players[0]; player.has(*towns.eastern.back()))
+      longest_lag = std::max(longest_lag, tick - player.copy_of(*towns.eastern.back()).get(towns.health));
+  }
+  CHECK(longest_lag == 1);
+  CHECK(Towns::count_of(towns.eastern, towns.players[0]) == town_size);
+  towns.settle();
+}
+
 TEST_CASE("a client that waits for its turn is told nothing more of what it may no longer see") {
   Towns towns;
   const Event<std::string> gossip{"gossip"};

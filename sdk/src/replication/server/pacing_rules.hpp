@@ -18,7 +18,9 @@ class ClientInterest {
   virtual bool has_watches() const { return false; }
   virtual Distance distance_to(std::uint32_t /*slot*/) const { return {}; }
 
+  std::uint32_t number = 0;  ///< In RuleSet::clients.
   SlotSet owned;
+  bool is_thinned = false;  ///< Every second snapshot is to leave out the changes to what it does not own.
 };
 
 /// The importances and intervals that the game has set. See Pacing.

@@ -67,7 +67,11 @@ void SnapshotSender::send_singly(const Params& params) {
   const bool has_bulk = state_.has_waiting() || !transfers_.empty();
   const std::ptrdiff_t allowance = params.writer.allowance();
   wants_more_spawns_ = false;
-  if (state_.is_paused() && allowance > 0) return send_while_paused(params, backlog);
+  if (state_.is_paused() && allowance > 0) {
+    send_only_owned(params, backlog);
+    updates_sent_ += delta_.end_tick() + record_.end_tick() + spawn_.end_tick();
+    return;
+  }
   if (allowance <= 0) {
     const std::size_t owned = params.had_room ? send_owned(params) : 0;
     updates_deferred_ += backlog.deltas + backlog.records - owned;
@@ -91,7 +95,7 @@ void SnapshotSender::send_singly(const Params& params) {
   updates_sent_ += spawn_.end_tick();
 }
 
-void SnapshotSender::send_while_paused(const Params& params, const Backlog& backlog) {
+void SnapshotSender::send_only_owned(const Params& params, const Backlog& backlog) {
   const auto fits = static_cast<std::size_t>(static_cast<float>(params.writer.allowance()) / record_.bytes_each) + 1;
   updates_deferred_ += backlog.deltas + backlog.records - params.scheduler.choose_owned(state_, params.client, fits);
   for (const IndexSpace space : spaces) {
@@ -99,10 +103,11 @@ void SnapshotSender::send_while_paused(const Params& params, const Backlog& back
       if (const IndexMask indexes = params.scheduler.chosen(space, page)) send_page(params, space, page, indexes);
     }
   }
-  updates_sent_ += delta_.end_tick() + record_.end_tick() + spawn_.end_tick();
 }
 
 void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, std::ptrdiff_t room) {
+  if (params.client.is_thinned && (rates_.schedule.number_at(now()) + params.client.number) % 2 == 0)
+    return send_only_owned(params, backlog);
   const float wanted = delta_.bytes_for(backlog.deltas) + record_.bytes_for(backlog.records);
   const std::size_t changes = backlog.deltas + backlog.records;
   const bool chooses =

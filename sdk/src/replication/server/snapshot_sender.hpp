@@ -79,7 +79,7 @@ class SnapshotSender final : public wire::DeliveryListener {
   void send_with_groups(const Params& params);
   void send_group(const Params& params, const AtomicGroups::PendingGroup& pending);
   void send_singly(const Params& params);
-  void send_while_paused(const Params& params, const Backlog& backlog);
+  void send_only_owned(const Params& params, const Backlog& backlog);
   Backlog count_backlog() const;
   void send_changes(const Params& params, const Backlog& backlog, std::ptrdiff_t room);
   std::size_t send_owned(const Params& params);

@@ -33,7 +33,6 @@ struct ClientRules final : ClientInterest {
   ClientId id;
   const ReplicationState& state;  ///< What it saw at the last tick.
   const Watches& all_watches;
-  std::uint32_t number = 0;  ///< In RuleSet::clients.
   Scope scope = Scope::automatic;
   std::vector<Watches::Watch*> watches;
   std::vector<RoomId> rooms;

@@ -10,6 +10,9 @@ constexpr std::size_t deltas_per_change = 6;
 // An entity that enters a view costs this many.
 constexpr std::size_t changes_per_entry = 3;
 
+// For each unit of the budget, a tick has time for this many deltas besides.
+constexpr std::size_t free_deltas = 4;
+
 // This share of a budget is too little to queue for, so an ordinary client never waits for a crowd.
 constexpr std::size_t small_work_share = 512;
 constexpr std::size_t least_quota_share = 2048;
@@ -96,13 +99,23 @@ void ViewBudget::share_out(std::size_t changes_per_tick, std::size_t unshared_de
     } else {
       if (!std::exchange(client.stale, true))
         client.turnover +=
-            static_cast<float>(client.marked.visibility_marks / 2) / static_cast<float>(client.state.listed() + 1);
+            static_cast<float>(client.marked.visibility_marks) / 2 / static_cast<float>(client.state.listed() + 1);
       claim.entering = 0;
     }
   }
-  // Entities enter in the time that is left.
-  const std::size_t taken = (spent + unshared_deltas / deltas_per_change) / changes_per_entry;
+  // Deltas and turns come first, and entities enter in the time that is left.
+  const std::size_t excess_deltas = unshared_deltas - std::min(unshared_deltas, free_deltas * changes_per_tick);
+  const std::size_t taken = (spent + excess_deltas / deltas_per_change) / changes_per_entry;
+  thin_partial_views(excess_deltas != 0);
   set_quotas(changes_per_tick - std::min(taken, changes_per_tick * 2 / 3));
+}
+
+// Views that are still filling all differ, so they cannot share deltas. They get those in every second snapshot.
+void ViewBudget::thin_partial_views(bool thins) const {
+  for (const Claim& claim : claims_) {
+    ClientRules& client = *claim.client;
+    client.is_thinned = thins && client.state.is_partial();
+  }
 }
 
 // Those who have waited longest go first, and of the rest the cheapest. The first always goes. Gives their work.

@@ -36,6 +36,7 @@ class ViewBudget {
   Claim claim_for_changes(ClientRules& client) const;
   Claim claim_for_whole_view(ClientRules& client) const;
   std::size_t take_turns(std::vector<Claim*>& claims, std::size_t budget) const;
+  void thin_partial_views(bool thins) const;
   void set_quotas(std::size_t budget);
 
   const RuleSet& rules_;
