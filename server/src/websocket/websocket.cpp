@@ -54,7 +54,7 @@ std::string header_of(lws* stream, lws_token_indexes name) {
   for (int line = 0; const int size = lws_hdr_fragment_length(stream, name, line); ++line) {
     std::string part(size + 1, '\0');
     lws_hdr_copy_fragment(stream, part.data(), size + 1, name, line);
-    text += (line > 0 ? "," : "") + part.substr(0, size);
+    text.append(line > 0 ? "," : "").append(part, 0, size);
   }
   return text;
 }
