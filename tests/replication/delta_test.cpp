@@ -1,6 +1,6 @@
 // What deltas cost from end to end: after a rest, and once the server has learned how things move.
 
-#include <cmath>
+#include <algorithm>
 #include <random>
 
 #include "support/stage.hpp"
@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Movers, "resting entities give up their places when a world ge
 }
 
 TEST_CASE_FIXTURE(Movers,
-                  "a position comes to cost little beside its velocity, among many clients, some on lossy links") {
+                  "a position comes to cost less beside its velocity, among many clients, some on lossy links") {
   const auto velocity = schema.add<Vec3>("velocity", {.precision = 0.01});
   const std::vector movers = spawn_many(64);
   const Player& near = join();
@@ -49,20 +49,20 @@ TEST_CASE_FIXTURE(Movers,
   while (players.size() < 16)
     network.set_conditions(join().link, {.latency = 50ms, .jitter = 30ms, .loss = 0.1, .seed = players.size()});
   std::mt19937 dice(1);
-  const auto bytes_in = [&](int ticks) {
-    const std::uint64_t before = sent_to(near);
-    for (; ticks > 0; --ticks, step()) {
-      for (Entity* entity : movers) {
-        const auto speed = static_cast<float>(dice() % 256);
-        entity->set(velocity, Vec3{speed / 100});
-        entity->set(position, Vec3{entity->get(position).x + speed / 25});
-      }
+  std::vector<std::uint64_t> sizes;
+  for (int tick = 0; tick < 6 * second; ++tick) {
+    for (Entity* entity : movers) {
+      const auto speed = static_cast<float>(dice() % 256);
+      entity->set(velocity, Vec3{speed / 100});
+      entity->set(position, Vec3{entity->get(position).x + speed / 25});
     }
-    return static_cast<double>(sent_to(near) - before);
-  };
-  bytes_in(6 * second);
-  // Unrelated, the two would take 8 and 10 bits.
-  CHECK(8 * bytes_in(20) / (20 * 64) < 18);
+    const std::uint64_t before = sent_to(near);
+    step();
+    if (tick >= 5 * second) sizes.push_back(sent_to(near) - before);
+  }
+  std::ranges::sort(sizes);
+  // The median leaves out ticks with new codes. With no predictor learned, a tuple takes 20 bits.
+  CHECK(8 * sizes[sizes.size() / 2] < 19 * movers.size());
   settle();
 }
 

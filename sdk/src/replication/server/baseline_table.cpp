@@ -8,6 +8,20 @@ namespace tandem::replication {
 using wire::Baseline;
 using wire::history_ticks;
 
+namespace {
+
+// Spans after the first gain too little to risk that a late packet finds them gone from the client's history.
+constexpr unsigned safe_history_ticks = history_ticks - history_ticks / 4;
+
+// Those of the indexes that can have a baseline of this age with the usual spans.
+IndexMask with_usual_spans(const MaskLog& known, std::size_t page, IndexMask indexes, Tick now, unsigned age) {
+  if (age + Baseline::usual_spans.back() >= safe_history_ticks) return 0;
+  for (const unsigned span : Baseline::usual_spans) indexes &= known[now - age - span][page];
+  return indexes & known[now - age][page];
+}
+
+}  // namespace
+
 void BaselineTable::reallocate(std::size_t pages) {
   pages_.resize(pages);
   details_.resize(pages);
@@ -127,8 +141,7 @@ IndexMask BaselineTable::take_known(std::size_t page, IndexMask& indexes, unsign
 BaselineGroup* BaselineTable::choose_spans(std::size_t page, BaselineGroup group, unsigned depth,
                                            BaselineGroup* groups) const {
   if (depth < Baseline::most_spans) {
-    // The further spans gain too little to risk that a late packet finds them gone from the client's history.
-    const unsigned limit = depth == 0 ? history_ticks : history_ticks - history_ticks / 4;
+    const unsigned limit = depth == 0 ? history_ticks : safe_history_ticks;
     Baseline deeper = group.baseline;
     unsigned span = std::max<unsigned>(Baseline::usual_spans[depth], deeper.span(depth) + 1);
     for (; group.indexes != 0 && deeper.age + span < limit; ++span) {
@@ -143,9 +156,8 @@ BaselineGroup* BaselineTable::choose_spans(std::size_t page, BaselineGroup group
 
 unsigned BaselineTable::age_of_usual_baseline(std::size_t page, IndexMask indexes, unsigned age) const {
   constexpr unsigned most_delay = 2;
-  for (unsigned back = age; back <= age + most_delay && back + Baseline::usual_spans.back() < history_ticks; ++back) {
-    IndexMask known = indexes & known_[now_ - back][page];
-    for (const unsigned span : Baseline::usual_spans) known &= known_[now_ - back - span][page];
+  for (unsigned back = age; back <= age + most_delay; ++back) {
+    const IndexMask known = with_usual_spans(known_, page, indexes, now_, back);
     if (known == indexes || 2 * count_of(known) > count_of(indexes)) return back;
   }
   return age;
@@ -153,6 +165,10 @@ unsigned BaselineTable::age_of_usual_baseline(std::size_t page, IndexMask indexe
 
 std::size_t BaselineTable::choose_baselines(std::size_t page, IndexMask indexes, unsigned age,
                                             BaselineGroup* groups) const {
+  if (with_usual_spans(known_, page, indexes, now_, age) == indexes) {
+    groups[0] = {indexes, {static_cast<std::uint8_t>(age), Baseline::usual_spans}};
+    return 1;
+  }
   BaselineGroup* end = groups;
   const auto at_age = [&](unsigned back, IndexMask known) {
     if (known != 0) end = choose_spans(page, {known, {static_cast<std::uint8_t>(back), {}}}, 0, end);
