@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "table.hpp"
 
 namespace tandem::play {

@@ -112,12 +112,13 @@ TEST_CASE("the set of predicted entities changes during play, with no jump") {
   Rink::Seat& seat = rink.join_as(rink.spawn("skater"));
   bool wants_raft = true;
   seat.self.choose([&](const Entity&) { return wants_raft; });
-  Vec2 last = rink.drawn(seat, raft.id());
+  Vec2 last;
+  rink.run(0.1, [&] { last = rink.drawn(seat, raft.id()); });
   for (int round = 0; round < 6; ++round) {
     wants_raft = !wants_raft;
     rink.run(1.3, [&] {
       const Vec2 at = rink.drawn(seat, raft.id());
-      REQUIRE(Rink::distance(at, std::exchange(last, at)) < 2 * 10 * rink.frame_seconds);
+      REQUIRE(Rink::distance(at, std::exchange(last, at)) < 1.5 * 10 * rink.frame_seconds);
     });
     CHECK((seat.self.find(raft.id()) != nullptr) == wants_raft);
     CHECK(seat.self.entities().size() == (wants_raft ? 2 : 1));
