@@ -141,8 +141,8 @@ TEST_CASE_FIXTURE(Movers, "a large backlog of equal changes is sent in turns") {
 TEST_CASE_FIXTURE(Movers, "a mass removal and other changes do not hold each other up") {
   add(300);
   add(1, "boss");
-  std::vector<Entity*> doomed;
-  for (int i = 0; i < 3000; ++i) doomed.push_back(&spawn());
+  std::vector<Entity*> doomed(3000);
+  for (Entity*& entity : doomed) entity = &spawn();
   Player& player = join_running();
   bool boss_matters = false;
   SUBCASE("when all changes are equal") {}
