@@ -1,6 +1,8 @@
 # How the SDK's tests run as WebAssembly, under Node, and those that cannot.
 
 add_link_options(-sNODERAWFS -sSTACK_SIZE=8MB -sMAXIMUM_MEMORY=4GB)
+set(test_timeout 1200)  # The random games are slow when they are not optimised.
+
 # Debian's RapidJSON has a template that cannot be compiled, and Clang 19 notices that even though nothing uses it.
 set(lenient -fdelayed-template-parsing -Wno-delayed-template-parsing-in-cxx20)
 add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,model-tests>:${lenient}>")
