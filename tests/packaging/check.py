@@ -168,17 +168,6 @@ def check_c():
     expect_world(visit(PREFIX / "bin/tandem-server", "./a.out"))
 
 
-def check_csharp():
-    bindings = PREFIX / "share/tandem/Tandem.cs"
-    expect(set(re.findall(r"extern \w+ (\w+)", bindings.read_text())) <= set(c_functions()), "an unknown call")
-    for source in [EXAMPLES / "csharp/Mirror.cs", HERE / "BindingsTest.cs"]:
-        run("mcs", "-warn:4", "-warnaserror", "-codepage:utf8", bindings, source, f"-out:{source.stem}.exe")
-    mono = ["env", f"LD_LIBRARY_PATH={library_folder()}", "LC_ALL=C.UTF-8", "mono"]
-    expect_world(visit(PREFIX / "bin/tandem-server", *mono, "Mirror.exe"))
-    expect_equal(run(*mono, "BindingsTest.exe"),
-                 "reply 7: 1\nConnected at 20 Hz; y is 2\nReadOnly, logged: True\nthe owner wrote 5; then BadHandle\n")
-
-
 def include_all(path, *first, cereal):
     """Writes a unit that includes every public header of the SDK."""
     folder = ROOT / "sdk/include"
@@ -224,9 +213,9 @@ def check_pages():
 
     for file in (EXAMPLES / "tutorial").iterdir():
         expect(f"\n{file.read_text()}```\n" in (ROOT / "docs/tutorial.md").read_text(), f"the tutorial lacks {file}")
-    for page, folders in {"c-api.md": ["c", "csharp"], "engines.md": ["engine"]}.items():
+    for page, folders in {"c-api.md": ["c"], "engines.md": ["engine"]}.items():
         sources = unindented("".join(file.read_text() for name in folders for file in (EXAMPLES / name).iterdir()))
-        blocks = re.findall(r"(?s)```(?:c|cpp|csharp)\n(.*?)```", (ROOT / "docs" / page).read_text())
+        blocks = re.findall(r"(?s)```(?:c|cpp)\n(.*?)```", (ROOT / "docs" / page).read_text())
         expect(blocks, f"{page} has no code")
         for block in blocks:
             expect(unindented(block) in sources, f"This block of {page} is in no example:", block)
