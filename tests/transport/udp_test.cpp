@@ -177,10 +177,12 @@ TEST_CASE("a client simulates a link in both directions, and can change it") {
 }
 
 TEST_CASE("1,000 clients connect at once, and one poll reads from them all") {
-#ifdef _WIN32
-  constexpr std::size_t clients = 300;  // Wine asks another process about each call on a socket.
+#if defined(_WIN32) || defined(__aarch64__)
+  constexpr std::size_t clients = 300;  // Wine and QEMU are too slow for more.
 #else
   constexpr std::size_t clients = 1000;
+#endif
+#ifndef _WIN32
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max<rlim_t>(files.rlim_cur, 2100);
