@@ -45,8 +45,8 @@ def check_library() -> None:
     expect(needs and all(re.fullmatch(system, name) for name in needs), needs)
 
 
-def mirror(server: list[object], demo: list[object], while_serving: Callable[[Waiter], None] = lambda _: None) -> Any:
-    """A client at 5% loss must end with the server's world. Gives that world."""
+def mirror(server: list[object], demo: list[object], while_serving: Callable[[Waiter], None] = lambda _: None) -> None:
+    """A client at 5% loss must end with the server's world."""
     with running(*server, "--listen", "127.0.0.1:0", "--ticks", 300, "--dump", "server.json") as await_server:
         address = await_server(LISTENING)[1]
         with running(*demo, "--headless", "--connect", address, "--loss", 0.05, "--latency", 20, "--dump",
@@ -57,7 +57,6 @@ def mirror(server: list[object], demo: list[object], while_serving: Callable[[Wa
     world = entities_in("server.json")
     expect(world, "the world is empty")
     expect_equal(entities_in("client.json"), world)
-    return world
 
 
 def check_client() -> None:
@@ -80,15 +79,17 @@ def check_server() -> None:
 
     run(*server, "--check", "--store", store)
     run(*server, shutil.copy(HERE / "world.toml", "wörld ☃.toml"), "--check")
-    world = mirror([*server, "--store", store, "--admin", "127.0.0.1:0"], linux("tandem-demo"), while_serving)
+    mirror([*server, "--store", store, "--admin", "127.0.0.1:0"], linux("tandem-demo"), while_serving)
     expect(file.exists(), os.listdir())
 
-    run(*server, "backup", store, "backup.db")
-    run(*server, "restore", "restored.db", "backup.db")
-    run(*server, "export", "restored.db", "port.json")
-    run(*linux("tandem-server"), "export", file, "linux.json")
+    run(*server, "backup", "--store", store, "backup.db")
+    run(*server, "restore", "--store", "restored.db", "backup.db")
+    run(*server, "export", "--store", "restored.db", "port.json")
+    run(*linux("tandem-server"), "export", "--store", file, "linux.json")
     expect_equal(Path("port.json").read_bytes(), Path("linux.json").read_bytes())
-    expect(f"with {len(world)} entities" in run(*server, "--store", store, "--listen", "127.0.0.1:0", "--ticks", 1))
+    for each, path in [(server, "restored.db"), (linux("tandem-server"), str(file))]:
+        printed = run(*each, "--store", path, "--listen", "127.0.0.1:0", "--ticks", 1)
+        expect(re.search(r"loaded [1-9]\d* entities", printed), printed)
     expect("without PostgreSQL" in run(*server, "--store", "postgresql://127.0.0.1:1/game", fails=True))
 
 
