@@ -3,6 +3,12 @@ using System.Numerics;
 using System.Runtime.CompilerServices;
 using Tandem;
 
+if (args is ["--bench"])
+{
+    Bench.Run();
+    return;
+}
+
 using var context = new Context();
 using var network = new MemoryNetwork(context, 50, 0.05);
 using var schema = new Schema(context);

@@ -11,7 +11,7 @@ namespace Tandem
         Connected = 1, Disconnected, Synced, Created, Destroyed, LeftView, OwnerChanged, Changed, Event, Reply, Command, Applicant,
     }
 
-    #pragma warning disable CS0649 // Native code fills these in, and zero is each member's default.
+#pragma warning disable CS0649 // Native code fills these in, and zero is each member's default.
     internal unsafe struct Field
     {
         public byte* Name;
@@ -125,7 +125,7 @@ namespace Tandem
         public IntPtr Step, User;
     }
 
-    #pragma warning restore CS0649
+#pragma warning restore CS0649
 
     internal unsafe delegate void Callback(void* argument);
 
@@ -140,11 +140,11 @@ namespace Tandem
 
     internal static unsafe class Native
     {
-    #if UNITY_IOS && !UNITY_EDITOR
+#if UNITY_IOS && !UNITY_EDITOR
         private const string Library = "__Internal";
-    #else
+#else
         private const string Library = "tandem_c";
-    #endif
+#endif
         private const CallingConvention Cdecl = CallingConvention.Cdecl;
         private const UnmanagedType Utf8 = UnmanagedType.LPUTF8Str;
 
