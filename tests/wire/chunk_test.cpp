@@ -97,7 +97,8 @@ Baseline any_baseline(std::mt19937_64& random) {
     for (std::uint64_t last = 0; std::uint8_t & span : baseline.spans)
       span = static_cast<std::uint8_t>(last += 1 + random() % 6);
   }
-  return baseline.age == 0 ? Baseline{} : baseline.cut_to(std::min<unsigned>(random() % 6, Baseline::most_spans));
+  return baseline.age == 0 ? Baseline{}
+                           : baseline.cut_to(std::min(static_cast<unsigned>(random() % 6), Baseline::most_spans));
 }
 
 TEST_CASE("any tuples, under any baselines and whatever was learned, read back exactly") {
