@@ -65,7 +65,8 @@ TEST_CASE("a client's recording ends with its dump, and never replaces a file") 
   nlohmann::json replayed = dumped(folder, "r.json");
   for (nlohmann::json& entity : replayed["entities"]) {
     if (entity["type"] != "player") continue;
-    for (const char* secret : {"inventory", "velocity", "tandem.fighter.applied", "tandem.fighter.ahead"})
+    for (const char* secret :
+         {"inventory", "velocity", "tandem.fighter.applied", "tandem.fighter.margin", "tandem.fighter.ahead"})
       CHECK(entity["properties"].erase(secret) == 1);
   }
   CHECK(replayed == dumped(folder, "c.json"));

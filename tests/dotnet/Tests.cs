@@ -1,6 +1,5 @@
 // A C# server and client on a network in memory, at 100 ms round trip and 5% loss.
 using System.Numerics;
-using System.Runtime.CompilerServices;
 using Tandem;
 
 if (args is ["--bench"])
@@ -16,10 +15,10 @@ var position = schema.Add<Vector3>("position");
 var name = schema.Add<string>("name");
 var health = schema.Add("health", 100);
 bool stepFails = false;
-using var controls = new Controls(schema, "walk", [Vector3.Zero], (entity, input, seconds) =>
+using var controls = new Controls(schema, "walk", [Vector3.Zero], (entity, input, step) =>
 {
     if (stepFails) throw new FormatException();
-    entity.Set(position, entity.Get(position) + input[0].As<Vector3>() * seconds);
+    entity.Set(position, entity.Get(position) + input[0].As<Vector3>() * step.Seconds);
 });
 var (secret, open) = context.GenerateTicketKey();
 using var server = new Server(schema, network, ticketKey: open, options: new() { ["tick_rate"] = 50 });
@@ -44,7 +43,7 @@ server.Connected += (id, who) => { user = who; inputs.Give(hero.Id, id); };
 client.Created += _ => created++;
 client.Connect($"127.0.0.1:{server.Listen("127.0.0.1:7777")}", context.MintTicket(secret, 42, server.PublicKey));
 Run();
-Expect(client.IsSynced && user == 42 && created == 2 && client[hero.Id].Get(health) == 100);
+Check.That(client.IsSynced && user == 42 && created == 2 && client[hero.Id].Get(health) == 100);
 
 // Text, both ways
 string? changed = null;
@@ -54,7 +53,7 @@ foreach (string text in new[] { "Zoë Müller", "Дмитрий", "山田太郎"
 {
     Task<Fields> reply = client.Ask("rename", new() { ["name"] = text });
     Run();
-    Expect(reply.IsCompleted && text.Equals(reply.Result["name"]) && changed == text);
+    Check.That(reply.IsCompleted && text.Equals(reply.Result["name"]) && changed == text);
 }
 
 // Prediction, lag compensation, and a steady frame's garbage
@@ -65,33 +64,33 @@ Run();
 long before = GC.GetAllocatedBytesForCurrentThread();
 Run();
 long allocated = GC.GetAllocatedBytesForCurrentThread() - before;
-Expect(allocated == 0);
-Expect(behind > 0 && prediction[hero.Id].Get(position).X > hero.Get(position).X);
+Check.That(allocated == 0);
+Check.That(behind > 0 && prediction[hero.Id].Get(position).X > hero.Get(position).X);
 walk = default;
 Run();
-Expect(hero.Get(position).X > 1 && prediction[hero.Id].Get(position) == hero.Get(position));
+Check.That(hero.Get(position).X > 1 && prediction[hero.Id].Get(position) == hero.Get(position));
 
 // Exceptions come out of the call that ran the callback, and the game goes on
 server.OnCommand("refuse", (_, _, _) => throw new RefusalException("não"));
 server.OnCommand("fail", (_, _, _) => throw new FormatException("private"));
 Task refused = client.Ask("refuse"), failed = client.Ask("fail");
-Throws<FormatException>(Run);
+Check.Throws<FormatException>(Run);
 Run();
-Expect(refused.Exception!.InnerException!.Message.Contains("não") && !failed.Exception!.Message.Contains("private"));
+Check.That(refused.Exception!.InnerException!.Message.Contains("não") && !failed.Exception!.Message.Contains("private"));
 stepFails = true;
-Throws<FormatException>(Run);
+Check.Throws<FormatException>(Run);
 stepFails = false;
-Throws<TandemException>(() => client.Find<float>("health"));
-Throws<TandemException>(() => client[cart.Id].Set(health, 1));
+Check.Throws<TandemException>(() => client.Find<float>("health"));
+Check.Throws<TandemException>(() => client[cart.Id].Set(health, 1));
 
 // Rooms
 EntityId removed = default;
 client.Removed += (id, _) => removed = id;
 string path = Path.Combine(Directory.CreateTempSubdirectory().FullName, "запись.tandem");
 using var recorder = new Recorder(server, path);
-server.Place(cart.Id, 7);
+server.Interest.Place(cart.Id, 7);
 Run();
-Expect(removed == cart.Id && !client.Contains(cart.Id));
+Check.That(removed == cart.Id && !client.Contains(cart.Id));
 
 // Recording
 recorder.Close();
@@ -99,15 +98,22 @@ using (var replay = new Replay(context))
 {
     replay.Open(path);
     replay.Advance(60);
-    Expect(replay[cart.Id].Get(replay.Find<Vector3>("position")) == cart.Get(position));
+    Check.That(replay[cart.Id].Get(replay.Find<Vector3>("position")) == cart.Get(position));
 }
 Directory.Delete(Path.GetDirectoryName(path)!, recursive: true);
 
 // Disposal
 Task unanswered = client.Ask("refuse");
 context.Dispose();
-Expect(unanswered.IsCanceled);
-Throws<ObjectDisposedException>(server.Poll);
+Check.That(unanswered.IsCanceled);
+Check.Throws<ObjectDisposedException>(server.Poll);
+
+foreach (Action<Game> check in new Action<Game>[]
+    { game => game.CheckSimulation(), game => game.CheckValues(), game => game.CheckInterest(), game => game.CheckMessages() })
+{
+    using var game = new Game();
+    check(game);
+}
 Console.WriteLine("The C# tests passed.");
 
 void Run()
@@ -124,15 +130,4 @@ void Run()
         view.Poll();
         view.Read(position, view.Entities("cart"), positions);
     }
-}
-
-static void Expect(bool holds, [CallerArgumentExpression(nameof(holds))] string claim = "")
-{
-    if (!holds) throw new InvalidOperationException($"not so: {claim}");
-}
-
-static void Throws<T>(Action action) where T : Exception
-{
-    try { action(); } catch (T) { return; }
-    throw new InvalidOperationException($"no {typeof(T)} was thrown");
 }

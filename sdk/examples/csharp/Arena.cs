@@ -15,14 +15,14 @@ var velocity = client.Find<Vector2>("velocity");
 var health = client.Find<int>("health");
 
 // The input is walk, aim, fire and dash. This step only walks; at a pillar or a wall, the server corrects it.
-using var controls = new Controls(client, "fighter", [Vector2.Zero, 0f, false, false], (fighter, input, seconds) =>
+using var controls = new Controls(client, "fighter", [Vector2.Zero, 0f, false, false], (fighter, input, step) =>
 {
     if (fighter.Get(health) <= 0) return;
     Vector2 wanted = input[0].As<Vector2>() * 7;
     Vector2 lacking = wanted - fighter.Get(velocity);
-    Vector2 speed = wanted - lacking * Math.Max(1 - 90 * seconds / Math.Max(lacking.Length(), 1e-6f), 0);
+    Vector2 speed = wanted - lacking * Math.Max(1 - 90 * step.Seconds / Math.Max(lacking.Length(), 1e-6f), 0);
     fighter.Set(velocity, speed);
-    fighter.Set(position, fighter.Get(position) + new Vector3(speed * seconds, 0));
+    fighter.Set(position, fighter.Get(position) + new Vector3(speed * step.Seconds, 0));
 }, clicks: [2, 3]);
 using var prediction = new Prediction(client, controls);
 using var view = new View(client);

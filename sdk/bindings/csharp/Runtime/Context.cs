@@ -12,6 +12,8 @@ namespace Tandem
         Malformed, IO, Refused, BadHandle = 100, Internal,
     }
 
+    public enum LogLevel { Debug, Info, Warning, Error }
+
     public sealed class TandemException : Exception
     {
         public TandemException(Error error, string message) : base(message) => Error = error;
@@ -47,21 +49,30 @@ namespace Tandem
             Closing?.Invoke();
         }
 
-        public (string Secret, string Public) GenerateTicketKey()
-        {
-            byte* secret, open;
-            Check(tandem_key_generate(Pointer, 1, &secret, &open));
-            return (Scratch.Unpack(secret), Scratch.Unpack(open));
-        }
+        /// <summary>For the servers and clients that are made from now on. It must not call Tandem.</summary>
+        public void SetLog(Action<LogLevel, string> log) => Check(tandem_set_log(Pointer, LogTrampoline, Register(argument =>
+            log((LogLevel)((Question*)argument)->Level, Scratch.Unpack(((Question*)argument)->Line)))));
 
-        /// <summary>Signs a ticket that admits a user to one server for a minute.</summary>
-        public string MintTicket(string secretKey, ulong user, string serverKey)
+        public (string Secret, string Public) GenerateServerKey() => GenerateKey(0);
+        public (string Secret, string Public) GenerateTicketKey() => GenerateKey(1);
+
+        /// <summary>Signs a ticket that admits a user to one server, once. The player can read its data, but not change it.</summary>
+        public string MintTicket(string secretKey, ulong user, string serverKey, byte[]? data = null, uint lifetimeSeconds = 60)
         {
             using var scratch = new Scratch();
-            var ticket = new Ticket { User = user, ServerKey = scratch.Text(serverKey) };
+            var ticket = new Ticket { User = user, ServerKey = scratch.Text(serverKey), LifetimeSeconds = lifetimeSeconds };
+            ticket.Data = scratch.Copy(data ?? Array.Empty<byte>());
+            ticket.DataSize = (uint)(data?.Length ?? 0);
             byte* text;
             Check(tandem_ticket_mint(Pointer, secretKey, &ticket, &text));
             return Scratch.Unpack(text);
+        }
+
+        private (string Secret, string Public) GenerateKey(uint use)
+        {
+            byte* secret, open;
+            Check(tandem_key_generate(Pointer, use, &secret, &open));
+            return (Scratch.Unpack(secret), Scratch.Unpack(open));
         }
 
         internal void Check(int status)

@@ -10,61 +10,55 @@ namespace Tandem
         public View(PolledWorld source, Fields? options = null) : base(source.Context) =>
             Make(options, (more, count, made) => tandem_view_create(C, source.Handle, more, count, made));
 
-        /// <summary>Follows a property. A change by more than `teleport` in one tick is a jump; with 0, none is.</summary>
-        public void Add<T>(Key<T> key, double teleport = 0)
+        /// <summary>Follows a property. A change by more than `teleport` in one tick is a jump, as is one that comes with a change of `counter`.</summary>
+        public void Add(Key key, double teleport = 0, Key counter = default)
         {
-            var teleports = new Teleports { Beyond = teleport };
+            var teleports = new Teleports { Beyond = teleport, Counter = counter.Id };
             Check(tandem_view_add(C, Handle, key.Id, &teleports));
         }
 
         public void Add(Prediction prediction) => Check(tandem_view_add_prediction(C, Handle, prediction.Handle));
-    }
 
-    /// <summary>One tick of a steered entity. A client runs it many times over, so it must change nothing else.</summary>
-    public delegate void Step(Entity entity, ReadOnlySpan<Value> input, float seconds);
+        /// <summary>A predicted spawn has become this entity of the server's. The other ID is the one that it had.</summary>
+        public event Action<Entity, EntityId>? Confirmed;
 
-    /// <summary>How a player steers an entity. Declare it on both sides.</summary>
-    public sealed unsafe class Controls : Resource
-    {
-        /// <param name="owner">A schema, a server, or a client that is synced.</param>
-        /// <param name="name">The same on both sides.</param>
-        /// <param name="neutral">The input's fields, in order, as they are when nothing is pressed.</param>
-        /// <param name="step">Moves the entity.</param>
-        /// <param name="clicks">The indices of the bools that are set for a frame, and that exactly one tick must see.</param>
-        public Controls(Resource owner, string name, Value[] neutral, Step step, params int[] clicks) : base(owner.Context)
+        /// <summary>What is being shown, in ticks.</summary>
+        public double Moment
         {
-            var fields = Array.ConvertAll(neutral, value => new InputField { Default = value });
-            foreach (int click in clicks) fields[click].IsClick = 1;
-            var world = new World(Context);
-            IntPtr user = Context.Register(argument =>
+            get
             {
-                var tick = (StepInfo*)argument;
-                world.Handle = tick->World;
-                step(world[tick->Entity], new ReadOnlySpan<Value>(tick->Input, (int)tick->Count), (float)tick->Seconds);
-            });
-            Make(null, (_, _, made) =>
-            {
-                using var scratch = new Scratch();
-                fixed (InputField* first = fields)
-                {
-                    var info = new ControlsInfo { Name = scratch.Text(name), Fields = first, Count = (uint)fields.Length };
-                    (info.Step, info.User) = (Trampoline, user);
-                    return tandem_controls_create(C, owner.Handle, &info, made);
-                }
-            });
+                double moment;
+                Check(tandem_view_moment(C, Handle, &moment));
+                return moment;
+            }
+        }
+
+        private protected override void Dispatch(in Notice notice)
+        {
+            if (notice.Type == NoticeType.Confirmed) Confirmed?.Invoke(this[notice.Entity], (EntityId)notice.Number);
+            else base.Dispatch(notice);
         }
     }
 
     /// <summary>Runs a client's own entity ahead of the server.</summary>
     public sealed unsafe class Prediction : World
     {
-        public Prediction(Client client, Controls controls, Fields? options = null) : base(client.Context) =>
+        private readonly Client client;
+
+        public Prediction(Client client, Controls controls, Fields? options = null) : base(client.Context)
+        {
             Make(options, (more, count, made) => tandem_prediction_create(C, client.Handle, controls.Handle, more, count, made));
+            this.client = client;
+        }
+
+        /// <summary>Narrows a Simulation to those of the client's entities for which this is true.</summary>
+        public void Choose(Func<Entity, bool> predicts) =>
+            Check(tandem_prediction_choose(C, Handle, PredicateTrampoline, client.Register((_, entity) => predicts(entity))));
 
         /// <summary>Moves a property on in every frame, and fades its corrections in.</summary>
-        public void Smooth<T>(Key<T> key, double teleport = 0)
+        public void Smooth(Key key, double teleport = 0, Key counter = default)
         {
-            var teleports = new Teleports { Beyond = teleport };
+            var teleports = new Teleports { Beyond = teleport, Counter = counter.Id };
             Check(tandem_prediction_smooth(C, Handle, key.Id, &teleports));
         }
 
@@ -110,15 +104,32 @@ namespace Tandem
         }
     }
 
+    /// <summary>Runs a Simulation on a server.</summary>
+    public sealed unsafe class Simulator : Resource
+    {
+        public Simulator(Server server, Simulation simulation) : base(server.Context) =>
+            Make(null, (_, _, made) => tandem_simulator_create(C, server.Handle, simulation.Handle, made));
+
+        /// <summary>Call it before each tick, after applying inputs.</summary>
+        public void Step()
+        {
+            Check(tandem_simulator_step(C, Handle));
+            Context.Rethrow();
+        }
+
+        /// <summary>Has `restore` run before the next step. Call it when the game has moved one of the entities.</summary>
+        public void Restore() => Check(tandem_simulator_restore(C, Handle));
+    }
+
     /// <summary>Lag compensation: shows a server's entities as a client saw them.</summary>
     public sealed unsafe class Rewind : World
     {
         public Rewind(Server server, Fields? options = null) : base(server.Context) =>
             Make(options, (more, count, made) => tandem_rewind_create(C, server.Handle, more, count, made));
 
-        public void Add<T>(Key<T> key, double teleport = 0)
+        public void Add(Key key, double teleport = 0, Key counter = default)
         {
-            var teleports = new Teleports { Beyond = teleport };
+            var teleports = new Teleports { Beyond = teleport, Counter = counter.Id };
             Check(tandem_rewind_add(C, Handle, key.Id, &teleports));
         }
 

@@ -4,129 +4,6 @@ using System.Runtime.InteropServices;
 
 namespace Tandem
 {
-    // The structs and calls of <tandem/tandem.h>, which documents them.
-
-    internal enum NoticeType
-    {
-        Connected = 1, Disconnected, Synced, Created, Destroyed, LeftView, OwnerChanged, Changed, Event, Reply, Command, Applicant,
-    }
-
-#pragma warning disable CS0649 // Native code fills these in, and zero is each member's default.
-    internal unsafe struct Field
-    {
-        public byte* Name;
-        public Value Value;
-    }
-
-    internal unsafe struct Message
-    {
-        public byte* Name;
-        public Field* Fields;
-        public uint Count;
-        public Delivery Delivery;
-    }
-
-    internal unsafe struct PropertyInfo
-    {
-        public byte* Name, Room;
-        public double Precision, Wrap;
-        public Value Default;
-        public byte Kind, Element, Key, Bits, KeyBits;
-        public Audience Audience;
-        public byte OwnerWrites, Transient;
-    }
-
-    internal unsafe struct TypeInfo
-    {
-        public byte* Name, Parent;
-        public Field* Defaults;
-        public uint Count;
-        public byte Transient;
-    }
-
-    internal unsafe struct ServerOptions
-    {
-        public ulong Network;
-        public byte* Key, TicketKey;
-        public int TickRate, MaxClients, TimeoutMs, ResumeGraceMs;
-    }
-
-    internal unsafe struct ClientOptions
-    {
-        public ulong Network;
-        public byte* ServerKey;
-        public int ConnectTimeoutMs, TimeoutMs, ResumeGraceMs;
-    }
-
-    internal struct ClientInfo
-    {
-        public ClientState State;
-        public int Synced;
-        public uint Id;
-        public int TickRate;
-        public ulong ServerTick;
-        public double RoundTrip, Loss;
-    }
-
-    internal unsafe struct Notice
-    {
-        public NoticeType Type;
-        public int Code;
-        public uint Client, Count;
-        public EntityId Entity;
-        public ulong Number;
-        public byte* Text;
-        public Field* Fields;
-        public Value Value, Old;
-        public readonly Fields Body => Scratch.Unpack(Fields, Count);
-    }
-
-    internal unsafe struct EntityInfo
-    {
-        public byte* Type;
-        public uint Owner;
-    }
-
-    internal unsafe struct Ticket
-    {
-        public ulong User;
-        public byte* ServerKey, Data;
-        public uint DataSize, LifetimeSeconds;
-    }
-
-    internal struct Teleports
-    {
-        public double Beyond;
-        public ulong Counter;
-    }
-
-    internal struct InputField
-    {
-        public Value Default;
-        public byte Bits, IsClick;
-    }
-
-    internal unsafe struct StepInfo
-    {
-        public ulong World, Runner;
-        public EntityId Entity;
-        public Value* Input;
-        public uint Count;
-        public double Seconds;
-        public ulong Tick;
-    }
-
-    internal unsafe struct ControlsInfo
-    {
-        public byte* Name;
-        public InputField* Fields;
-        public uint Count;
-        public byte WhenMissing, IsBare;
-        public IntPtr Step, User;
-    }
-
-#pragma warning restore CS0649
-
     internal unsafe delegate void Callback(void* argument);
 
     /// <summary>IL2CPP knows this attribute by its name alone.</summary>
@@ -138,6 +15,7 @@ namespace Tandem
         public Type Type { get; }
     }
 
+    /// <summary>The calls of tandem.h, which documents them.</summary>
     internal static unsafe class Native
     {
 #if UNITY_IOS && !UNITY_EDITOR
@@ -151,6 +29,14 @@ namespace Tandem
         // IL2CPP lets native code call only static methods. The fields keep their delegates alive.
         private static readonly Entry entry = Enter;
         private static readonly AfterStepEntry afterStepEntry = EnterAfterStep;
+        private static readonly Entry restoreEntry = EnterRestore;
+        private static readonly PredicateEntry predicateEntry = EnterPredicate;
+        private static readonly CheckEntry checkEntry = EnterCheck;
+        private static readonly LogEntry logEntry = EnterLog;
+        internal static readonly IntPtr RestoreTrampoline = Marshal.GetFunctionPointerForDelegate(restoreEntry);
+        internal static readonly IntPtr PredicateTrampoline = Marshal.GetFunctionPointerForDelegate(predicateEntry);
+        internal static readonly IntPtr CheckTrampoline = Marshal.GetFunctionPointerForDelegate(checkEntry);
+        internal static readonly IntPtr LogTrampoline = Marshal.GetFunctionPointerForDelegate(logEntry);
         internal static readonly IntPtr Trampoline = Marshal.GetFunctionPointerForDelegate(entry);
         internal static readonly IntPtr AfterStepTrampoline = Marshal.GetFunctionPointerForDelegate(afterStepEntry);
 
@@ -158,6 +44,12 @@ namespace Tandem
         private delegate void Entry(IntPtr user, void* argument);
         [UnmanagedFunctionPointer(Cdecl)]
         private delegate void AfterStepEntry(IntPtr user, EntityId entity, Value* input, nuint count, double seen);
+        [UnmanagedFunctionPointer(Cdecl)]
+        private delegate int PredicateEntry(IntPtr user, uint client, EntityId entity);
+        [UnmanagedFunctionPointer(Cdecl)]
+        private delegate int CheckEntry(IntPtr user, EntityId entity, Value* value);
+        [UnmanagedFunctionPointer(Cdecl)]
+        private delegate void LogEntry(IntPtr user, int level, byte* line);
 
         [MonoPInvokeCallback(typeof(Entry))]
         private static void Enter(IntPtr user, void* argument) => ((Callback)GCHandle.FromIntPtr(user).Target!)(argument);
@@ -167,6 +59,33 @@ namespace Tandem
         {
             var step = new StepInfo { Entity = entity, Input = input, Count = (uint)count, Seconds = seen };
             Enter(user, &step);
+        }
+
+        // A simulation's two callbacks share one `user`. Neither has an input, so its count tells them apart.
+        [MonoPInvokeCallback(typeof(Entry))]
+        private static void EnterRestore(IntPtr user, void* argument)
+        {
+            StepInfo step = *(StepInfo*)argument;
+            step.Count = 1;
+            Enter(user, &step);
+        }
+
+        [MonoPInvokeCallback(typeof(PredicateEntry))]
+        private static int EnterPredicate(IntPtr user, uint client, EntityId entity) =>
+            Ask(user, new Question { Client = client, Entity = entity });
+
+        [MonoPInvokeCallback(typeof(CheckEntry))]
+        private static int EnterCheck(IntPtr user, EntityId entity, Value* value) =>
+            Ask(user, new Question { Entity = entity, Value = value });
+
+        [MonoPInvokeCallback(typeof(LogEntry))]
+        private static void EnterLog(IntPtr user, int level, byte* line) => Ask(user, new Question { Level = level, Line = line });
+
+        // A callback that throws leaves the answer at no.
+        private static int Ask(IntPtr user, Question question)
+        {
+            Enter(user, &question);
+            return question.Answer ? 1 : 0;
         }
 
         [DllImport(Library, CallingConvention = Cdecl)]
@@ -319,12 +238,6 @@ namespace Tandem
             int open, IntPtr handler, IntPtr user);
 
         [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern int tandem_reply(IntPtr context, Field* fields, nuint fieldCount);
-
-        [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern int tandem_refuse(IntPtr context, [MarshalAs(Utf8)] string? text);
-
-        [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern int tandem_view_create(IntPtr context, ulong endpoint, Field* options, nuint optionCount,
             ulong* view);
 
@@ -413,5 +326,165 @@ namespace Tandem
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern int tandem_server_reject(IntPtr context, ulong server, uint client, ushort code,
             [MarshalAs(Utf8)] string? text);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_set_log(IntPtr context, IntPtr callback, IntPtr user);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_schema_allow_attachment(IntPtr context, ulong schema, ulong position,
+            ulong rotation, ulong* parent);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_create_local(IntPtr context, ulong endpoint, [MarshalAs(Utf8)] string? type,
+            Field* fields, nuint fieldCount, ulong* entity);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_is_a(IntPtr context, ulong endpoint, ulong entity,
+            [MarshalAs(Utf8)] string? type, int* result);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_get_in_world(IntPtr context, ulong endpoint, ulong entity, ulong property,
+            Value* value);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_edit(IntPtr context, ulong endpoint, ulong entity, ulong property, uint edit,
+            Value* place, Value* value);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_write(IntPtr context, ulong endpoint, ulong property, uint kind,
+            ulong* entities, nuint count, void* values);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_defer(IntPtr context, ulong* responder);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_reply_later(IntPtr context, ulong responder, Field* fields, nuint fieldCount);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_refuse_later(IntPtr context, ulong responder, [MarshalAs(Utf8)] string? text);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_limit_rate(IntPtr context, ulong server,
+            [MarshalAs(Utf8)] string? name, double perSecond);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_check_writes(IntPtr context, ulong server, ulong property,
+            IntPtr check, IntPtr user);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_list_clients(IntPtr context, ulong server, uint* clients,
+            nuint capacity, nuint* count);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_time_scale(IntPtr context, ulong server, double scale);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_redirect(IntPtr context, ulong server, uint client,
+            [MarshalAs(Utf8)] string? address, [MarshalAs(Utf8)] string? ticket);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_close(IntPtr context, ulong server, ushort code,
+            [MarshalAs(Utf8)] string? text);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_itemize(IntPtr context, ulong server, int on);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_hold(IntPtr context, ulong server, uint client, int held);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_identify(IntPtr context, ulong server, uint client, ulong* user,
+            Value* data);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_position(IntPtr context, ulong server, ulong* properties,
+            nuint count, uint axes);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_watch_point(IntPtr context, ulong server, uint client, double* centre,
+            float radius, ulong* watch);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_move_watch(IntPtr context, ulong server, ulong watch, double* centre);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_spectate(IntPtr context, ulong server, uint spectator, uint player);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_visibility(IntPtr context, ulong server, ulong entity, uint to,
+            ulong whom, uint visibility);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_predicate(IntPtr context, ulong server, IntPtr predicate,
+            IntPtr user);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_recheck(IntPtr context, ulong server, uint client, ulong entity);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_sees(IntPtr context, ulong server, uint client, ulong entity,
+            ulong property, int* result);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_budget(IntPtr context, ulong server, uint client,
+            uint bytesPerSecond);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_send_rate(IntPtr context, ulong server, uint client,
+            int snapshotsPerSecond);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_type_importance(IntPtr context, ulong server,
+            [MarshalAs(Utf8)] string? type, float importance);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_importance(IntPtr context, ulong server, ulong entity,
+            float importance);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_interval(IntPtr context, ulong server,
+            [MarshalAs(Utf8)] string? type, uint ticks);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_set_interval_beyond(IntPtr context, ulong server, float distance,
+            uint ticks);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_server_link(IntPtr context, ulong server, ulong* entities, nuint count);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_view_moment(IntPtr context, ulong view, double* moment);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_simulation_create(IntPtr context, ulong schema, SimulationInfo* info,
+            ulong* simulation);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_step_spawn(IntPtr context, ulong world, [MarshalAs(Utf8)] string? type,
+            ulong source, ulong* entity);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_step_attach(IntPtr context, ulong world, ulong rider, ulong parent);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_step_once(IntPtr context, ulong world, [MarshalAs(Utf8)] string? effect,
+            ulong entity, int* isFirst);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_prediction_choose(IntPtr context, ulong prediction, IntPtr predicate,
+            IntPtr user);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_simulator_create(IntPtr context, ulong server, ulong simulation,
+            ulong* simulator);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_simulator_step(IntPtr context, ulong simulator);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_simulator_restore(IntPtr context, ulong simulator);
+
+        [DllImport(Library, CallingConvention = Cdecl)]
+        internal static extern int tandem_replay_open_recorder(IntPtr context, ulong replay, ulong recorder);
     }
 }

@@ -21,6 +21,7 @@ namespace Tandem
         public event Action<Entity>? Created;
         /// <summary>It was destroyed or left the view. The fields are its last values.</summary>
         public event Action<EntityId, Fields>? Removed;
+        public event Action<Entity>? OwnerChanged;
 
         /// <summary>Receives, and raises every event. Then it throws the first exception that a handler threw.</summary>
         public void Poll()
@@ -42,6 +43,15 @@ namespace Tandem
             Context.Rethrow();
         }
 
+        /// <summary>An entity that stays on this machine. It is the only kind that a client can make.</summary>
+        public Entity CreateLocal(string type, Fields? fields = null)
+        {
+            using var scratch = new Scratch();
+            ulong id;
+            Check(tandem_create_local(C, Handle, type, scratch.Pack(fields), Scratch.Count(fields), &id));
+            return this[(EntityId)id];
+        }
+
         /// <summary>Listens to a server's event, with the entity to whose viewers it went, if any.</summary>
         public void On(string name, Action<Fields, EntityId> handler)
         {
@@ -61,6 +71,7 @@ namespace Tandem
             {
                 case NoticeType.Created: Created?.Invoke(this[notice.Entity]); break;
                 case NoticeType.Destroyed or NoticeType.LeftView: Removed?.Invoke(notice.Entity, notice.Body); break;
+                case NoticeType.OwnerChanged: OwnerChanged?.Invoke(this[notice.Entity]); break;
                 case NoticeType.Changed: observers[notice.Number](this[notice.Entity]); break;
                 case NoticeType.Event: listeners[Scratch.Unpack(notice.Text)](notice.Body, notice.Entity); break;
             }

@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections;
 using System.Collections.Generic;
 using System.Numerics;
 using System.Runtime.InteropServices;
@@ -45,6 +46,8 @@ namespace Tandem
             Entity entity => Value.Of(entity.Id),
             string text => Value.Pointing(Kind.String, Text(text), Encoding.UTF8.GetByteCount(text)),
             byte[] bytes => Value.Pointing(Kind.Bytes, Copy(bytes), bytes.Length),
+            IDictionary map => Pack(Kind.Map, map.Count, KeysAndValues(map)),
+            IList list => Pack(Kind.List, list.Count, list),
             _ => throw new TandemException(Error.WrongType, $"Tandem has no values of type {value.GetType()}"),
         };
 
@@ -59,12 +62,26 @@ namespace Tandem
             return result;
         }
 
-        private byte* Copy(byte[] bytes)
+        internal byte* Copy(byte[] bytes)
         {
             byte* copy = Allocate(bytes.Length + 1);
             bytes.CopyTo(new Span<byte>(copy, bytes.Length));
             copy[bytes.Length] = 0;
             return copy;
+        }
+
+        private Value Pack(Kind kind, int count, IList items)
+        {
+            var packed = (Value*)Allocate(items.Count * sizeof(Value));
+            for (int i = 0; i < items.Count; i++) packed[i] = Pack(items[i]);
+            return Value.Pointing(kind, packed, count);
+        }
+
+        private static List<object?> KeysAndValues(IDictionary map)
+        {
+            var items = new List<object?>();
+            foreach (DictionaryEntry entry in map) items.AddRange(new[] { entry.Key, entry.Value });
+            return items;
         }
 
         private byte* Allocate(int size)

@@ -1,5 +1,7 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
+using System.Threading.Tasks;
 using static Tandem.Native;
 
 namespace Tandem
@@ -20,6 +22,7 @@ namespace Tandem
 
     /// <summary>Gives the reply, or null for an empty one. Throw a RefusalException to refuse.</summary>
     public delegate Fields? CommandHandler(uint client, Fields fields, EntityId target);
+    public delegate Task<Fields?> AsyncCommandHandler(uint client, Fields fields, EntityId target);
 
     /// <summary>Refuses a command. The client is told the message.</summary>
     public sealed class RefusalException : Exception
@@ -29,6 +32,8 @@ namespace Tandem
 
     public sealed unsafe class Server : PolledWorld
     {
+        private readonly List<(ulong Responder, Task<Fields?> Reply)> deferred = new();
+
         /// <summary>The options are the numbers of C++'s ServerOptions. With a ticket key, only tickets admit.</summary>
         public Server(Schema schema, MemoryNetwork? network = null, string? key = null, string? ticketKey = null,
             Fields? options = null) : base(schema.Context) =>
@@ -45,6 +50,21 @@ namespace Tandem
         public event Action<uint, int, string>? Disconnected;
         /// <summary>After Screen, a client and its user wait for Accept or Reject.</summary>
         public event Action<uint, ulong>? Applied;
+
+        public Interest Interest => new(this);
+        public Pacing Pacing => new(this);
+
+        public uint[] Clients
+        {
+            get
+            {
+                nuint count;
+                Check(tandem_server_list_clients(C, Handle, null, 0, &count));
+                var clients = new uint[count];
+                fixed (uint* first = clients) Check(tandem_server_list_clients(C, Handle, first, count, &count));
+                return clients;
+            }
+        }
 
         public string PublicKey
         {
@@ -65,7 +85,20 @@ namespace Tandem
         }
 
         /// <summary>Ends the tick and sends what changed.</summary>
-        public void Tick() => Check(tandem_server_tick(C, Handle));
+        public void Tick()
+        {
+            for (int i = deferred.Count - 1; i >= 0; i--)
+            {
+                if (deferred[i].Reply.IsCompleted) AnswerDeferred(i);
+            }
+            Check(tandem_server_tick(C, Handle));
+            Context.Rethrow();
+        }
+
+        /// <summary>From 0, a pause, to 100.</summary>
+        public void SetTimeScale(double scale) => Check(tandem_server_set_time_scale(C, Handle, scale));
+        /// <summary>Ends every session, and stops listening.</summary>
+        public void Close(string text, ushort code = 2) => Check(tandem_server_close(C, Handle, code, text));
 
         public Entity Create(string type, Fields? fields = null)
         {
@@ -82,23 +115,39 @@ namespace Tandem
             Check(tandem_server_send(C, Handle, &message, to.Kind, to.Whom));
         }
 
-        /// <summary>The sender must own a command's target, or only see it if `open`.</summary>
-        public void OnCommand(string name, CommandHandler handler, bool open = false) =>
+        /// <summary>The sender must own a command's target, or only see it if `open`. `perSecond` limits each client.</summary>
+        public void OnCommand(string name, CommandHandler handler, bool open = false, double perSecond = 0) =>
+            OnCommandAsync(name, (client, fields, target) => Task.FromResult(handler(client, fields, target)), open, perSecond);
+
+        /// <summary>The same, but the reply leaves with the first Tick after the task has ended, on whatever thread.</summary>
+        public void OnCommandAsync(string name, AsyncCommandHandler handler, bool open = false, double perSecond = 0)
+        {
+            Check(tandem_server_limit_rate(C, Handle, name, perSecond));
             Check(tandem_server_handle(C, Handle, name, open ? 1 : 0, Trampoline, Context.Register(argument =>
             {
                 var command = (Notice*)argument;
+                ulong responder;
+                Check(tandem_defer(C, &responder));
+                Task<Fields?> reply;
                 try
                 {
-                    using var scratch = new Scratch();
-                    Fields? reply = handler(command->Client, command->Body, command->Entity);
-                    Check(tandem_reply(C, scratch.Pack(reply), Scratch.Count(reply)));
+                    reply = handler(command->Client, command->Body, command->Entity);
                 }
                 catch (Exception exception)
                 {
-                    // What a fault says is not for clients to read.
-                    Check(tandem_refuse(C, exception is RefusalException ? exception.Message : "the handler failed"));
-                    if (exception is not RefusalException) throw;
+                    reply = Task.FromException<Fields?>(exception);
                 }
+                deferred.Add((responder, reply));
+                if (reply.IsCompleted) AnswerDeferred(deferred.Count - 1);
+            })));
+        }
+
+        /// <summary>Decides whether an owner's write to a property stands.</summary>
+        public void CheckWrites<T>(Key<T> key, Func<Entity, T, bool> accepts) =>
+            Check(tandem_server_check_writes(C, Handle, key.Id, CheckTrampoline, Context.Register(argument =>
+            {
+                var write = (Question*)argument;
+                write->Answer = accepts(this[write->Entity], (T)write->Value->ToObject()!);
             })));
 
         public void Screen(bool on = true) => Check(tandem_server_screen(C, Handle, on ? 1 : 0));
@@ -106,21 +155,44 @@ namespace Tandem
         public void Reject(uint client, string text, ushort code = 16) => Check(tandem_server_reject(C, Handle, client, code, text));
         public void Kick(uint client, string text, ushort code = 3) => Check(tandem_server_disconnect(C, Handle, client, code, text));
 
-        /// <summary>From the game's first watch on, a client sees only what is within its own.</summary>
-        public ulong Watch(uint client, EntityId centre, float radius)
+        /// <summary>From Connected, keeps the world from a client until a call with `held` false.</summary>
+        public void Hold(uint client, bool held = true) => Check(tandem_server_hold(C, Handle, client, held ? 1 : 0));
+        /// <summary>Sends the client to another server.</summary>
+        public void Redirect(uint client, string address, string? ticket = null) =>
+            Check(tandem_server_redirect(C, Handle, client, address, ticket));
+
+        /// <summary>What the client's ticket says.</summary>
+        public (ulong User, byte[] Data) Identify(uint client)
         {
-            ulong watch;
-            Check(tandem_server_watch(C, Handle, client, (ulong)centre, radius, &watch));
-            return watch;
+            ulong user;
+            Value data;
+            Check(tandem_server_identify(C, Handle, client, &user, &data));
+            return (user, (byte[])data.ToObject()!);
         }
 
-        public void Unwatch(ulong watch) => Check(tandem_server_unwatch(C, Handle, watch));
-        /// <summary>Client 0 stands for all that have no such setting.</summary>
-        public void SeeEverywhere(uint client, bool on) => Check(tandem_server_see_everywhere(C, Handle, client, on ? 1 : 0));
-        public void Join(uint client, ulong room) => Check(tandem_server_join(C, Handle, client, room));
-        public void Leave(uint client, ulong room) => Check(tandem_server_leave(C, Handle, client, room));
-        /// <summary>Confines the entity to the members of a room. Room 0 frees it.</summary>
-        public void Place(EntityId entity, ulong room) => Check(tandem_server_place(C, Handle, (ulong)entity, room));
+        /// <summary>Has Stats count bytes by property and by type, which slows a tick.</summary>
+        public void Itemize(bool on = true) => Check(tandem_server_itemize(C, Handle, on ? 1 : 0));
+
+        private void AnswerDeferred(int index)
+        {
+            var (responder, task) = deferred[index];
+            deferred.RemoveAt(index);
+            Context.Guard(_ =>
+            {
+                try
+                {
+                    using var scratch = new Scratch();
+                    Fields? reply = task.GetAwaiter().GetResult();
+                    Check(tandem_reply_later(C, responder, scratch.Pack(reply), Scratch.Count(reply)));
+                }
+                catch (Exception exception)
+                {
+                    // What a fault says is not for clients to read.
+                    Check(tandem_refuse_later(C, responder, exception is RefusalException ? exception.Message : "the handler failed"));
+                    if (exception is not RefusalException) throw;
+                }
+            }, null);
+        }
 
         private protected override void Dispatch(in Notice notice)
         {

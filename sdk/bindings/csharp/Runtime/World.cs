@@ -1,64 +1,10 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 using static Tandem.Native;
 
 namespace Tandem
 {
-    /// <summary>An entity, as one world shows it.</summary>
-    public readonly unsafe struct Entity
-    {
-        internal Entity(World world, EntityId id) => (World, Id) = (world, id);
-
-        public World World { get; }
-        public EntityId Id { get; }
-        public string Type => Scratch.Unpack(Describe().Type);
-        public uint Owner => Describe().Owner;
-
-        /// <summary>Reads any property by name, boxed: a list as a List, a map as a Dictionary, a missing one as null.</summary>
-        public object? this[string name] => Fetch(World.Property(name)).ToObject();
-
-        /// <summary>Gives the property's default if the entity lacks it.</summary>
-        public T Get<T>(Key<T> key) where T : unmanaged
-        {
-            EntityId id = Id;
-            T value;
-            World.Check(tandem_read(World.C, World.Handle, key.Id, (uint)KindOf<T>.Kind, (ulong*)&id, 1, &value, null));
-            return value;
-        }
-
-        public string? Get(Key<string> key) => (string?)Fetch(key.Id).ToObject();
-        public byte[]? Get(Key<byte[]> key) => (byte[]?)Fetch(key.Id).ToObject();
-        public void Set<T>(Key<T> key, T value) where T : unmanaged => Store(key.Id, Value.Of(value));
-        public void Set(Key<string> key, string value) => StoreCopy(key.Id, value);
-        public void Set(Key<byte[]> key, byte[] value) => StoreCopy(key.Id, value);
-        public void Remove<T>(Key<T> key) => World.Check(tandem_remove(World.C, World.Handle, (ulong)Id, key.Id));
-        public void SetOwner(uint client) => World.Check(tandem_set_owner(World.C, World.Handle, (ulong)Id, client));
-        public void Destroy() => World.Check(tandem_destroy(World.C, World.Handle, (ulong)Id));
-
-        private EntityInfo Describe()
-        {
-            EntityInfo info;
-            World.Check(tandem_describe(World.C, World.Handle, (ulong)Id, &info));
-            return info;
-        }
-
-        private Value Fetch(ulong property)
-        {
-            Value value;
-            World.Check(tandem_get(World.C, World.Handle, (ulong)Id, property, &value));
-            return value;
-        }
-
-        private void Store(ulong property, Value value) =>
-            World.Check(tandem_set(World.C, World.Handle, (ulong)Id, property, &value));
-
-        private void StoreCopy(ulong property, object value)
-        {
-            using var scratch = new Scratch();
-            Store(property, scratch.Pack(value));
-        }
-    }
-
     /// <summary>A way to see entities: a server, client, replay, view, prediction, step or rewind.</summary>
     public unsafe class World : Resource
     {
@@ -77,15 +23,10 @@ namespace Tandem
         }
 
         /// <summary>A client that adopts the server's schema can find its properties once it is synced.</summary>
-        public Key<T> Find<T>(string name)
-        {
-            ulong id = Property(name);
-            PropertyInfo info;
-            Check(tandem_schema_describe(C, Handle, id, &info));
-            return (Kind)info.Kind == Value.Supported<T>()
-                ? new Key<T>(id)
-                : throw new TandemException(Error.WrongType, $"'{name}' is {(Kind)info.Kind}, not {typeof(T)}");
-        }
+        public Key<T> Find<T>(string name) => new(Find(name, typeof(T), Value.Supported<T>()));
+        public Key<List<T>> FindList<T>(string name) => new(Find(name, typeof(List<T>), Kind.List, Value.Supported<T>()));
+        public Key<Dictionary<TKey, T>> FindMap<TKey, T>(string name) where TKey : notnull =>
+            new(Find(name, typeof(Dictionary<TKey, T>), Kind.Map, Value.Supported<T>(), Value.Supported<TKey>()));
 
         /// <summary>All entities, or those of a type. The span lasts until the next call.</summary>
         public ReadOnlySpan<EntityId> Entities(string? type = null)
@@ -106,6 +47,32 @@ namespace Tandem
             fixed (EntityId* ids = entities)
             fixed (T* into = values)
                 Check(tandem_read(C, Handle, key.Id, (uint)KindOf<T>.Kind, (ulong*)ids, (nuint)entities.Length, into, null));
+        }
+
+        /// <summary>The reverse of Read.</summary>
+        public void Write<T>(Key<T> key, ReadOnlySpan<EntityId> entities, ReadOnlySpan<T> values) where T : unmanaged
+        {
+            if (values.Length < entities.Length) throw new ArgumentException("it is shorter than the entities", nameof(values));
+            fixed (EntityId* ids = entities)
+            fixed (T* from = values)
+                Check(tandem_write(C, Handle, key.Id, (uint)KindOf<T>.Kind, (ulong*)ids, (nuint)entities.Length, from));
+        }
+
+        /// <summary>Gives the `user` pointer for PredicateTrampoline.</summary>
+        internal IntPtr Register(Func<uint, Entity, bool> predicate) => Context.Register(argument =>
+        {
+            var question = (Question*)argument;
+            question->Answer = predicate(question->Client, this[question->Entity]);
+        });
+
+        private ulong Find(string name, Type wanted, Kind kind, Kind element = Kind.None, Kind key = Kind.None)
+        {
+            ulong id = Property(name);
+            PropertyInfo info;
+            Check(tandem_schema_describe(C, Handle, id, &info));
+            return ((Kind)info.Kind, (Kind)info.Element, (Kind)info.Key) == (kind, element, key)
+                ? id
+                : throw new TandemException(Error.WrongType, $"'{name}' is {(Kind)info.Kind}, not {wanted}");
         }
 
         internal ulong Property(string name)
