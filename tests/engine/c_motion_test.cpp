@@ -169,6 +169,23 @@ TEST_CASE_FIXTURE(CGame, "a step cannot pull the ground from under itself, or ch
   CHECK(tandem_prediction_update(context, view, wrong.data(), 2, 0, nullptr) == TANDEM_BAD_HANDLE);
 }
 
+TEST_CASE_FIXTURE(CGame, "a reply that was put off can be given after a step") {
+  static tandem_handle responder = 0;
+  const auto put_off = [](void* user, const tandem_notice*) {
+    tandem_defer(static_cast<tandem_context*>(user), &responder);
+  };
+  OK(tandem_server_handle(context, server, "aim", 0, put_off, context));
+  after_step = [](void* user, tandem_entity, const tandem_value*, std::size_t, double) {
+    if (responder == 0) return;
+    CHECK(tandem_reply_later(static_cast<CGame*>(user)->context, std::exchange(responder, 0), nullptr, 0) == TANDEM_OK);
+    ++static_cast<CGame*>(user)->sounds;
+  };
+  const tandem_message aim{.name = "aim"};
+  OK(tandem_client_ask(context, client, &aim, 0, 1));
+  play(60);
+  CHECK(sounds == 1);
+}
+
 TEST_CASE_FIXTURE(CStage, "an input that C describes has the layout of the same one in C++") {
   const auto declare = [&](const std::string& called, std::vector<tandem_input_field> fields, bool is_bare = false) {
     const tandem_controls_info info{called.c_str(), fields.data(), static_cast<std::uint32_t>(fields.size()), 0,

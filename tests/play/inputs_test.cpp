@@ -172,6 +172,22 @@ TEST_CASE("rounding causes no corrections, whichever entity has the value that a
   }
 }
 
+TEST_CASE("no count of inputs that a server tells makes a client hold more than a few seconds of them") {
+  for (const std::uint64_t applied : {~std::uint64_t{0}, std::uint64_t{1} << 63, std::uint64_t{0}}) {
+    for (const int margin : {std::numeric_limits<int>::min(), 0, 1, std::numeric_limits<int>::max()}) {
+      Track track(clean, 60, 0, WhenMissing::repeat);
+      Entity& runner = track.spawn("runner");
+      const Track::Seat& seat = track.join_as(runner);
+      track.on_tick = [&] {
+        runner.set(track.controls.raw().of_owner.applied, applied);
+        runner.set(track.controls.raw().of_owner.margin, margin);
+      };
+      track.run(1);
+      CHECK(seat.self.stats().pending < 200);
+    }
+  }
+}
+
 TEST_CASE("a gunner joins a tank without taking it from its driver") {
   Track track(broadband(5));
   Inputs<float> gunners(track.server, track.gun);

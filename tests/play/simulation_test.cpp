@@ -125,6 +125,39 @@ TEST_CASE("the set of predicted entities changes during play, with no jump") {
   }
 }
 
+TEST_CASE("what is predicted can be chosen by its distance from the predicted player") {
+  Rink rink(clean);
+  const EntityId close = rink.spawn("puck", {0, 5}).id();
+  const EntityId distant = rink.spawn("puck", {0, 50}).id();
+  Rink::Seat& seat = rink.join();
+  seat.self.choose([&](const Entity& entity) {
+    return Rink::distance(entity.get(rink.position), seat.self.get(rink.position)) < 20;
+  });
+  REQUIRE(rink.inputs.give(rink.spawn("skater"), seat.client.id()));
+  rink.run(1);
+  CHECK(seat.self.find(close) != nullptr);
+  CHECK(seat.self.find(distant) == nullptr);
+}
+
+TEST_CASE("a prediction can be destroyed when it confirms the first of two spawns") {
+  Rink rink(clean);
+  Rink::Seat& seat = rink.join();
+  seat.is_frozen = true;
+  std::optional<Prediction<Rink::Input>> own(std::in_place, seat.client, rink.controls);
+  REQUIRE(rink.inputs.give(rink.spawn("skater"), seat.client.id()));
+  const auto play = [&](bool clicks) {
+    seat.client.poll();
+    own->update({.click = clicks});
+  };
+  rink.run(1, [&] { play(false); });
+  own->on_confirmed([&](const Entity&, EntityId) { own.reset(); });
+  rink.run(0.04, [&] { play(true); });
+  REQUIRE(own->entities().size() > 2);
+  rink.run(0.3);
+  seat.client.poll();
+  CHECK(!own);
+}
+
 TEST_CASE("a frame replays at most max_rollback ticks") {
   Rink rink({.latency = 300ms}, 60);
   Entity& puck = rink.spawn("puck", {0, 10});

@@ -30,7 +30,8 @@ tandem_handle tandem_context::add(std::unique_ptr<Object> object) {
 }
 
 void tandem_context::release(tandem_handle handle) {
-  check_idle(dynamic_cast<const Polled*>(&get<Object>(handle)));
+  const Object& object = get<Object>(handle);
+  if (object.may_be_running()) check_idle(dynamic_cast<const Polled*>(&object));
   if (handle == step) fail(ErrorCode::invalid_argument, "the world of a step belongs to the context");
   table_[static_cast<std::size_t>(handle % table_limit)].reset();
 }

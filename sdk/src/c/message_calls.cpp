@@ -24,6 +24,8 @@ std::pair<Event<>, Row> event_from_c(const tandem_message* message) {
 
 struct DeferredReply final : Object {
   static constexpr const char* sort = "a responder";
+  bool may_be_running() const override { return false; }
+
   std::optional<Responder<Row>> responder;
 };
 

@@ -29,6 +29,8 @@ struct Object {
   static constexpr const char* sort = "anything";
   virtual ~Object() = default;
 
+  /// Whether a callback could have it further up the stack.
+  virtual bool may_be_running() const { return true; }
   /// For tandem_stats.
   virtual Row stats(ClientId client);
 

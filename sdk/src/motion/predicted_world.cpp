@@ -224,6 +224,7 @@ void PredictedWorld::take_exact(const ExactValues& exact, const List<EntityId>& 
     PredictedEntity::Record& record = set.record(*entity, exact.applied);
     const void* predicted = record.predicted.exists() ? record.predicted.find_value(info->id) : nullptr;
     if (predicted == nullptr) continue;
+    std::erase_if(record.exact, [&](const PropertyValue& old) { return old.id == info->id; });
     record.exact.push_back({info->id, each.value});
     if (!each.value.equals(predicted)) roll_back_to(exact.applied);
   }

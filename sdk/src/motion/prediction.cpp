@@ -32,9 +32,11 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
     subscriptions_.emplace_back(mirror.on_destroyed([this](const Entity& entity, Removal) {
       motion::PredictedEntity* predicted = world_ ? world_->set.find(entity.id()) : nullptr;
       if (predicted != nullptr) predicted->has_left_mirror = has_news_ = true;
-      if (const auto spawn = confirmations_.extract(entity.id())) shown.confirmed(entity, spawn.mapped());
+      if (const auto spawn = confirmations_.extract(entity.id()))
+        shared_from_this()->shown.confirmed(entity, spawn.mapped());
     }));
     subscriptions_.emplace_back(client.on_polled([this](std::span<const EntityUpdate> updates) {
+      const std::shared_ptr<Impl> kept = shared_from_this();  // A callback may destroy the prediction.
       has_news_ |= !updates.empty();
       sender_.learn_layout();
       for (const auto& [id, local_id] : std::exchange(confirmations_, {})) {
@@ -43,7 +45,10 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
     }));
   }
 
-  const Entity* entity() const { return world_ ? world_->set.find(world_->steered)->copy : nullptr; }
+  const Entity* entity() const {
+    const motion::PredictedEntity* own = world_ ? world_->set.find(world_->steered) : nullptr;
+    return own != nullptr ? own->copy : nullptr;
+  }
   std::size_t pending() const { return world_ ? static_cast<std::size_t>(inputs_.newest() - progress_.applied) : 0; }
 
   void smooth(PropertyId id, const Teleports& teleports) {
@@ -148,8 +153,9 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
   void follow_progress(const Entity& replica, bool is_new) {
     const InputProgress& keys = controls_.progress_of(replica);
     const InputNumber before = progress_.applied;
-    const int most_missing = static_cast<int>(std::min<InputNumber>(replica.get(keys.applied), max_tick_rate));
-    progress_ = {replica.get(keys.applied), std::max(replica.get(keys.margin), -most_missing), replica.get(keys.ahead)};
+    const InputNumber applied = std::min(replica.get(keys.applied), InputNumber{1} << 62);  // So that no sum wraps.
+    const int most_missing = static_cast<int>(std::min<InputNumber>(applied, max_tick_rate));
+    progress_ = {applied, std::max(replica.get(keys.margin), -most_missing), replica.get(keys.ahead)};
     const InputNumber received = progress_.applied + static_cast<InputNumber>(progress_.margin);
     // If the count has begun again or run on without this client, the inputs so far mean nothing to the server.
     if (is_new || progress_.applied < before || std::min(received, progress_.applied) > inputs_.newest()) {
