@@ -134,6 +134,36 @@ TEST_CASE("edits made while an entity was hidden from a waiting client do not re
   CHECK(!towns.was_sent("secret"));
 }
 
+TEST_CASE("an edit to what a waiting client owns travels as an edit") {
+  Towns towns;
+  Entity& avatar = *towns.avatars.back();
+  for (int i = 0; i < 200; ++i) avatar.edit(towns.scores).set("an old entry " + std::to_string(i), i);
+  towns.settle();
+  towns.recording = true;
+  towns.teleport();
+  for (int tick = 0; tick < 3; ++tick) {
+    avatar.edit(towns.scores).set("new", tick);
+    towns.step();
+    CHECK(towns.laggard().copy_of(avatar).get("scores") == avatar.get("scores"));
+  }
+  towns.settle();
+  CHECK(!mentions(towns.players.back().wiretap, "an old entry"));
+}
+
+TEST_CASE("an event in a newcomer's first tick waits for the far entity that it names") {
+  Towns towns;
+  const Event<EntityId> quest{"quest"};
+  towns.server->on_connected([&](ClientId client) {
+    REQUIRE(towns.interest().watch(client, east, 100));
+    REQUIRE(towns.server->messages().send(To::viewers_of(towns.eastern[1]->id()), quest, towns.eastern[0]->id()));
+  });
+  Player& newcomer = towns.connect();
+  int heard = 0;
+  newcomer.messages().on(quest, [&](EntityId id) { heard += newcomer.entities().find(id) != nullptr ? 1 : 0; });
+  towns.step_until([&] { return newcomer.synced(); });
+  CHECK(heard == 1);
+}
+
 TEST_CASE("events and links do not wait for the rest of a view, or get lost in it") {
   Towns towns;
   const Event<> shout{"shout"};

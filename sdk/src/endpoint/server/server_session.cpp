@@ -101,10 +101,13 @@ std::optional<messaging::Message> ServerSession::take_command() {
 }
 
 void ServerSession::post(messaging::Message message) {
-  // Before the first view, only reliable messages that are not for an entity's viewers are kept.
-  if (has_view() || (message.delivery == Delivery::reliable && !message.entity.id)) {
-    if (message.entity.id) rules_.needed.push_back(message.entity.id);
-    for (const wire::Life life : message.awaited) rules_.needed.push_back(life.id);
+  // Before the first view, only reliable messages that are not for an entity's viewers outlast their tick.
+  const bool lasts = !has_view() && message.delivery == Delivery::reliable && !message.entity.id;
+  std::vector<EntityId>& needed = rules_.needed;
+  if (message.entity.id) needed.push_back(message.entity.id);
+  for (const wire::Life life : message.awaited) {
+    needed.push_back(life.id);
+    if (lasts) std::swap(needed.back(), needed[lastingly_needed_++]);
   }
   events_.post(std::move(message));
 }
@@ -144,6 +147,9 @@ void ServerSession::work(Time now, Quota quota, Worker& worker) {
     if (!view.is_paused) worker.changes_in_partial_pages += state_.changes_in_partial_pages();
     sender_.reconcile();
     rider_links_.update(shared_.interest.hierarchy(), view, state_, sender_);
+    lastingly_needed_ = 0;
+  } else {
+    rules_.needed.resize(lastingly_needed_);
   }
   if (peer_) channel_->expire(now, sender_);
   const bool has_snapshot = rates().schedule.sends_at(shared_.history.now());

@@ -117,6 +117,7 @@ class ServerSession {
   std::uint64_t synced_end_ = 0;
   bool wants_resync_ = false;
   Tick resynced_at_ = 0;
+  std::size_t lastingly_needed_ = 0;  // The first of `rules_.needed`, which wait for the first view.
 };
 
 }  // namespace tandem::endpoint

@@ -27,6 +27,11 @@ void ReplicationState::update(const ViewUpdate& view) {
 
   if (sparsest_ != 0) review_sharing(view);
   if (is_paused() && history_->collection_edited_at() >= paused_at_) resend_edited(view);
+  evaluated_in_pause_.clear();
+  if (view.is_paused) {
+    for (const ViewUpdate::Entry& entry : view.entries) evaluated_in_pause_.push_back(entry.slot);
+    std::ranges::sort(evaluated_in_pause_);
+  }
   if (view.replaces) replace(view);
   for (const ViewUpdate::Entry& entry : view.entries) see(entry.slot, entry.audience_mask);
   // After the view has changed, so that an entity's final values go only to those who may still see them.
@@ -225,6 +230,7 @@ void ReplicationState::resend_edited(const ViewUpdate& view) {
   for (const std::uint32_t slot : slots) {
     const AudienceMask audience_mask = relevant_[slot].audience_mask;
     if (audience_mask == 0 || history_->changed_at(slot) < paused_at_) continue;
+    if (std::ranges::binary_search(evaluated_in_pause_, slot)) continue;
     const RecordSource source = history_->source_of_slot(slot, audience_mask);
     const auto was_edited = [&](const detail::Column& column) {
       return is_collection(column.kind) && source.change_ticks->of(column.index) >= paused_at_;

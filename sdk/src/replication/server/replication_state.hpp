@@ -156,7 +156,8 @@ class ReplicationState {
   bool is_first_view_ = false;  // What enters the view belongs to it, until the view is whole.
   bool is_partial_ = false;
   Tick paused_at_ = 0;
-  std::uint16_t sparsest_ = 0;  // While a view that is not global shares pages.
+  std::vector<std::uint32_t> evaluated_in_pause_;  // In the last tick, so these slots were not hidden unnoticed.
+  std::uint16_t sparsest_ = 0;                     // While a view that is not global shares pages.
   BaselineTable shared_page_baselines_;
   NumberSet waiting_;  // Slots of a global view that the client has not been told of.
   RelevantSet relevant_;
