@@ -149,7 +149,8 @@ void read_rows(const std::string& path, Recording& recording) {
     need(!recording.frames.empty(), "the trace has no rows");
     framer.end_frame();
   } catch (const std::exception& error) {
-    throw std::runtime_error(path + (line_number ? std::string(":").append(std::to_string(line_number)) : "") + ": " + error.what());
+    throw std::runtime_error(path + (line_number ? std::string(":").append(std::to_string(line_number)) : "") + ": " +
+                             error.what());
   }
 }
 

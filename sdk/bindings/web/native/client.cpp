@@ -121,7 +121,7 @@ int ScriptClient::on_owner_changed(const Js& callback) {
 }
 
 Js ScriptClient::on_changed(std::uint64_t key, const Js& callback) {
-  const auto info = find_property(schema_, key);
+  const auto info = find_property(schema(), key);
   if (!info) return to_js(info.error());
   return Js(keep(client.entities().on_changed(
       (*info)->id, [this, callback](Entity& entity, const Property& old) { lend(entity, callback, to_js(old)); })));

@@ -39,10 +39,6 @@ decltype(auto) visit_key(const PropertyInfo& info, Visit visit) {
   return is_text(info.kind) ? as(std::string()) : visit_fixed(info.kind, as);
 }
 
-inline bool is_blendable(const PropertyInfo& info) {
-  return visit_key(info, []<class T>(Key<T>) { return Blendable<T>; });
-}
-
 inline Result<Teleports> read_teleports(const Schema& schema, const Js& given, std::uint64_t counter) {
   Teleports teleports;
   if (const Status read = Options(given).read("beyond", teleports.beyond).status(); !read) return read.error();

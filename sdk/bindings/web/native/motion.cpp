@@ -31,10 +31,11 @@ class ScriptPrediction final : public View {
   const detail::RawPrediction& raw() const { return raw_; }
 
   Js smooth(std::uint64_t key, const Js& given, std::uint64_t counter) {
-    const auto info = find_property(schema_, key);
+    const auto info = find_property(schema(), key);
     if (!info) return to_js(info.error());
-    if (!is_blendable(**info)) return to_js(Error{ErrorCode::wrong_type, name_of(**info) + " cannot be smoothed"});
-    const Result<Teleports> teleports = read_teleports(schema_, given, counter);
+    if (!is_blendable((*info)->kind))
+      return to_js(Error{ErrorCode::wrong_type, name_of(**info) + " cannot be smoothed"});
+    const Result<Teleports> teleports = read_teleports(schema(), given, counter);
     if (!teleports) return to_js(teleports.error());
     raw_.smooth((*info)->id, *teleports);
     return Js::undefined();
@@ -72,8 +73,8 @@ class ScriptPrediction final : public View {
   const Entity* find(EntityId id) const override { return raw_.find(id); }
 
   Property read(const Entity& copy, const PropertyInfo& info) const override {
-    const Property own = View::read(copy, info);
-    if (!is_blendable(info)) return own;
+    Property own = View::read(copy, info);
+    if (!is_blendable(info.kind)) return own;
     DVec3 largest;
     std::memcpy(static_cast<void*>(&largest), own.data(), fixed_size(info.kind));
     raw_.read(copy, info.id, &largest);
@@ -100,9 +101,9 @@ class ScriptInterpolation final : public View {
       : View(client.schema()), timeline_(client, options) {}
 
   Js add(std::uint64_t key, const Js& given, std::uint64_t counter) {
-    const auto info = find_property(schema_, key);
+    const auto info = find_property(schema(), key);
     if (!info) return to_js(info.error());
-    const Result<Teleports> teleports = read_teleports(schema_, given, counter);
+    const Result<Teleports> teleports = read_teleports(schema(), given, counter);
     if (!teleports) return to_js(teleports.error());
     visit_key(**info, [&](auto typed) { timeline_.add(typed, *teleports); });
     return Js::undefined();

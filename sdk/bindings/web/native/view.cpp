@@ -37,19 +37,19 @@ Js View::is_a(std::uint64_t id, const std::string& type) const {
 }
 
 Js View::has(std::uint64_t id, std::uint64_t key) const {
-  const auto info = find_property(schema_, key);
+  const auto info = find_property(schema(), key);
   if (!info) return to_js(info.error());
   return with(id, [&](const Entity& entity) { return entity.has((*info)->id); });
 }
 
 Js View::get(std::uint64_t id, std::uint64_t key) const {
-  const auto info = find_property(schema_, key);
+  const auto info = find_property(schema(), key);
   if (!info) return to_js(info.error());
   return with(id, [&](const Entity& entity) { return to_js(read(entity, **info)); });
 }
 
 Js View::set(std::uint64_t id, std::uint64_t key, const Js& value) {
-  const auto info = find_property(schema_, key);
+  const auto info = find_property(schema(), key);
   if (!info) return to_js(info.error());
   const Result<Property> converted = from_js(value, **info);
   if (!converted) return to_js(Error{converted.error().code, (*info)->name + ": " + converted.error().message});

@@ -58,9 +58,10 @@ class View {
     })));
   }
 
-  Schema schema_;
+  const Schema& schema() const { return schema_; }
 
  private:
+  Schema schema_;
   const Entity* find_or_lent(std::uint64_t id) const;
   template <class Read>
   Js with(std::uint64_t id, Read read) const;
