@@ -51,12 +51,13 @@ class DatagramList {
 /// The lines of a request's header of this name, joined by commas.
 std::string header_of(lws* stream, lws_token_indexes name) {
   std::string text;
-  for (int line = 0; const int size = lws_hdr_fragment_length(stream, name, line); ++line) {
+  for (int line = 0;; ++line) {
+    const int size = lws_hdr_fragment_length(stream, name, line);
+    if (size == 0) return text;
     std::string part(size + 1, '\0');
     lws_hdr_copy_fragment(stream, part.data(), size + 1, name, line);
     text.append(line > 0 ? "," : "").append(part, 0, size);
   }
-  return text;
 }
 
 /// Whether an Origin header names a page of this machine. Programs other than browsers send none.
