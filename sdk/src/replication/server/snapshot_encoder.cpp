@@ -66,7 +66,8 @@ std::string_view SnapshotEncoder::encode_deltas(const ReplicationState& state, I
       assert(active.tuple_layout && !active.remains && place.audience_mask != 0);
       tuples[net_index % page_size] = {&active.tuple_layout->columns, active.tuple, place.audience_mask};
       // One client's tuples lie scattered over the snapshots, and each would otherwise be waited for in turn.
-      for (const Word* snapshot : ticks) prefetch(snapshot + active.tuple);
+      const std::size_t bytes = active.tuple_layout->columns.size() * sizeof(Word);
+      for (const Word* snapshot : ticks) prefetch(snapshot + active.tuple, bytes);
     });
   }
   const BaselineTable& baselines = state.baselines(space);
