@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Studio, "a full disk stops the recording with an error, and wh
   play(20);
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit full{recorder.bytes_written() + 10, usual.rlim_max};
+  const rlimit full{static_cast<rlim_t>(recorder.bytes_written() + 10), usual.rlim_max};
   std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &full);
   play(5);

@@ -142,6 +142,7 @@ TEST_CASE_FIXTURE(Watched, "only the newest authentic datagram, from an address 
   CHECK(crosses_both_ways(pair, "after"));
 }
 
+#ifndef _WIN32  // Wine sends from 127.0.0.1, whichever loopback address a socket has.
 TEST_CASE("a client that moves counts against its new address, and cannot move to a full one") {
   UdpPair pair({.limits = {.connections_per_address = 1}});
   pair.open();
@@ -159,6 +160,7 @@ TEST_CASE("a client that moves counts against its new address, and cannot move t
   pair.poll_for(20ms);
   CHECK(pair.client.received.empty());
 }
+#endif
 
 TEST_CASE("a game goes on in one connection through random changes of address on a lossy link") {
   for (const int threads : {1, 2}) {
