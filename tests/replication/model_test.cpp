@@ -18,6 +18,12 @@ namespace {
 using namespace tandem;
 using namespace std::chrono_literals;
 
+#ifdef __i386__
+constexpr std::uint64_t quiet_bit = 1ULL << 51;  // There a function cannot return a signalling NaN.
+#else
+constexpr std::uint64_t quiet_bit = 0;
+#endif
+
 struct Game {
   Schema schema;
   Key<int> life = schema.add<int>("life");  // Numbers the entities, so that the lives of one ID differ.
@@ -277,7 +283,7 @@ class Play {
         entity.set(game_.position, Vec3{any_place(), 0, 0});
         break;
       case 1:
-        entity.set(game_.exact, std::bit_cast<double>(random_()));
+        entity.set(game_.exact, std::bit_cast<double>(random_() | quiet_bit));
         break;
       case 2:
         entity.set(game_.score, static_cast<std::int64_t>(random_()) >> below(64));
