@@ -106,14 +106,25 @@ class Store {
   virtual Status hand_off(HandOff order) = 0;
 };
 
+/// For following a job that may take long. Both are called on the job's own thread.
+struct JobOptions {
+  LogCallback log{};                  ///< Hears how far the job has got, every two seconds.
+  std::function<bool()> cancelled{};  ///< Asked for each entity. True makes the job fail, and undo what it has done.
+};
+
 /// Writes every zone as of one moment to a new JSON file, even while servers run. Gives the number of entities.
-Result<std::uint64_t> export_store(const std::string& location, const std::string& json_file);
+/// The file "-" is the standard output.
+Result<std::uint64_t> export_store(const std::string& location, const std::string& json_file,
+                                   const JobOptions& job = {});
 /// Fills a store that has no world yet, wholly or not at all. Gives the number of entities.
-Result<std::uint64_t> import_store(const std::string& location, const std::string& json_file);
+/// The file "-" is the standard input.
+Result<std::uint64_t> import_store(const std::string& location, const std::string& json_file,
+                                   const JobOptions& job = {});
 
 /// Copies every zone and user as of one moment to a new SQLite file, even while servers run or after one has crashed,
 /// and checks the copy. Gives the number of entities.
-Result<std::uint64_t> back_up_store(const std::string& location, const std::string& backup_file);
+Result<std::uint64_t> back_up_store(const std::string& location, const std::string& backup_file,
+                                    const JobOptions& job = {});
 
 struct Restored {
   std::uint64_t entities = 0;
@@ -122,7 +133,7 @@ struct Restored {
 
 /// Puts a backup's world in place of the store's, wholly or not at all. The store may be missing or damaged, but no
 /// server may be using it.
-Result<Restored> restore_store(const std::string& location, const std::string& backup_file);
+Result<Restored> restore_store(const std::string& location, const std::string& backup_file, const JobOptions& job = {});
 
 /// The entities of transient types are the ones that a save lacks.
 enum class Rows : std::uint8_t { all, transient };

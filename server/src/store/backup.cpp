@@ -8,6 +8,7 @@
 
 #include "base/native_path.hpp"
 #include "store/files.hpp"
+#include "store/progress.hpp"
 #include "store/tables.hpp"
 
 namespace tandem::store {
@@ -17,8 +18,9 @@ namespace {
 constexpr std::chrono::hours backup_timeout{1};
 
 /// Copies rows unchanged, checksums included, with multi-row INSERTs.
-void copy_table(Database& from, Database& to, const std::string& table, const std::string& columns,
+void copy_table(Database& from, Database& to, Progress& progress, const std::string& table, const std::string& columns,
                 const std::string& on_conflict = "") {
+  progress.begin("copying the rows of " + table);
   std::vector<SqlValue> values;
   std::deque<std::string> texts;  // Owns the text that `values` point to.
   std::size_t rows = 0;
@@ -46,25 +48,27 @@ void copy_table(Database& from, Database& to, const std::string& table, const st
       }
     }
     if (++rows == rows_in_a_statement || bytes >= bytes_in_a_statement) flush();
+    progress.step();
   });
   flush();
 }
 
 /// Both are in transactions, and `to` has no entities or users.
-void copy_world(Database& from, Database& to) {
+void copy_world(Database& from, Database& to, Progress& progress) {
   to.execute("UPDATE tandem_world SET next_id = ?1 WHERE next_id < ?1",
              {from.integer("SELECT next_id FROM tandem_world").value_or(1)});
-  copy_table(from, to, "tandem_zones", "name, saves", " ON CONFLICT (name) DO UPDATE SET saves = excluded.saves");
-  copy_table(from, to, "tandem_users", "id, zone");
-  copy_table(from, to, "tandem_entities", "id, zone, user_id, arriving, checksum, record");
-  if (has_table(from, "tandem_parts")) copy_table(from, to, "tandem_parts", "id, number, bytes");
+  copy_table(from, to, progress, "tandem_zones", "name, saves",
+             " ON CONFLICT (name) DO UPDATE SET saves = excluded.saves");
+  copy_table(from, to, progress, "tandem_users", "id, zone");
+  copy_table(from, to, progress, "tandem_entities", "id, zone, user_id, arriving, checksum, record");
+  if (has_table(from, "tandem_parts")) copy_table(from, to, progress, "tandem_parts", "id, number, bytes");
 }
 
-std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file) {
+std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file, Progress& progress) {
   auto copy = open_sqlite(std::filesystem::absolute(native_path(file.temp_path())).string(), Access::write);
   create_tables(*copy);
   copy->execute(copy->dialect().begin_writing);
-  copy_world(from, *copy);
+  copy_world(from, *copy, progress);
   copy->execute("COMMIT");
   return copy;
 }
@@ -78,19 +82,24 @@ std::unique_ptr<Database> open_to_copy(const std::string& location) {
   return database;
 }
 
-std::uint64_t count_verified_entities(Database& database) {
+std::uint64_t count_verified_entities(Database& database, Progress& progress) {
+  progress.begin("checking the backup's entities");
   require_no_orphans(database);
   std::uint64_t count = 0;
-  read_entities(database, "TRUE", {}, [&](const StoredEntity&) { ++count; });
+  read_entities(database, "TRUE", {}, [&](const StoredEntity&) {
+    ++count;
+    progress.step();
+  });
   return count;
 }
 
-std::uint64_t back_up(const std::string& location, const std::string& backup_file) {
+std::uint64_t back_up(const std::string& location, const std::string& backup_file, const dedicated::JobOptions& job) {
+  Progress progress(job);
   auto source = open_to_copy(location);
   NewFile file(backup_file);
-  auto copy = copy_to_file(*source, file);
+  auto copy = copy_to_file(*source, file, progress);
   source.reset();
-  const std::uint64_t count = count_verified_entities(*copy);
+  const std::uint64_t count = count_verified_entities(*copy, progress);
   copy.reset();
   file.finish();
   return count;
@@ -122,7 +131,9 @@ void require_no_server(Database& database) {
   });
 }
 
-dedicated::Restored restore(const std::string& location, const std::string& backup_file) {
+dedicated::Restored restore(const std::string& location, const std::string& backup_file,
+                            const dedicated::JobOptions& job) {
+  Progress progress(job);
   const bool shared = is_shared(location);
   std::error_code ignored;
   if (is_shared(backup_file) || std::filesystem::equivalent(native_path(location), native_path(backup_file), ignored))
@@ -131,7 +142,7 @@ dedicated::Restored restore(const std::string& location, const std::string& back
   dedicated::Restored restored;
   value_of(attempt("the backup cannot be used: ", [&] {
     backup = open_to_copy(backup_file);
-    restored.entities = count_verified_entities(*backup);
+    restored.entities = count_verified_entities(*backup, progress);
   }));
 
   const FileLock lock(location);
@@ -147,14 +158,14 @@ dedicated::Restored restore(const std::string& location, const std::string& back
   if (shared) require_no_server(*database);
   if (database->integer("SELECT 1 FROM tandem_zones WHERE saves > 0")) {
     NewFile file(restored.replaced = replaced);
-    copy_to_file(*database, file);
+    copy_to_file(*database, file, progress);
     file.finish();
   }
   // Raising the epoch fences off a server that was hung rather than stopped.
   database->execute("UPDATE tandem_zones SET epoch = epoch + 1, saves = 0, address = '', clients = 0, entities = 0");
   for (const char* table : {"tandem_entities", "tandem_parts", "tandem_users", "tandem_seats"})
     database->execute(std::string("DELETE FROM ") + table);
-  copy_world(*backup, *database);
+  copy_world(*backup, *database, progress);
   database->execute("COMMIT");
   return restored;
 }
@@ -164,14 +175,15 @@ dedicated::Restored restore(const std::string& location, const std::string& back
 
 namespace tandem::dedicated {
 
-Result<std::uint64_t> back_up_store(const std::string& location, const std::string& backup_file) {
+Result<std::uint64_t> back_up_store(const std::string& location, const std::string& backup_file,
+                                    const JobOptions& job) {
   return store::attempt("cannot back up " + store::describe(location) + ": ",
-                        [&] { return store::back_up(location, backup_file); });
+                        [&] { return store::back_up(location, backup_file, job); });
 }
 
-Result<Restored> restore_store(const std::string& location, const std::string& backup_file) {
+Result<Restored> restore_store(const std::string& location, const std::string& backup_file, const JobOptions& job) {
   return store::attempt("cannot restore " + store::describe(location) + " from " + store::describe(backup_file) + ": ",
-                        [&] { return store::restore(location, backup_file); });
+                        [&] { return store::restore(location, backup_file, job); });
 }
 
 }  // namespace tandem::dedicated

@@ -1,9 +1,11 @@
 #include <fstream>
+#include <iostream>
 
 #include <tandem/store.hpp>
 
 #include "store/files.hpp"
 #include "store/json_value.hpp"
+#include "store/progress.hpp"
 #include "store/record.hpp"
 #include "store/tables.hpp"
 
@@ -25,7 +27,9 @@ std::string line_of(const StoredEntity& entity) {
   }
 }
 
-std::uint64_t export_to(const std::string& location, const std::string& json_file) {
+std::uint64_t write_json(const std::string& location, std::ostream& stream, const std::string& name,
+                         const dedicated::JobOptions& job) {
+  Progress progress(job, "exporting entities");
   const auto database = connect(location, Access::read);
   database->execute(database->dialect().begin_reading);
   require_store(*database);
@@ -37,17 +41,26 @@ std::uint64_t export_to(const std::string& location, const std::string& json_fil
   std::sort(zones.begin(), zones.end());
   const std::int64_t next_id = database->integer("SELECT next_id FROM tandem_world").value_or(1);
 
-  NewFile file(json_file);
-  std::ofstream stream(file.temp_path(), std::ios::binary);
-  const auto write = [&](const std::string& text) { file.require(static_cast<bool>(stream << text)); };
+  const auto write = [&](const std::string& text) { require_written(static_cast<bool>(stream << text), name); };
   write(R"({"format":)" + std::to_string(format) + R"(,"next_id":")" + std::to_string(next_id) + R"(","zones":)" +
         zones.dump(-1, ' ', false, Json::error_handler_t::replace) + R"(,"entities":[)");
   std::uint64_t count = 0;
-  read_entities(*database, "TRUE ORDER BY id", {},
-                [&](const StoredEntity& entity) { write((count++ == 0 ? "\n" : ",\n") + line_of(entity)); });
+  read_entities(*database, "TRUE ORDER BY id", {}, [&](const StoredEntity& entity) {
+    write((count++ == 0 ? "\n" : ",\n") + line_of(entity));
+    progress.step();
+  });
   write("\n]}\n");
+  require_written(stream.flush().good(), name);
+  return count;
+}
+
+std::uint64_t export_to(const std::string& location, const std::string& json_file, const dedicated::JobOptions& job) {
+  if (json_file == "-") return write_json(location, std::cout, "the standard output", job);
+  NewFile file(json_file);
+  std::ofstream stream(file.temp_path(), std::ios::binary);
+  const std::uint64_t count = write_json(location, stream, json_file, job);
   stream.close();
-  file.require(stream.good());
+  require_written(stream.good(), json_file);
   file.finish();
   return count;
 }
@@ -57,9 +70,9 @@ std::uint64_t export_to(const std::string& location, const std::string& json_fil
 
 namespace tandem::dedicated {
 
-Result<std::uint64_t> export_store(const std::string& location, const std::string& json_file) {
+Result<std::uint64_t> export_store(const std::string& location, const std::string& json_file, const JobOptions& job) {
   return store::attempt("cannot export " + store::describe(location) + ": ",
-                        [&] { return store::export_to(location, json_file); });
+                        [&] { return store::export_to(location, json_file, job); });
 }
 
 }  // namespace tandem::dedicated

@@ -83,21 +83,21 @@ void FileLock::release() {
   if (file_ >= 0) close(std::exchange(file_, -1));
 }
 
+void require_written(bool success, const std::string& path) {
+  if (!success) throw Failure(ErrorCode::io, "cannot write " + path + ": " + std::generic_category().message(errno));
+}
+
 NewFile::NewFile(const std::string& path) : path_(path), temp_path_(path + ".part" + std::to_string(getpid())) {
   require_absent();
-  require(create_private(temp_path_));
+  require_written(create_private(temp_path_), path_);
 }
 
 NewFile::~NewFile() { std::remove(temp_path_.c_str()); }
 
-void NewFile::require(bool success) const {
-  if (!success) throw Failure(ErrorCode::io, "cannot write " + path_ + ": " + std::generic_category().message(errno));
-}
-
 void NewFile::finish() {
-  require(sync_to_disk(temp_path_));
+  require_written(sync_to_disk(temp_path_), path_);
   require_absent();
-  require(std::rename(temp_path_.c_str(), path_.c_str()) == 0);
+  require_written(std::rename(temp_path_.c_str(), path_.c_str()) == 0, path_);
   // Not every system can sync a folder.
   sync_to_disk((native_path(path_).parent_path() / ".").string());
 }

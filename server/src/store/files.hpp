@@ -12,6 +12,8 @@ bool create_private(const std::string& path);
 /// Removes the group's and others' permissions from a file that is open to all users. A file shared only with a group
 /// stays so.
 void make_private(const std::string& path);
+/// Throws errno as the reason that the file cannot be written, unless `success`.
+void require_written(bool success, const std::string& path);
 
 /// Creates a private file atomically: it is written under a temporary name, synced and renamed. It never overwrites.
 class NewFile {
@@ -23,8 +25,6 @@ class NewFile {
 
   /// Where to write until finish().
   const std::string& temp_path() const { return temp_path_; }
-  /// Throws errno as the reason that the file cannot be written, unless `success`.
-  void require(bool success) const;
   void finish();
 
  private:

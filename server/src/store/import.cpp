@@ -1,4 +1,5 @@
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <set>
 #include <unordered_set>
@@ -6,6 +7,7 @@
 #include <tandem/store.hpp>
 
 #include "store/json_value.hpp"
+#include "store/progress.hpp"
 #include "store/record.hpp"
 #include "store/tables.hpp"
 
@@ -36,7 +38,8 @@ std::uint64_t number_at(const Json& object, const std::string& key, std::uint64_
 /// Writes each entity as it is parsed, so that a file of any size needs little memory.
 class Importer {
  public:
-  explicit Importer(Database& database) : database_(database) {}
+  Importer(Database& database, const dedicated::JobOptions& job)
+      : database_(database), progress_(job, "importing entities") {}
 
   std::uint64_t read(std::istream& file) {
     const Json rest =
@@ -79,6 +82,7 @@ class Importer {
     if (depth != 2 || event != Event::object_end || section_ != "entities") return true;
     value_of(attempt(place() + ": ", [&] { add_entity(json); }));
     if (rows_.size() == rows_in_a_statement) flush();
+    progress_.step();
     return false;
   }
 
@@ -118,6 +122,7 @@ class Importer {
   }
 
   Database& database_;
+  Progress progress_;
   std::string section_;
   std::vector<std::set<std::string>> keys_;  ///< The keys so far of each open object.
   std::set<std::string> zones_;
@@ -127,8 +132,9 @@ class Importer {
   std::deque<std::string> records_;
 };
 
-std::uint64_t import_from(const std::string& location, const std::string& json_file) {
-  std::ifstream file(json_file, std::ios::binary);
+std::uint64_t import_from(const std::string& location, const std::string& json_file, const dedicated::JobOptions& job) {
+  std::ifstream file;
+  if (json_file != "-") file.open(json_file, std::ios::binary);
   if (!file) throw Failure(ErrorCode::io, std::generic_category().message(errno));
   const FileLock lock(location);
   const auto database = open_store(location);
@@ -139,7 +145,7 @@ std::uint64_t import_from(const std::string& location, const std::string& json_f
   if (database->integer("SELECT 1 FROM tandem_zones WHERE saves > 0" + in_use))
     throw Failure(ErrorCode::already_exists, "it has a world or a server already; import into a new store");
   try {
-    const std::uint64_t count = Importer(*database).read(file);
+    const std::uint64_t count = Importer(*database, job).read(file.is_open() ? file : std::cin);
     database->execute("COMMIT");
     return count;
   } catch (const Json::exception& error) {
@@ -154,9 +160,9 @@ std::uint64_t import_from(const std::string& location, const std::string& json_f
 
 namespace tandem::dedicated {
 
-Result<std::uint64_t> import_store(const std::string& location, const std::string& json_file) {
+Result<std::uint64_t> import_store(const std::string& location, const std::string& json_file, const JobOptions& job) {
   return store::attempt("cannot import " + json_file + " into " + store::describe(location) + ": ",
-                        [&] { return store::import_from(location, json_file); });
+                        [&] { return store::import_from(location, json_file, job); });
 }
 
 }  // namespace tandem::dedicated

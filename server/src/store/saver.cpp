@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/progress.hpp"
+
 namespace tandem::store {
 
 constexpr std::size_t usual_record_bytes = 128;
@@ -9,6 +11,7 @@ constexpr std::size_t usual_record_bytes = 128;
 Saver::Saver(Server& server, const dedicated::StoreOptions& options, Lease& lease, Worker& worker)
     : server_(server.handle()),
       interval_(options.save_interval),
+      log_(options.log),
       lease_(lease),
       worker_(worker),
       last_number_(lease.saves_at_start()) {}
@@ -20,8 +23,10 @@ std::size_t Saver::load(Database& database) {
                   "the game created entities before the saved ones were loaded, so each start would add more; create "
                   "them only when the store is fresh, or give them a transient type");
   }
+  Progress progress({.log = log_}, "loading entities");
   const Batch batch(server_->entities());  // So that on_created finds the targets of references.
   read_entities(database, "zone = ?1 AND user_id = 0 AND arriving = 0", {lease_.zone()}, [&](const StoredEntity& row) {
+    progress.step();
     LoadedEntity loaded = records_.prepare(row.id, row.record);
     if (loaded.transient) return;
     records_.restore(std::move(loaded));

@@ -54,6 +54,7 @@ class Saver {
 
   Handle<Server> server_;
   std::chrono::milliseconds interval_;
+  LogCallback log_;
   Lease& lease_;
   Worker& worker_;
   Records records_{server_->entities()};
