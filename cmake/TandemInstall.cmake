@@ -24,9 +24,7 @@ endfunction()
 tandem_install_library(tandem tandem sdk)
 tandem_install_library(tandem_c c sdk)
 install(DIRECTORY sdk/include/ TYPE INCLUDE COMPONENT sdk)
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tandem COMPONENT sdk)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tandem COMPONENT sdk)
-install(DIRECTORY sdk/examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tandem/sdk COMPONENT sdk)
+include(cmake/TandemManual.cmake)
 
 # A static SDK leaves its dependencies for the game to link.
 set(linked_parts headers)

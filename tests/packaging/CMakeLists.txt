@@ -11,7 +11,7 @@ function(tandem_packaging_test name)
 endfunction()
 
 tandem_packaging_test(install FIXTURES_SETUP installed)
-foreach(name find_package pkg_config packages fetch_content dedicated missing_libraries c engine tutorial)
+foreach(name find_package pkg_config packages fetch_content dedicated missing_libraries c engine tutorial manual examples)
   tandem_packaging_test(${name} FIXTURES_REQUIRED installed)
 endforeach()
 tandem_packaging_test(windows)

@@ -9,11 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import manual
 from common import HERE, ROOT, c_functions, expect, expect_equal, run, running
 
 EXAMPLES = ROOT / "sdk/examples"
 BUILD = Path(sys.argv[2]).resolve()
 PREFIX = BUILD / "tests/packaging/prefix"
+MANUAL = PREFIX / "share/doc/tandem"
 CXX = os.environ.get("CXX", "c++")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 SHEEP = "sheep 17 has 5 wool\n"
@@ -204,6 +206,25 @@ def check_tutorial():
             for await_player, names in [(await_ada, [r"Ada \(you\)", "Bo"]), (await_bo, ["Ada", r"Bo \(you\)"])]:
                 for name in names:
                     await_player(rf"(?s){name} at (\S+, \S+) .*{name} at (?!\1 )\S+, \S+ ")
+
+
+def check_manual():
+    faults = [*manual.broken_links(MANUAL), *manual.unlisted_pages(MANUAL)]
+    expect(not faults, *faults)
+
+    # Each library that the build looks for has its licence listed, and each notice is linked and installed.
+    page = MANUAL / "docs/dependencies.md"
+    packages = set(re.findall(r"[\w+-]+-dev\b", (ROOT / "cmake/TandemDependencies.cmake").read_text()))
+    expect_equal({package for package in packages if f"`{package}`" not in page.read_text()}, {"libc6-dev"})
+    expect_equal({file.name for file, _ in manual.links_in(page) if file.suffix == ".txt"},
+                 {file.name for file in (ROOT / "notices").iterdir()})
+
+
+def check_examples():
+    """The installed examples build where they lie, as the manual's index says."""
+    run("cmake", "-S", MANUAL, "-B", "examples")
+    run("cmake", "--build", "examples", "--target", "example-attachment")
+    expect_equal(run("examples/example-attachment"), stated_output(EXAMPLES / "attachment.cpp"))
 
 
 def check_pages():

@@ -59,8 +59,9 @@ def visit(address: str, name: str) -> dict[str, float]:
 
 
 def check_library() -> None:
-    """It exports its entry alone, and needs only the system's libraries."""
+    """It comes with the notices, exports its entry alone, and needs only the system's libraries."""
     library, = project("example").glob("addons/tandem/*.so")
+    run("diff", "--recursive", ROOT / "notices", library.parent / "notices")
     expect_equal(run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split(), ["tandem_godot_init"])
     needs = re.findall(r"NEEDED +(\S+)", run("objdump", "--private-headers", library))
     expect(all(re.fullmatch(r"(ld-linux.*|lib(c|m|gcc_s|stdc\+\+))\.so\.\d+", name) for name in needs), needs)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the ports' scripts share. `./dev port NAME [--short | --library] [CTEST ARGUMENTS]` runs one from the root of
-# the checkout. docs/engines.md describes the forms.
+# the checkout. CONTRIBUTING.md describes the forms.
 set -euo pipefail
 
 name=$(basename "$0")
@@ -79,7 +79,10 @@ need_linux_programs() {
 test_library() {
   prepare -O3 -DNDEBUG
   build_and_test 'engine/plugin|ports/library' plugin-tests
-  find "$build" -type f \( -name tandem_c.dll -o -name 'libtandem_c.so*' \) -printf 'The C library is %p\n'
+  local library
+  library=$(find "$build" \( -name tandem_c.dll -o -name libtandem_c.so \) -exec realpath {} +)
+  cp -r notices "$(dirname "$library")"
+  echo "The C library is $library"
 }
 
 test_short() {

@@ -55,5 +55,6 @@ add_custom_target(tandem-godot-package
                   COMMAND ${CMAKE_COMMAND} -E rm -rf ${package}
                   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/addons ${package}/addons
                   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:tandem-godot> ${package}/addons/tandem
+                  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/notices ${package}/addons/tandem/notices
                   COMMAND ${CMAKE_COMMAND} -E chdir ${package}
                           ${CMAKE_COMMAND} -E tar c ${PROJECT_BINARY_DIR}/tandem-godot.zip --format=zip addons)

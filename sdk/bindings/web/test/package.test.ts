@@ -25,6 +25,7 @@ test("the package is under 400 kB, and serves a project with the code of docs/we
   run("npm", "install", "--offline", "--no-audit", `./${archive}`);
   run(join(packageFolder, "node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "game.ts", "manual.ts");
   assert.equal(run(process.execPath, "game.js"), "disconnected\n");
+  assert.match(readFileSync(file("node_modules/tandem/dist/notices/libsodium.txt"), "utf8"), /Frank Denis/);
 });
 
 test("the codes of errors and reasons are those of the C++ headers", () => {
