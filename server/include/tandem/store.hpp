@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <tandem/entity_row.hpp>
 #include <tandem/server.hpp>
 #include <tandem/subscription.hpp>
 
@@ -135,11 +136,15 @@ struct Restored {
 /// server may be using it.
 Result<Restored> restore_store(const std::string& location, const std::string& backup_file, const JobOptions& job = {});
 
+/// The entities that the rows of a SELECT describe. Each column sets the property of its name, a column `type` names
+/// the entity's type, and a column `id` is its ID unless a property has that name. It waits for the database, which
+/// need not be a store.
+Result<std::vector<EntityRow>> read_rows(const Schema& schema, const std::string& location, const std::string& query);
+
 /// The entities of transient types are the ones that a save lacks.
 enum class Rows : std::uint8_t { all, transient };
 
-/// Creates an entity from each row that a SELECT gives, or none if one is wrong. Each column sets the property of its
-/// name, and a column `type` names the entity's type. It waits for the database, which need not be a store.
+/// Reads the rows and creates their entities, or none if one is wrong.
 Result<std::vector<EntityId>> spawn_rows(EntityManager& entities, const std::string& location, const std::string& query,
                                          Rows which = Rows::all);
 

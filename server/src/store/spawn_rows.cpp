@@ -4,7 +4,6 @@
 
 #include "store/database.hpp"
 #include "store/json_value.hpp"
-#include "store/record.hpp"
 
 namespace tandem::store {
 namespace {
@@ -23,41 +22,38 @@ Property property_from(const SqlValue& value, const PropertyInfo* info) {
   return from_plain_json(json);
 }
 
-Record record_from(const ResultRow& row, const Schema& schema) {
+EntityRow entity_from(const ResultRow& row, const Schema& schema) {
   if (std::set(row.names.begin(), row.names.end()).size() != row.names.size())
     throw Failure(ErrorCode::invalid_argument, "two columns have the same name");
-  Record record;
+  EntityRow entity;
+  Row cells;
   for (std::size_t i = 0; i < row.values.size(); ++i) {
-    Property value = property_from(row.values[i], schema.find(row.names[i]));
-    if (row.names[i] != "type") {
-      record.values.push_back({row.names[i], std::move(value)});
+    const PropertyInfo* info = schema.find(row.names[i]);
+    Property value = property_from(row.values[i], info);
+    if (row.names[i] == "id" && info == nullptr) {
+      if (!value.empty())
+        entity.id = value_of(convert(value, {Kind::entity}, Conversion::from_data), "'id': ").stored<EntityId>();
+    } else if (row.names[i] != "type") {
+      cells.push_back({row.names[i], std::move(value)});
     } else if (!value.empty()) {
-      record.type = value_of(convert(value, {Kind::string}), "'type': ").stored<std::string>();
+      entity.type = value_of(convert(value, {Kind::string}), "'type': ").stored<std::string>();
     }
   }
-  if (schema.find_type(record.type) == nullptr)
-    throw Failure(ErrorCode::not_found, "there is no type '" + record.type + "'; declare it in the schema");
-  value_of(schema.resolve(record.values));
-  return record;
+  if (schema.find_type(entity.type) == nullptr)
+    throw Failure(ErrorCode::not_found, "there is no type '" + entity.type + "'; declare it in the schema");
+  for (auto& [id, value] : value_of(schema.resolve(cells))) entity.values.push_back({schema.find(id)->name, value});
+  return entity;
 }
 
-std::vector<EntityId> spawn(EntityManager& entities, const std::string& location, const std::string& query,
-                            dedicated::Rows which) {
-  std::vector<Record> records;
+std::vector<EntityRow> select_rows(const Schema& schema, const std::string& location, const std::string& query) {
+  std::vector<EntityRow> rows;
   const auto database = connect(location, Access::read);
   database->execute(database->dialect().begin_reading);
   database->run(query, {}, [&](const ResultRow& row) {
-    const std::string place = "row " + std::to_string(records.size() + 1) + ": ";
-    records.push_back(value_of(attempt(place, [&] { return record_from(row, entities.schema()); })));
+    const std::string place = "row " + std::to_string(rows.size() + 1) + ": ";
+    rows.push_back(value_of(attempt(place, [&] { return entity_from(row, schema); })));
   });
-  if (which == dedicated::Rows::transient)
-    std::erase_if(records, [&](const Record& record) { return !entities.schema().find_type(record.type)->transient; });
-
-  std::vector<EntityId> ids;
-  ids.reserve(records.size());
-  const Batch batch(entities);
-  for (const Record& record : records) ids.push_back(value_of(entities.create(record.type, record.values))->id());
-  return ids;
+  return rows;
 }
 
 }  // namespace
@@ -65,10 +61,18 @@ std::vector<EntityId> spawn(EntityManager& entities, const std::string& location
 
 namespace tandem::dedicated {
 
+Result<std::vector<EntityRow>> read_rows(const Schema& schema, const std::string& location, const std::string& query) {
+  return store::attempt("cannot spawn from \"" + query + "\" in " + store::describe(location) + ": ",
+                        [&] { return store::select_rows(schema, location, query); });
+}
+
 Result<std::vector<EntityId>> spawn_rows(EntityManager& entities, const std::string& location, const std::string& query,
                                          Rows which) {
-  return store::attempt("cannot spawn from \"" + query + "\" in " + store::describe(location) + ": ",
-                        [&] { return store::spawn(entities, location, query, which); });
+  Result<std::vector<EntityRow>> rows = read_rows(entities.schema(), location, query);
+  if (!rows) return rows.error();
+  if (which == Rows::transient)
+    std::erase_if(*rows, [&](const EntityRow& row) { return !entities.schema().find_type(row.type)->transient; });
+  return create_rows(entities, *rows);
 }
 
 }  // namespace tandem::dedicated

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include <tandem/data/rules.hpp>
+#include <tandem/store.hpp>
+
+namespace tandem::dedicated {
+
+/// Carries out a world file's `[player]` and `[interest]`: what each client owns, and what it sees.
+class Players {
+ public:
+  /// Creates the entity of a player who has none.
+  using Spawn = std::function<Result<Entity*>()>;
+
+  /// `store` is null when nothing is being saved.
+  Players(Server& server, Store* store, const data::Rules& rules, Spawn spawn)
+      : server_(server), store_(store), rules_(rules), spawn_(std::move(spawn)) {}
+
+  /// Subscribes to the server. Call it while the world is still empty.
+  Result<void> start();
+
+ private:
+  void join(ClientId client, const std::vector<EntityId>& returned);
+  void leave(ClientId client);
+
+  Server& server_;
+  Store* store_;
+  const data::Rules& rules_;
+  Spawn spawn_;
+  std::unordered_map<ClientId, EntityId> entities_;
+};
+
+}  // namespace tandem::dedicated
