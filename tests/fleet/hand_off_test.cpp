@@ -217,3 +217,28 @@ TEST_CASE_FIXTURE(Fleet, "a user's entities that are not loaded go to the other 
   REQUIRE_OK(hand_off(west, loaded[0], "east"));
   CHECK(sql(location, "SELECT count(*) FROM tandem_entities WHERE zone = 'east'") == 2);
 }
+
+TEST_CASE_FIXTURE(Fleet, "only the home zone edits an offline user, and not while the user is on the way to it") {
+  Host& west = start_zone("west");
+  Host& east = start_zone("east");
+  const Client& client = join(west, 7);
+  const EntityId hero = create_for(west, client, 1);
+  const OfflineEdit gift{UserId(7), hero, {{"gold", 2}}};
+  CHECK_FAILS(edit_offline(east, gift), "user 7 is in zone 'west'");
+
+  // The client is lost between the zones, where it has a place in the east for a few seconds.
+  const auto lose_client = [&](const Status&) { west.server.disconnect(client.id()); };
+  REQUIRE_OK(west.store->hand_off({.entity = hero, .zone = "east", .done = lose_client}));
+  until([&] { return west.entities().size() == 0; });
+  CHECK_FAILS(edit_offline(west, gift), "user 7 is in zone 'east'");
+  sql(location, "UPDATE tandem_seats SET expires = expires + 600000");
+  CHECK_FAILS(edit_offline(east, gift), "user 7 is logging in");
+  sql(location, "UPDATE tandem_seats SET expires = 0");
+  REQUIRE_OK(edit_offline(east, gift));
+
+  const SavedUser from_afar = *read_user(west, 7);
+  CHECK(from_afar.zone == "east");
+  CHECK(value_in(from_afar.entities.at(0), "gold") == 2);
+  join(east, 7);
+  CHECK(east.entities().find(hero)->get(gold) == 2);
+}

@@ -173,6 +173,40 @@ TEST_CASE_FIXTURE(Farm, "a client is listed, seen through, measured and kicked")
   expect_refusal(server.request("DELETE", "/api/clients/1"), 404, "not connected");
 }
 
+TEST_CASE_FIXTURE(Farm, "a user's entities are shown, and edited while the user is offline") {
+  for (const char* pair : {"server server.key", "ticket ticket.key"})
+    tandem_server(*this, std::string("keygen ") + pair).expect_exit(0);
+  Operated server(*this, "farm.toml --store world.db --key server.key --ticket-key ticket.key.pub");
+  const auto log_in = [&](const std::string& file) -> tandem::Client& {
+    tandem_server(*this, "ticket " + file + " --user 7 --signing-key ticket.key --server-key server.key.pub")
+        .expect_exit(0);
+    return server.join(read(file));
+  };
+  expect_refusal(server.request("GET", "/api/users/7"), 404, "no user 7");
+  log_in("first");
+  const Json online = server.get("/api/users/7");
+  CHECK(online["online"] == true);
+  const std::string id = online["entities"].at(0)["id"];
+  CHECK(online["entities"][0] == server.get("/api/entities/" + id));
+  const std::string path = "/api/users/7/entities/" + id;
+  expect_refusal(server.request("DELETE", path), 409, "is online");
+
+  CHECK(server.request("DELETE", "/api/clients/1").status == 200);
+  expect_refusal(server.request("PATCH", path, R"({"properties": {"gold": "lots"}})"), 400, "gold");
+  expect_refusal(server.request("PATCH", path, R"({"owner": 1})"), 400, "unknown key");
+  expect_refusal(server.request("DELETE", "/api/users/7/entities/1"), 404, "user 7 has no entity 1");
+  const Json edited = server.request("PATCH", path, R"({"properties": {"gold": 900}})").json();
+  CHECK(edited["properties"] == Json::parse(R"({"gold": 900, "position": [0, 0, 0]})"));
+  CHECK(server.get("/api/users/7") ==
+        Json{{"user", "7"}, {"online", false}, {"zone", "main"}, {"entities", Json::array({edited})}});
+  server.await("entity " + id + " of offline user 7 was edited");
+
+  CHECK(log_in("second").entities().find(tandem::EntityId(std::stoull(id)))->get("gold") == 900);
+  CHECK(server.request("DELETE", "/api/clients/2").status == 200);
+  CHECK(server.request("DELETE", path).status == 200);
+  CHECK(server.get("/api/users/7")["entities"].empty());
+}
+
 TEST_CASE_FIXTURE(Folder, "promtool accepts the metrics") {
   const Operated server(*this, "--store world.db");
   REQUIRE(within_a_minute([&] { return server.get("/api/status")["tick"] > 1; }));

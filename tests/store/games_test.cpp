@@ -39,6 +39,8 @@ class LoginGame : Scene {
     CHECK(saw_own_secret_);
   }
 
+  int offline_edits() const { return offline_edits_; }
+
  private:
   static constexpr int tick_rate = 30;
   static constexpr std::uint64_t users = 4;
@@ -112,6 +114,29 @@ class LoginGame : Scene {
     }
   }
 
+  /// Tries it whatever the user is doing. A login that the edit raced with would load other values than `things_`.
+  void edit_some_user() {
+    const auto [id, thing] = pick(things_);
+    const OfflineEdit edit{UserId(thing.user), id, {{"gold", static_cast<int>(below(1000))}}, one_in(8)};
+    ++edits_under_way_;
+    host_->store->edit_offline(edit, [this, edit](const Result<SavedEntity>& outcome) {
+      --edits_under_way_;
+      if (!outcome) {
+        const ErrorCode code = outcome.error().code;
+        REQUIRE_MESSAGE((code == ErrorCode::refused || code == ErrorCode::not_found), outcome.error().message);
+        return;
+      }
+      ++offline_edits_;
+      REQUIRE(things_.at(edit.entity).user == edit.user.value());
+      const auto apply = [&](Things& things) {
+        if (edit.destroy) things.erase(edit.entity);
+        if (things.contains(edit.entity)) things[edit.entity].gold = *edit.properties[0].value.as<int>();
+      };
+      apply(things_);
+      std::ranges::for_each(history_, apply);  // It is durable, whichever tick a crash goes back to.
+    });
+  }
+
   template <class Range>
   typename Range::value_type& pick(Range& range) {
     return *std::next(range.begin(), static_cast<std::ptrdiff_t>(below(range.size())));
@@ -141,6 +166,7 @@ class LoginGame : Scene {
       const std::size_t link = network.links() - 1 - below(std::min<std::size_t>(network.links(), 6));
       network.set_conditions(link, {.latency = 40ms, .jitter = 20ms, .loss = loss, .seed = random_()});
     }
+    if (one_in(4) && !things_.empty()) edit_some_user();
     if (one_in(100)) network.advance(700ms);  // The server stalls.
     tick(true);
   }
@@ -250,6 +276,7 @@ class LoginGame : Scene {
 
   void restart() {
     for (std::uint64_t i = below(20); i > 0; --i) act_and_tick();
+    wait_until([&] { return edits_under_way_ == 0; }, [&] { tick(false); });
     if (one_in(2)) {
       history_ = {things_};
       stop(*host_);
@@ -278,13 +305,19 @@ class LoginGame : Scene {
   Things things_;
   std::vector<Things> history_;  ///< By tick.
   bool saw_own_secret_ = false;
+  int edits_under_way_ = 0;
+  int offline_edits_ = 0;
 };
 
 void play_login_games(std::uint64_t first_seed, std::uint64_t last_seed) {
+  int offline_edits = 0;
   for (std::uint64_t seed = first_seed; seed <= last_seed; ++seed) {
     INFO("seed ", seed);
-    LoginGame(seed).play(6);
+    LoginGame game(seed);
+    game.play(6);
+    offline_edits += game.offline_edits();
   }
+  CHECK(offline_edits > 0);
 }
 
 }  // namespace

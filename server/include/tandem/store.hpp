@@ -55,6 +55,27 @@ struct HandOff {
   std::function<void(const Status&)> done{};
 };
 
+struct SavedEntity {
+  EntityId id;
+  std::string type;
+  Row properties;
+};
+
+struct SavedUser {
+  std::string zone;     ///< The one that holds the user's entities.
+  bool online = false;  ///< Connected to this server, or logging in to it.
+  ClientId client{};    ///< The client that owns the entities, if they are in play here.
+  /// By ID. As they are now if they are in play here, and otherwise as a login would load them.
+  std::vector<SavedEntity> entities{};
+};
+
+struct OfflineEdit {
+  UserId user{};
+  EntityId entity{};
+  Row properties{};  ///< An empty value removes its property.
+  bool destroy = false;
+};
+
 /// Saves one server's world. It belongs to the server's thread, runs callbacks only in poll() and close(), and writes
 /// from a thread of its own. It follows each Server::tick() by itself. Only open(), load() and close() wait for the
 /// database.
@@ -105,6 +126,14 @@ class Store {
   /// zone is known to be up and to have room. If it fails at once, as when they are already on their way, `done` never
   /// runs.
   virtual Status hand_off(HandOff order) = 0;
+
+  /// Gives a user's entities, whether the user is online or not, or fails with not_found. `done` runs once, unless the
+  /// store stops first.
+  virtual void read_user(UserId user, std::function<void(const Result<SavedUser>&)> done) = 0;
+  /// Changes an entity of an offline user in one transaction, and gives it. None of the game's callbacks run. Fails
+  /// with refused if the user is online, logging in or in another zone. After an io error the change may have been
+  /// made. `done` runs once, unless the store stops first.
+  virtual void edit_offline(OfflineEdit edit, std::function<void(const Result<SavedEntity>&)> done) = 0;
 };
 
 /// For following a job that may take long. Both are called on the job's own thread.

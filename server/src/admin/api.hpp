@@ -75,6 +75,10 @@ void require_client(Server& server, ClientId client);
 /// Serializes it, with U+FFFD in place of invalid UTF-8.
 std::string text_of(const Json& json);
 
+Json entity_json(EntityId id, const std::string& type, ClientId owner, const Row& properties);
+/// A body's `properties`, converted to their declared types. A null gives an empty value.
+Row values_in(Context& context, const Json& body);
+
 Json list_entities(Context& context, const ApiCall& call);
 Json read_entity(Context& context, const ApiCall& call);
 Json edit_entity(Context& context, const ApiCall& call);
@@ -89,6 +93,10 @@ Json read_schema(Context& context, const ApiCall& call);
 Json read_bandwidth(Context& context, const ApiCall& call);
 Json list_clients(Context& context, const ApiCall& call);
 Json kick_client(Context& context, const ApiCall& call);
+
+Json read_user(Context& context, const ApiCall& call);
+Json edit_offline_entity(Context& context, const ApiCall& call);
+Json destroy_offline_entity(Context& context, const ApiCall& call);
 
 Json list_zones(Context& context, const ApiCall& call);
 Json make_pass(Context& context, const ApiCall& call);

@@ -20,11 +20,7 @@ struct EntityCopy {
     });
   }
 
-  Json json() const {
-    Json values = Json::object();
-    for (const auto& [name, value] : properties) values[name] = Json::parse(data::to_json(value));
-    return {{"id", std::to_string(id.value())}, {"type", type}, {"owner", owner.value()}, {"properties", values}};
-  }
+  Json json() const { return entity_json(id, type, owner, properties); }
 
   EntityId id;
   std::string type;
@@ -38,30 +34,6 @@ Entity& require_entity(Server& server, EntityId id) {
   Entity* entity = server.entities().find(id);
   if (entity == nullptr) throw HttpError{404, "there is no " + label_of(id)};
   return *entity;
-}
-
-/// A body's `properties`, converted to their declared types. A null gives an empty value.
-Row values_in(Context& context, const Json& body) {
-  const Json given = body.value("properties", Json::object());
-  if (!given.is_object()) throw HttpError{400, "properties must be an object"};
-  Row row;
-  for (const auto& member : given.items()) row.push_back({member.key(), {}});
-  std::vector<ValueType> types;
-  on_main_thread(context, [&] {
-    for (const NamedValue& named : row) {
-      const PropertyInfo* info = context.server.entities().schema().find(named.name);
-      if (info == nullptr) throw HttpError{400, "the schema has no property \"" + named.name + "\""};
-      types.push_back(*info);
-    }
-  });
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    const Json& json = given[row[i].name];
-    if (json.is_null()) continue;
-    const Result<Property> value = data::from_json(json.dump(), types[i]);
-    if (!value) throw HttpError{400, row[i].name + ": " + value.error().message};
-    row[i].value = *value;
-  }
-  return row;
 }
 
 std::optional<ClientId> owner_in(const Json& body) {
@@ -89,6 +61,35 @@ Json changed_by(Context& context, const Json& body, const std::string& verb, Cha
 }
 
 }  // namespace
+
+Json entity_json(EntityId id, const std::string& type, ClientId owner, const Row& properties) {
+  Json values = Json::object();
+  for (const auto& [name, value] : properties) values[name] = Json::parse(data::to_json(value));
+  return {{"id", std::to_string(id.value())}, {"type", type}, {"owner", owner.value()}, {"properties", values}};
+}
+
+Row values_in(Context& context, const Json& body) {
+  const Json given = body.value("properties", Json::object());
+  if (!given.is_object()) throw HttpError{400, "properties must be an object"};
+  Row row;
+  for (const auto& member : given.items()) row.push_back({member.key(), {}});
+  std::vector<ValueType> types;
+  on_main_thread(context, [&] {
+    for (const NamedValue& named : row) {
+      const PropertyInfo* info = context.server.entities().schema().find(named.name);
+      if (info == nullptr) throw HttpError{400, "the schema has no property \"" + named.name + "\""};
+      types.push_back(*info);
+    }
+  });
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const Json& json = given[row[i].name];
+    if (json.is_null()) continue;
+    const Result<Property> value = data::from_json(json.dump(), types[i]);
+    if (!value) throw HttpError{400, row[i].name + ": " + value.error().message};
+    row[i].value = *value;
+  }
+  return row;
+}
 
 Json list_entities(Context& context, const ApiCall& call) {
   const Filter filter(context, call);

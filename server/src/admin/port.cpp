@@ -70,6 +70,9 @@ class Port::Impl {
     http_.Get("/api/map", route(draw_map));
     http_.Get("/api/clients", route(list_clients));
     http_.Delete("/api/clients" + id, route(kick_client));
+    http_.Get("/api/users" + id, route(read_user));
+    http_.Patch("/api/users" + id + "/entities" + id, route(edit_offline_entity));
+    http_.Delete("/api/users" + id + "/entities" + id, route(destroy_offline_entity));
     http_.Get("/api/zones", route(list_zones));
     http_.Post("/api/passes", route(make_pass, 201));
     http_.Get("/api/entities", route(list_entities));
@@ -173,7 +176,9 @@ class Port::Impl {
     return [this, answer, status](const Request& request, Response& response) {
       ApiCall call{request.params, request.body};
       call.parameters.erase("id");
-      if (request.matches.size() > 1) call.parameters.emplace("id", request.matches[1]);
+      call.parameters.erase("user");
+      if (request.matches.size() > 1) call.parameters.emplace("user", request.matches[1]);
+      if (request.matches.size() > 1) call.parameters.emplace("id", request.matches[request.matches.size() - 1]);
       response.set_content(body_of(answer(context_, call)), json_type);
       response.status = status;
     };

@@ -34,4 +34,8 @@ inline Fetched fetch(store::Database& database, const std::string& condition,
   return fetched;
 }
 
+inline Fetched fetch_entities_of(store::Database& database, UserId user) {
+  return fetch(database, "user_id = ?1 AND user_id <> 0 ORDER BY id", {store::sql_value(user)});
+}
+
 }  // namespace tandem::fleet

@@ -68,6 +68,11 @@ Result<ZoneInfo> reserve_place(Database& database, const std::string& zone, User
   return Error{ErrorCode::limit_exceeded, "zone '" + zone + "' is full"};
 }
 
+bool has_place(Database& database, UserId user) {
+  const std::string sql = "SELECT 1 FROM tandem_seats WHERE user_id = ?1 AND expires > " + database.dialect().now;
+  return database.integer(sql, {sql_value(user)}).has_value();
+}
+
 void release_place(Database& database, UserId user) {
   database.execute("DELETE FROM tandem_seats WHERE user_id = ?1", {sql_value(user)});
 }

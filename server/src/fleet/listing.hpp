@@ -21,6 +21,7 @@ std::optional<std::string> home_of(Database& database, UserId user);
 /// Gives the zone if it is up. For a user it must also have room, and a place is then reserved for a few seconds, as a
 /// row of tandem_seats.
 Result<ZoneInfo> reserve_place(Database& database, const std::string& zone, UserId user);
+bool has_place(Database& database, UserId user);
 void release_place(Database& database, UserId user);
 
 }  // namespace tandem::fleet

@@ -95,7 +95,7 @@ void Users::fetch_user(UserId user, ClientId client) {
     lease.renew(database);
     release_place(database, user);
     database.execute("COMMIT");
-    return UserData{{}, fetch(database, "user_id = ?1 AND user_id <> 0 ORDER BY id", {store::sql_value(user)})};
+    return UserData{{}, fetch_entities_of(database, user)};
   };
   context_.worker.query(query, [=, this](const Result<UserData>& answer) { receive(user, client, answer); });
 }

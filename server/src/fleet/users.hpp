@@ -24,6 +24,12 @@ class Users {
 
   /// The user whose entities are loaded for this client, or UserId() if there is none.
   UserId user_of(ClientId client) const;
+  /// The client for which the user's entities are loaded, or ClientId() if they are not.
+  ClientId client_of(UserId user) const { return players_.contains(user) ? players_.at(user) : ClientId(); }
+  /// Playing, or logging in.
+  bool is_online(UserId user) const { return logins_.contains(user) || !has_left(client_of(user)); }
+  /// The user has left, but the store does not yet have the last state of the entities.
+  bool is_unloading(UserId user) const { return !is_online(user) && (client_of(user) || unloaded_.contains(user)); }
   bool has_left(ClientId client) const { return !connected_.contains(client); }
 
   bool has_departures() const { return !leaving_.empty(); }

@@ -4,6 +4,7 @@
 
 #include "fleet/arrivals.hpp"
 #include "fleet/hand_offs.hpp"
+#include "fleet/offline_users.hpp"
 #include "fleet/users.hpp"
 
 namespace tandem::fleet {
@@ -71,6 +72,7 @@ class Zone final : public dedicated::Store {
     saver_.poll();
     hand_offs_.poll();
     users_.poll();
+    offline_users_.poll();
     arrivals_.poll();
     log_database_state();
   }
@@ -128,6 +130,10 @@ class Zone final : public dedicated::Store {
   Status hand_off(dedicated::HandOff order) override {
     const Status serving = status();
     return serving ? hand_offs_.begin(std::move(order)) : serving;
+  }
+  void read_user(UserId user, OfflineUsers::OnUser done) override { offline_users_.read(user, std::move(done)); }
+  void edit_offline(dedicated::OfflineEdit edit, OfflineUsers::OnEdited done) override {
+    offline_users_.edit(std::move(edit), std::move(done));
   }
 
  private:
@@ -230,6 +236,7 @@ class Zone final : public dedicated::Store {
   Context context_{server_, options_, lease_, worker_, saver_};
   Users users_{context_};
   HandOffs hand_offs_{context_, users_};
+  OfflineUsers offline_users_{context_, users_};
   Arrivals arrivals_{context_};
 
   store::ZoneStatus zone_status_;

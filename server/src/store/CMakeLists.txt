@@ -3,7 +3,7 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 
 set(fleet ../fleet/arrivals.cpp ../fleet/directory.cpp ../fleet/hand_offs.cpp ../fleet/listing.cpp ../fleet/users.cpp
-          ../fleet/zone.cpp)
+          ../fleet/offline_users.cpp ../fleet/zone.cpp)
 set(saving backup.cpp change_tracker.cpp database.cpp files.cpp lease.cpp record.cpp save.cpp saver.cpp sqlite.cpp
            tables.cpp wal.cpp worker.cpp)
 if(TANDEM_POSTGRESQL)

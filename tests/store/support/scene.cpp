@@ -1,5 +1,7 @@
 #include "store/support/scene.hpp"
 
+#include <algorithm>
+
 #include <tandem/ticket.hpp>
 
 Result<Host*> Scene::open(StoreOptions options, const std::optional<Schema>& other_schema) {
@@ -78,4 +80,23 @@ void Scene::save(Host& host) {
   bool durable = false;
   host.store->when_durable([&] { durable = true; });
   until([&] { return durable; });
+}
+
+Result<SavedUser> Scene::read_user(Host& host, std::uint64_t user) {
+  std::optional<Result<SavedUser>> outcome;
+  host.store->read_user(UserId(user), [&](const Result<SavedUser>& read) { outcome = read; });
+  until([&] { return outcome.has_value(); });
+  return *outcome;
+}
+
+Result<SavedEntity> Scene::edit_offline(Host& host, const OfflineEdit& edit) {
+  std::optional<Result<SavedEntity>> outcome;
+  host.store->edit_offline(edit, [&](const Result<SavedEntity>& edited) { outcome = edited; });
+  until([&] { return outcome.has_value(); });
+  return *outcome;
+}
+
+Property value_in(const SavedEntity& entity, std::string_view name) {
+  const auto found = std::ranges::find(entity.properties, name, &NamedValue::name);
+  return found != entity.properties.end() ? found->value : Property();
 }

@@ -29,6 +29,9 @@ std::string message_of(const Outcome& outcome) {
 
 #define CHECK_FAILS(expression, text) CHECK(doctest::String(message_of(expression).c_str()) == doctest::Contains(text))
 
+/// Empty if the entity has no such property.
+Property value_in(const SavedEntity& entity, std::string_view name);
+
 struct Rules {
   Rules() { REQUIRE(schema.add_type("spark", {.transient = true})); }
 
@@ -72,6 +75,9 @@ class Scene : public Rules {
   void until(const std::function<bool()>& holds);
   /// Waits until all that the host has done is durable.
   void save(Host& host);
+  /// These wait for the outcome.
+  Result<SavedUser> read_user(Host& host, std::uint64_t user);
+  Result<SavedEntity> edit_offline(Host& host, const OfflineEdit& edit);
 
   Folder folder;
   TicketSecretKey signing_key = TicketSecretKey::generate();
