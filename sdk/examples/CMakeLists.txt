@@ -10,6 +10,7 @@ function(tandem_example name)
   set_tests_properties(examples/${name} PROPERTIES LABELS examples TIMEOUT 60)
 endfunction()
 
+tandem_example(properties)
 tandem_example(entity_types)
 tandem_example(notifications)
 tandem_example(groups)
@@ -17,6 +18,7 @@ tandem_example(actions)
 tandem_example(data_files tandem::data)
 tandem_example(collections)
 tandem_example(structs)
+tandem_example(changing_structs)
 tandem_example(references)
 tandem_example(changing_schemas)
 tandem_example(readme)
@@ -29,10 +31,10 @@ tandem_example(kill_cam)
 tandem_example(own_transport)
 tandem_example(attachment)
 
-# Holds the code on a page of the manual to the example that it quotes.
-function(tandem_quotes page example)
+# Holds the code on a page of the manual to the examples that it quotes, which are the further arguments.
+function(tandem_quotes page)
   add_test(NAME examples/${page}
-           COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/${page} -DSOURCE=${example}.cpp -P check_quotes.cmake
+           COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/${page} "-DEXAMPLES=${ARGN}" -P check_quotes.cmake
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(examples/${page} PROPERTIES LABELS examples)
 endfunction()
