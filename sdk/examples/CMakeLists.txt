@@ -49,3 +49,8 @@ tandem_quotes(docs/simulation.md simulation)
 tandem_quotes(docs/attachment.md attachment)
 tandem_quotes(docs/recording.md recording)
 tandem_quotes(docs/transports.md own_transport)
+
+foreach(recipe lobby vehicles ecs)
+  tandem_example(${recipe})
+  tandem_quotes(docs/recipes/${recipe}.md ${recipe})
+endforeach()

@@ -209,7 +209,7 @@ def check_tutorial():
 
 
 def check_manual():
-    faults = [*manual.broken_links(MANUAL), *manual.unlisted_pages(MANUAL)]
+    faults = [*manual.broken_links(MANUAL), *manual.unlisted_pages(MANUAL), *manual.unexplained_codes(MANUAL)]
     expect(not faults, *faults)
 
     # Each library that the build looks for has its licence listed, and each notice is linked and installed.
@@ -223,8 +223,8 @@ def check_manual():
 def check_examples():
     """The installed examples build where they lie, as the manual's index says."""
     run("cmake", "-S", MANUAL, "-B", "examples")
-    run("cmake", "--build", "examples", "--target", "example-attachment")
-    expect_equal(run("examples/example-attachment"), stated_output(EXAMPLES / "attachment.cpp"))
+    run("cmake", "--build", "examples", "--target", "example-lobby")
+    expect_equal(run("examples/example-lobby"), stated_output(EXAMPLES / "lobby.cpp"))
 
 
 def check_pages():

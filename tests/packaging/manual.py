@@ -37,3 +37,15 @@ def unlisted_pages(root: Path) -> Iterator[str]:
     listed = {index, *(file for file, _ in links_in(index))}
     for page in sorted(set(root.glob("docs/**/*.md")) - listed):
         yield f"docs/README.md does not list {page.relative_to(root)}"
+
+
+def unexplained_codes(root: Path) -> Iterator[str]:
+    """The troubleshooting page has a row for each code in the headers, and for no other."""
+    rows = set(re.findall(r"(?m)^\| (\d+) \| `(\w+)` \|", (root / "docs/troubleshooting.md").read_text()))
+    codes = set()
+    for header, pattern in {"reason.hpp": r"(\w+) = (\d+)", "result.hpp": r"(\w+) = (\d+)",
+                            "c/core.h": r"(TANDEM_\w+) = (1\d\d)\b"}.items():
+        found = re.findall(rf"(?m)^  {pattern}", (root / "sdk/include/tandem" / header).read_text())
+        codes |= {(number, name) for name, number in found}
+    for number, name in sorted(codes ^ rows):
+        yield f"docs/troubleshooting.md and the headers differ over the code {number}, {name}"
