@@ -10,7 +10,7 @@
 
 namespace tandem {
 
-/// An IPv6 address, or an IPv4 one as ::ffff:a.b.c.d. The default is ::.
+/// An IPv6 address. An IPv4 one is mapped: ten zero bytes, two of 0xff, and its own four. The default is all zeros.
 struct IpAddress {
   std::array<std::uint8_t, 16> bytes{};
 
