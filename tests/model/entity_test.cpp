@@ -142,6 +142,19 @@ TEST_CASE_FIXTURE(Game, "a schema latches its first error") {
   }
 }
 
+TEST_CASE("a former name has one meaning, whichever is declared first") {
+  Schema schema;
+  REQUIRE(schema.add("coins", {Kind::int32}, {.was = "gold"}));
+  CHECK(fails_with(schema.add("gold", {Kind::int32}), ErrorCode::invalid_argument, "another's former name"));
+  CHECK(fails_with(schema.add("cash", {Kind::int32}, {.was = "gold"}), ErrorCode::invalid_argument, "of another"));
+  CHECK(fails_with(schema.add("cash", {Kind::int32}, {.was = "coins"}), ErrorCode::invalid_argument, "still declared"));
+  CHECK(!schema.add("cash", {Kind::int32}, {.was = "cash"}));
+  REQUIRE(schema.add_type("mouse", {.was = "rat"}));
+  CHECK(!schema.add_type("rat"));
+  CHECK(!schema.add_type("vole", {.was = "mouse"}));
+  CHECK(schema.add_type("gold"));
+}
+
 TEST_CASE_FIXTURE(Game, "subclasses are found by class and freed once") {
   int freed = 0;
   {

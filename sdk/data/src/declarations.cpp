@@ -53,12 +53,13 @@ Audience read_audience(const Field& field) {
 /// The keys that the table lacks keep their values in `options`.
 PropertyOptions read_options(const Field& field, const ValueType& type, PropertyOptions options) {
   if (!field.is_table()) return options;
-  field.allow_only({"type", "precision", "wrap", "audience", "default", "room", "owner_writes", "transient"});
+  field.allow_only({"type", "precision", "wrap", "audience", "default", "room", "owner_writes", "transient", "was"});
   options.precision = field.get_or("precision", options.precision);
   options.wrap = field.get_or("wrap", options.wrap);
   options.room = field.get_or("room", options.room);
   options.owner_writes = field.get_or("owner_writes", options.owner_writes);
   options.transient = field.get_or("transient", options.transient);
+  options.was = field.get_or("was", options.was);
   if (const auto audience = field.find("audience")) options.audience = read_audience(*audience);
   if (const auto value = field.find("default")) options.default_value = value->value(type);
   return options;
@@ -77,9 +78,10 @@ void declare_property(Schema& schema, const Field& field) {
 }
 
 void declare_type(Schema& schema, const Field& field, const LoadOptions& options) {
-  field.allow_only({"parent", "properties", "actions", "transient"});
+  field.allow_only({"parent", "properties", "actions", "transient", "was"});
   TypeOptions type{field.get_or<std::string>("parent", ""), read_values(schema, field)};
   type.transient = field.get_or("transient", false);
+  type.was = field.get_or("was", type.was);
   for (const Field& action : field.elements_of("actions")) type.actions.push_back(read_action(schema, action, options));
   if (const auto added = schema.add_type(field.name(), std::move(type)); !added) field.refuse(added.error());
 }
@@ -152,7 +154,7 @@ Schema copy_of(const Schema& schema) {
   }
   for (std::size_t i = 1; i < schema.type_count(); ++i) {
     const TypeInfo& type = schema.type(i);
-    TypeOptions flattened{.actions = type.actions, .transient = type.transient};
+    TypeOptions flattened{.actions = type.actions, .transient = type.transient, .was = type.was};
     for (const auto& [id, value] : type.defaults) flattened.defaults.push_back({schema.find(id)->name, value});
     (void)copy.find_or_add_type(type.name);
     if (type.declared) (void)copy.add_type(type.name, std::move(flattened));

@@ -43,6 +43,8 @@ struct PropertyOptions {
   bool owner_writes = false;
   /// Whether a saved world leaves it out.
   bool transient = false;
+  /// Its former name. A saved world gives it the values that it holds under that name.
+  std::string was{};
 
   friend bool operator==(const PropertyOptions&, const PropertyOptions&) = default;
 };
@@ -65,6 +67,7 @@ struct TypeOptions {
   Row defaults{};        ///< Each new entity starts with these.
   std::vector<ActionMaker> actions{};  ///< And runs these.
   bool transient = false;  ///< Whether a saved world leaves these entities out. Types that inherit are left out too.
+  std::string was{};       ///< Its former name. A saved world's entities of that type become this one's.
 };
 
 struct PropertyValue {
@@ -81,6 +84,7 @@ struct TypeInfo {
   const detail::ClassInfo* subclass = nullptr;
   std::vector<PropertyValue> defaults;  ///< The inherited ones first, so that later ones win.
   std::vector<ActionMaker> actions;     ///< With the inherited ones.
+  std::string was;
 };
 
 /// The properties that Schema::allow_attachment was given and declared.

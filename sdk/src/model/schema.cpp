@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 #include <random>
+#include <set>
 #include <unordered_map>
 
 #include "base/keyed_hash.hpp"
@@ -87,6 +88,21 @@ Info* find_in(const std::unordered_map<std::string_view, Info*, KeyedHash>& name
   return found != names.end() ? found->second : nullptr;
 }
 
+/// Keeps a saved name from having two meanings: it is either in use, or the former name of one thing.
+class FormerNames {
+ public:
+  Status add(std::string_view name, const std::string& was, bool was_is_declared) {
+    if (names_.contains(name)) return invalid("it is another's former name; remove that `was` first");
+    if (was.empty()) return {};
+    if (was == name || was_is_declared) return invalid("its former name " + in_quotes(was) + " is still declared");
+    if (!names_.insert(was).second) return invalid(in_quotes(was) + " is the former name of another already");
+    return {};
+  }
+
+ private:
+  std::set<std::string, std::less<>> names_;
+};
+
 }  // namespace
 
 struct Schema::Data {
@@ -97,6 +113,7 @@ struct Schema::Data {
   std::unordered_map<std::string_view, PropertyInfo*, KeyedHash> property_names;
   std::unordered_map<std::string_view, TypeInfo*, KeyedHash> type_names;
   std::unordered_map<const detail::ClassInfo*, const TypeInfo*> type_of_class;
+  FormerNames former_properties, former_types;
   std::vector<PropertyId> rooms;
   AttachmentInfo attachment;
   Status status;
@@ -131,7 +148,8 @@ struct Schema::Data {
     Result<Property> converted = convert(value.empty() ? Property::zero(info.kind) : value, info);
     if (!converted) return Error{converted.error().code, "its default: " + converted.error().message};
     value = *std::move(converted);
-    return info.options.room.empty() ? Status() : assign_room(info);
+    if (Status placed = info.options.room.empty() ? Status() : assign_room(info); !placed) return placed;
+    return former_properties.add(info.name, info.options.was, property_names.contains(info.options.was));
   }
 };
 
@@ -193,9 +211,13 @@ Status Schema::declare_type(std::string_view name, TypeOptions options, const de
   }
   const auto defaults = resolve(options.defaults);
   if (!defaults) return refuse(defaults.error());
+  const TypeInfo* former = find_type(options.was);
+  if (const Status free = data_->former_types.add(name, options.was, former != nullptr && former->declared); !free)
+    return refuse(free.error());
 
   TypeInfo& type = data_->type_named(name);
   type.declared = true;
+  type.was = std::move(options.was);
   type.transient = options.transient || parent->transient;
   type.parent = parent->index != 0 ? parent : nullptr;
   type.subclass = subclass != nullptr ? subclass : parent->subclass;
