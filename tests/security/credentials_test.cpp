@@ -49,8 +49,14 @@ TEST_CASE_FIXTURE(Folder, "a secret key's file is its owner's alone, and is neve
 
 #ifndef _WIN32
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
-  fs::permissions(path, fs::perms::group_read, fs::perm_options::add);
-  CHECK(fails_with(ServerSecretKey::load(path), "chmod 600"));
+  for (const int mode : {0400, 0440, 0640}) {
+    fs::permissions(path, fs::perms(mode));
+    CHECK(ServerSecretKey::load(path));
+  }
+  for (const int mode : {0444, 0604, 0602, 0660}) {
+    fs::permissions(path, fs::perms(mode));
+    CHECK(fails_with(ServerSecretKey::load(path), "chmod 600"));
+  }
 #endif
 }
 
@@ -63,6 +69,19 @@ TEST_CASE_FIXTURE(Folder, "a public key's file can be replaced, and may come fro
   const auto newer = TicketSecretKey::generate().public_key();
   REQUIRE(newer.save(path));
   CHECK(*TicketPublicKey::load(path) == newer);
+}
+
+TEST_CASE_FIXTURE(Folder, "a public key's file says what kind it is") {
+  const auto server = ServerSecretKey::generate().public_key();
+  const auto ticket = TicketSecretKey::generate();
+  REQUIRE(server.save(path_of("server.pub")));
+  REQUIRE(ticket.public_key().save(path_of("ticket.pub")));
+  CHECK(fails_with(TicketPublicKey::load(path_of("server.pub")), "found a public server key"));
+  CHECK(fails_with(ServerPublicKey::load(path_of("ticket.pub")), "found a public ticket key"));
+  CHECK(fails_with(server.save(path_of("ticket.pub")), "exists"));
+  CHECK(*ServerPublicKey::parse("server-public-" + server.text()) == server);
+  CHECK(fails_with(ServerPublicKey::parse("server-public-12"), "found a damaged public server key"));
+  CHECK(fails_with(mint_ticket(ticket, {UserId(1), {ticket.public_key().bytes}}), "was given the public ticket key"));
 }
 
 TEST_CASE_FIXTURE(Folder, "the wrong file is named for what it is, and never quoted") {

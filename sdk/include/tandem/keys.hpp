@@ -21,9 +21,10 @@ struct PublicKey {
 
   /// 64 hex digits.
   std::string text() const;
+  /// Takes that text, or what save() writes.
   static Result<PublicKey> parse(std::string_view text);
 
-  /// Replaces an older public key, but no other file.
+  /// Writes `server-public-` or `ticket-public-`, then the text. Replaces an older key of its kind, but no other file.
   Result<void> save(const std::string& path) const;
   static Result<PublicKey> load(const std::string& path);
 
@@ -49,7 +50,8 @@ class SecretKey {
 
   /// Makes a file that only its owner can read (mode 0600). Never replaces one, since that would lose a key.
   Result<void> save(const std::string& path) const;
-  /// Refuses a file that other users can read or write. Windows files have no mode, and keep their folder's rights.
+  /// Refuses a file that its group can write, or that anyone else can read or write. Windows files have no mode, and
+  /// keep their folder's rights.
   static Result<SecretKey> load(const std::string& path);
 
  private:

@@ -30,7 +30,7 @@ Result<std::string> mint_ticket(const TicketSecretKey& key, const Ticket& ticket
 /// What a ticket claims. The signature is not checked: that is the server's job.
 Result<Ticket> read_ticket(std::string_view text);
 
-/// A ticket's text from a file. Like a secret key's, the file is refused when other users can read or write it.
+/// A ticket's text from a file. The file's mode must be as strict as a secret key's.
 Result<std::string> load_ticket(const std::string& path);
 /// Writes a ticket's text to a file that only its owner can read, replacing an older ticket.
 Result<void> save_ticket(const std::string& path, std::string_view text);

@@ -38,9 +38,11 @@ std::FILE* create(const std::string& path, Secrecy /*secrecy*/) {
   return file < 0 ? nullptr : _fdopen(file, "wb");
 }
 #else
+/// The group may read, because that is how Kubernetes and systemd hand a secret that root owns to a service.
 bool others_have_rights(const std::string& path) {
   std::error_code ignored;  // The permissions are then `unknown`, which has every bit set.
-  return (fs::status(path, ignored).permissions() & (fs::perms::group_all | fs::perms::others_all)) != fs::perms::none;
+  return (fs::status(path, ignored).permissions() & (fs::perms::group_write | fs::perms::others_all)) !=
+         fs::perms::none;
 }
 
 std::FILE* create(const std::string& path, Secrecy secrecy) {
@@ -70,8 +72,9 @@ Result<std::string> read_key_file(const std::string& path, Secrecy secrecy) {
   text.resize(static_cast<std::size_t>(file.gcount()));
 
   if (secrecy == Secrecy::secret && others_have_rights(path)) {
-    return Error{ErrorCode::invalid_argument,
-                 path + " holds a secret, but other users can read or write it; restrict it with chmod 600"};
+    return Error{ErrorCode::invalid_argument, path +
+                                                  " holds a secret, but every user can read it or others can change "
+                                                  "it; restrict it with chmod 600, or 440 to share it with its group"};
   }
   if (text.size() > max_file_size)
     return Error{ErrorCode::malformed, path + " is too long to be a key, ticket or token"};

@@ -1,6 +1,7 @@
 #include <tandem/keys.hpp>
 
 #include <optional>
+#include <utility>
 
 #include "transport/crypto/key_file.hpp"
 #include "transport/crypto/sodium.hpp"
@@ -12,6 +13,7 @@ using transport::Secrecy;
 
 std::string name_of(KeyUse use) { return use == KeyUse::server ? "server" : "ticket"; }
 std::string secret_prefix(KeyUse use) { return name_of(use) + "-secret-"; }
+std::string public_prefix(KeyUse use) { return name_of(use) + "-public-"; }
 
 std::string to_hex(const KeyBytes& bytes) {
   std::string text(2 * bytes.size(), '\0');
@@ -28,13 +30,17 @@ std::optional<KeyBytes> from_hex(std::string_view text) {
   return bytes;
 }
 
+std::optional<KeyBytes> hex_after(const std::string& prefix, std::string_view text) {
+  return text.starts_with(prefix) ? from_hex(text.substr(prefix.size())) : std::nullopt;
+}
+
 // Says what the text is instead, without quoting it.
 Error not_a(const std::string& wanted, std::string_view text) {
   std::string found = from_hex(text) ? "a public key" : "something else";
   for (const KeyUse use : {KeyUse::server, KeyUse::ticket}) {
-    if (text.starts_with(secret_prefix(use))) {
-      found = (from_hex(text.substr(secret_prefix(use).size())) ? "a secret " : "a damaged secret ") + name_of(use);
-      found += " key";
+    for (const auto& [prefix, half] : {std::pair{secret_prefix(use), "secret "}, {public_prefix(use), "public "}}) {
+      if (text.starts_with(prefix))
+        found = std::string(hex_after(prefix, text) ? "a " : "a damaged ") + half + name_of(use) + " key";
     }
   }
   return {ErrorCode::malformed, "expected " + wanted + ", but found " + found};
@@ -59,14 +65,15 @@ std::string PublicKey<Use>::text() const {
 template <KeyUse Use>
 Result<PublicKey<Use>> PublicKey<Use>::parse(std::string_view text) {
   text = transport::trim(text);
+  if (const auto decoded = hex_after(public_prefix(Use), text)) return PublicKey{*decoded};
   if (const auto decoded = from_hex(text)) return PublicKey{*decoded};
   return not_a("a public " + name_of(Use) + " key (64 hex digits)", text);
 }
 
 template <KeyUse Use>
 Result<void> PublicKey<Use>::save(const std::string& path) const {
-  return transport::replace_key_file(path, text(), Secrecy::open,
-                                     [](std::string_view old) { return old.empty() || from_hex(old); });
+  return transport::replace_key_file(path, public_prefix(Use) + text(), Secrecy::open,
+                                     [](std::string_view old) { return old.empty() || parse(old); });
 }
 
 template <KeyUse Use>
@@ -110,9 +117,7 @@ template <KeyUse Use>
 Result<SecretKey<Use>> SecretKey<Use>::parse(std::string_view text) {
   text = transport::trim(text);
   const std::string prefix = secret_prefix(Use);
-  if (text.starts_with(prefix)) {
-    if (const auto decoded = from_hex(text.substr(prefix.size()))) return SecretKey(*decoded);
-  }
+  if (const auto decoded = hex_after(prefix, text)) return SecretKey(*decoded);
   return not_a("a secret " + name_of(Use) + " key (" + prefix + " and 64 hex digits)", text);
 }
 

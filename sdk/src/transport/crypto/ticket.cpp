@@ -1,4 +1,5 @@
-// A ticket is these fields, then an Ed25519 signature of them, all in URL-safe base64. Numbers are little-endian.
+// docs/security.md specifies a ticket for other languages. It is these fields, then an Ed25519 signature of them, all
+// in URL-safe base64. Numbers are little-endian.
 //
 //   "TT1" | serial 16 | user 8 | server key 32 | issued 8 (ms since 1970) | lifetime 4 (s) | the game's data
 
@@ -92,6 +93,9 @@ const char* fault_in(const Ticket& ticket) {
 
 Result<std::string> mint_ticket(const TicketSecretKey& key, const Ticket& ticket) {
   if (const char* fault = fault_in(ticket)) return Error{ErrorCode::invalid_argument, fault};
+  if (ticket.server_key.bytes == key.public_key().bytes)
+    return Error{ErrorCode::invalid_argument,
+                 "a ticket needs the public server key, but was given the public ticket key"};
 
   Fields fields{.format = format, .server_key = ticket.server_key.bytes};
   randombytes_buf(fields.serial.data(), fields.serial.size());
