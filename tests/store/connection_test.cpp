@@ -15,21 +15,21 @@
 
 namespace {
 
-/// Whether a store begins a session with a database on loopback that says it has no TLS. The `hostaddr` is all that is
-/// dialled, so `host` only names it.
-bool talks_in_plain_text(const std::string& host, const std::string& more = "") {
+/// Why a store does not go on with a database on loopback that answers its offer of TLS with `answer`. Empty if it
+/// does. The `hostaddr` is all that is dialled, so `host` only names it.
+std::string refusal(const char* answer, const std::string& host, const std::string& more) {
   const int listener = socket(AF_INET, SOCK_STREAM, 0);
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   REQUIRE(bind(listener, reinterpret_cast<sockaddr*>(&address), size) == 0);
   REQUIRE(listen(listener, 4) == 0);
   REQUIRE(getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size) == 0);
-  auto heard = std::async(std::launch::async, [listener] {
+  auto heard = std::async(std::launch::async, [listener, answer] {
     pollfd waiting{listener, POLLIN, 0};
     const int peer = poll(&waiting, 1, 30'000) == 1 ? accept(listener, nullptr, nullptr) : -1;
     std::array<char, 512> bytes{};
     ssize_t count = 0;
-    while ((count = read(peer, bytes.data(), bytes.size())) == 8 && write(peer, "N", 1) == 1) continue;  // An offer.
+    while ((count = read(peer, bytes.data(), bytes.size())) == 8 && write(peer, answer, 1) == 1) continue;
     close(peer);
     return count > 8;
   });
@@ -37,10 +37,15 @@ bool talks_in_plain_text(const std::string& host, const std::string& more = "") 
                           "/world?hostaddr=127.0.0.1&gssencmode=disable" + more;
   Server server{Schema()};
   const std::string message = message_of(Store::open(server, {url}));
-  const bool plain = heard.get();
+  const bool went_on = heard.get();
   close(listener);
-  if (!plain) CHECK_MESSAGE(message.find("SSL was required") != std::string::npos, message);
-  return plain;
+  return went_on ? "" : message;
+}
+
+bool talks_in_plain_text(const std::string& host, const std::string& more = "") {
+  const std::string message = refusal("N", host, more);
+  if (!message.empty()) CHECK_MESSAGE(message.find("SSL was required") != std::string::npos, message);
+  return message.empty();
 }
 
 unsigned mode_of(const std::string& path) { return static_cast<unsigned>(std::filesystem::status(path).permissions()); }
@@ -64,6 +69,12 @@ TEST_CASE_FIXTURE(Folder,
   CHECK(talks_in_plain_text("db.invalid", "&service=trusted"));
   CHECK_FALSE(talks_in_plain_text("db.invalid", "&service=other"));
   unsetenv("PGSERVICEFILE");
+}
+
+TEST_CASE_FIXTURE(Folder, "a database on another machine must prove its name, unless the operator says otherwise") {
+  const std::string no_authority = std::string("&sslrootcert=") + *this / "absent.crt";
+  CHECK(refusal("S", "db.invalid", no_authority).find("add sslrootcert=FILE") != std::string::npos);
+  CHECK(refusal("S", "db.invalid", no_authority + "&sslmode=require").empty());
 }
 
 TEST_CASE_FIXTURE(Scene, "of several hosts, a store finds the primary") {

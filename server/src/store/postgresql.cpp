@@ -64,7 +64,7 @@ class Postgresql final : public Database {
     const char* values[] = {"5",
                             "tandem",
                             "UTF8",
-                            defaults.requires_tls ? "require" : nullptr,
+                            defaults.requires_tls ? "verify-full" : nullptr,
                             defaults.requires_primary ? "read-write" : nullptr,
                             url.c_str(),
                             nullptr};
@@ -121,7 +121,10 @@ class Postgresql final : public Database {
     for (std::string line; std::getline(lines, line);) {
       if (!line.starts_with('\t')) message += (message.empty() ? "" : "; ") + line;
     }
-    if (defaults.requires_tls && message.find("SSL") != std::string::npos)
+    if (defaults.requires_tls && message.find("certificate") != std::string::npos)
+      message +=
+          "; the database must prove its name: add sslrootcert=FILE to the URL, with its authority's certificate";
+    else if (defaults.requires_tls && message.find("SSL") != std::string::npos)
       message += "; turn on TLS in the database, or add sslmode=disable to the URL on a network that you trust";
     fail(message);
   }

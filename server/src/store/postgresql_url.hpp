@@ -13,7 +13,7 @@ std::string describe_postgresql(const std::string& url);
 /// Where a store is stricter than libpq's defaults. Each is false if the URL, the environment or a service file sets
 /// it.
 struct PostgresqlDefaults {
-  bool requires_tls = false;      ///< A host is on another machine, where libpq would fall back to plain text.
+  bool requires_tls = false;      ///< A host is on another machine, where libpq would trust any that answers.
   bool requires_primary = false;  ///< libpq would stop at the first host that answers, even a standby.
 };
 
