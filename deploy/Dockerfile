@@ -17,8 +17,10 @@ COPY deploy/world.toml deploy/ball.toml /etc/tandem/
 
 USER 10001:10001
 WORKDIR /var/lib/tandem
+VOLUME /var/lib/tandem
 # It does not start until it is also told who may join: --ticket-key FILE, or --allow-anonymous.
-ENV TANDEM_LISTEN=0.0.0.0:7777 TANDEM_LOG_FORMAT=json
+# The world file overrides these defaults.
+ENV TANDEM_WORLD_FILE=/etc/tandem/world.toml TANDEM_DEFAULT_STORE=/var/lib/tandem/world.db \
+    TANDEM_DEFAULT_LISTEN="[::]:7777" TANDEM_DEFAULT_LOG_FORMAT=json
 EXPOSE 7777/udp
 ENTRYPOINT ["tandem-server"]
-CMD ["/etc/tandem/world.toml"]

@@ -25,26 +25,16 @@ spec:
       template:
         spec:
           terminationGracePeriodSeconds: 40
-          # The server refuses a secret that another user or group could read, so it gets copies of its own.
-          # Each also gets a new server key, or one ticket would open every match.
-          initContainers:
-            - name: keys
-              image: tandem-server
-              command:
-                - sh
-                - -ec
-                - |
-                  install -m 600 /secret/* /keys/
-                  test -e /keys/server.key || tandem-server keygen server /keys/server.key
-              volumeMounts:
-                - { name: secret, mountPath: /secret, readOnly: true }
-                - { name: keys, mountPath: /keys }
+          securityContext:
+            fsGroup: 10001  # The server reads its secrets as a member of this group.
           containers:
             - name: server
               image: tandem-server
               env:
                 - { name: TANDEM_MAX_CLIENTS, value: "100" }
-                - { name: TANDEM_KEY, value: /keys/server.key }
+                - { name: TANDEM_CLOSE_WHEN_EMPTY_SECONDS, value: "120" }
+                - { name: TANDEM_DEFAULT_STORE, value: "" }  # A match is not saved.
+                # With no TANDEM_KEY each server makes its own, so that a ticket opens one match only.
                 - { name: TANDEM_TICKET_KEY, value: /keys/ticket.key.pub }
                 - { name: TANDEM_ADMIN, value: "127.0.0.1:8081" }  # The sidecar has 8080.
                 - { name: TANDEM_ADMIN_TOKEN, value: /keys/admin.token }
@@ -58,5 +48,4 @@ spec:
               volumeMounts:
                 - { name: keys, mountPath: /keys, readOnly: true }
           volumes:
-            - { name: secret, secret: { secretName: game-keys } }
-            - { name: keys, emptyDir: { medium: Memory } }
+            - { name: keys, secret: { secretName: game-keys, defaultMode: 288 } }  # 0440

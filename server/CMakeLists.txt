@@ -20,6 +20,7 @@ tandem_configure(tandem_dedicated)
 set_target_properties(tandem_dedicated PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${hosting} PROPERTIES UNITY_GROUP hosting)
 set_source_files_properties(${reporting} PROPERTIES UNITY_GROUP reporting)
+target_compile_definitions(tandem_dedicated PRIVATE TANDEM_VERSION="${PROJECT_VERSION}")
 target_include_directories(tandem_dedicated PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                             PRIVATE src ../sdk/src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tandem_dedicated PUBLIC tandem::tandem tandem::store

@@ -14,6 +14,20 @@ namespace {
 
 std::atomic<bool> signalled = false;
 
+/// Logs any error, and gives the exit status.
+int report(const Result<void>& outcome, int status_of_failure = 1) {
+  if (outcome) return 0;
+  log(LogLevel::error, outcome.error().message);
+  return status_of_failure;
+}
+
+/// A supervisor should try again if a port, a lock or a database was not to be had, but not for a mistake in the world.
+int report_start(const Result<void>& outcome) {
+  const bool may_pass =
+      !outcome && (outcome.error().code == ErrorCode::io || outcome.error().code == ErrorCode::already_exists);
+  return report(outcome, may_pass ? 1 : bad_usage);
+}
+
 Result<void> check(const Config& config, const GameMaker& make_game, ServerOptions options) {
   MemoryNetwork network;  // Listening checks the schema and the options, and here it takes no port.
   options.network = &network;
@@ -21,14 +35,14 @@ Result<void> check(const Config& config, const GameMaker& make_game, ServerOptio
   return GameRunner(config, make_game(config), options, health).open();
 }
 
-Result<void> play(const Config& config, const GameMaker& make_game, const ServerOptions& options) {
+int play(const Config& config, const GameMaker& make_game, const ServerOptions& options) {
   Health health;
   // It outlives the runner, so that it reports a shutdown only once the world is saved.
   std::optional<AgonesReporter> agones;
   if (config.agones_port) agones.emplace(*config.agones_port, health);
   GameRunner runner(config, make_game(config), options, health);
-  if (Result<void> opened = runner.open(); !opened) return opened;
-  return runner.run([] { return signalled.load(); });
+  if (const Result<void> opened = runner.open(); !opened) return report_start(opened);
+  return report(runner.run([] { return signalled.load(); }));
 }
 
 /// Agones may count a container as unhealthy if it ends before Agones has got round to deleting its pod.
@@ -37,18 +51,19 @@ void await_deletion() {
   while (!signalled && Clock::now() < limit) std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
-Result<void> serve(const Config& config, const GameMaker& make_game) {
+int serve(const Config& config, const GameMaker& make_game) {
   const Result<ServerOptions> options = server_options(config);
-  if (!options) return options.error();
-  if (config.check_only) return check(config, make_game, *options);
+  if (!options) return report(options.error(), bad_usage);
+  if (const Result<StoreOptions> saving = store_options(config); !saving) return report(saving.error(), bad_usage);
+  if (config.check_only) return report_start(check(config, make_game, *options));
 
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { signalled = true; });
 #ifdef SIGPIPE
   std::signal(SIGPIPE, SIG_IGN);
 #endif
-  Result<void> outcome = play(config, make_game, *options);
-  if (outcome && config.agones_port) await_deletion();
-  return outcome;
+  const int status = play(config, make_game, *options);
+  if (status == 0 && config.agones_port) await_deletion();
+  return status;
 }
 
 }  // namespace
@@ -57,10 +72,7 @@ int run(int argc, const char* const* argv, const GameMaker& make_game) {
   const Command command = parse_command_line(argc, argv);
   if (const auto* exit = std::get_if<Exit>(&command)) return exit->status;
   const auto* subcommand = std::get_if<Subcommand>(&command);
-  const Result<void> outcome =
-      subcommand != nullptr ? subcommand->run(*subcommand) : serve(std::get<Config>(command), make_game);
-  if (!outcome) log(LogLevel::error, outcome.error().message);
-  return outcome ? 0 : 1;
+  return subcommand != nullptr ? report(subcommand->run(*subcommand)) : serve(std::get<Config>(command), make_game);
 }
 
 }  // namespace tandem::dedicated

@@ -40,6 +40,7 @@ GameRunner::GameRunner(const Config& config, std::unique_ptr<Game> game, const S
   log(LogLevel::debug, "threads for replication and sockets: " + std::to_string(options.threads));
   server_.on_connected([this](ClientId client) {
     ++context_.health.players;
+    context_.health.match_begun = true;
     if (const UserId user = server_.admission().find(client)->user)
       log(LogLevel::info, "client " + std::to_string(client.value()) + " is user " + std::to_string(user.value()));
   });
@@ -142,10 +143,19 @@ Result<void> GameRunner::listen_for_browsers() {
   return {};
 }
 
+bool GameRunner::is_abandoned() {
+  if (!config_.close_when_empty) return false;
+  if (context_.health.players > 0 || !context_.health.match_begun) empty_since_ = Clock::now();
+  return Clock::now() - empty_since_ >= *config_.close_when_empty;
+}
+
 Result<void> GameRunner::run(const std::function<bool()>& stop_requested) {
   Loop loop(context_);
+  empty_since_ = Clock::now();
   const Tick first = server_.current_tick();
-  const auto is_over = [&] { return game_->is_over() || server_.current_tick() - first == config_.ticks; };
+  const auto is_over = [&] {
+    return game_->is_over() || is_abandoned() || server_.current_tick() - first == config_.ticks;
+  };
   while (may_serve() && !stop_requested() && !is_over())
     loop.tick([this] { game_->update(server_, server_.tick_seconds()); });
 

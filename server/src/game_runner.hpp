@@ -27,6 +27,8 @@ class GameRunner {
 
   /// An error means that serving must stop at once.
   Status may_serve() const { return store_ ? store_->status() : Status(); }
+  /// Whether a match has had no players for Config::close_when_empty. Asked before each tick.
+  bool is_abandoned();
   Result<void> close(const std::string& why, Tick last_simulated);
 
   const Config& config_;
@@ -35,6 +37,7 @@ class GameRunner {
   ScratchFolder scratch_;
   std::unique_ptr<Store> store_;
   std::optional<Recorder> recorder_;
+  Clock::time_point empty_since_;
   admin::Context context_;
   std::optional<admin::Port> port_;
 };

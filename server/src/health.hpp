@@ -27,7 +27,8 @@ struct Health {
   std::atomic<Clock::time_point> last_tick = Clock::now();
   std::atomic<bool> store_failing = false;
   std::atomic<std::size_t> players = 0;
-  std::string public_key;  ///< Written during Phase::starting, and read only afterwards.
+  std::atomic<bool> match_begun = false;  ///< A player has joined, or Agones has allocated the server.
+  std::string public_key;                 ///< Written during Phase::starting, and read only afterwards.
 };
 
 }  // namespace tandem::dedicated

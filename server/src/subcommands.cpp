@@ -1,5 +1,7 @@
 #include "subcommands.hpp"
 
+#include <atomic>
+#include <csignal>
 #include <cstdio>
 
 #include <tandem/dedicated.hpp>
@@ -28,6 +30,29 @@ Result<void> report_moved(const Result<std::uint64_t>& count, const std::string&
   return {};
 }
 
+std::atomic<int> stop_signal = 0;
+
+/// Runs a job that makes a file, so that a signal lets it remove what it has half written and then ends the program.
+/// A second signal ends it at once, as when the database does not answer.
+template <class Job>
+auto run_tidily(Job job, const Subcommand& given) {
+  const auto note = [](int number) {
+    stop_signal = number;
+    std::signal(number, SIG_DFL);
+  };
+#ifdef SIGHUP
+  const auto signals = {SIGINT, SIGTERM, SIGHUP};
+#else
+  const auto signals = {SIGINT, SIGTERM};
+#endif
+  for (const int number : signals) {
+    if (std::signal(number, note) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+  }
+  auto outcome = job(given.store, given.file, {.log = log, .cancelled = [] { return stop_signal != 0; }});
+  if (!outcome && stop_signal != 0) std::raise(stop_signal);
+  return outcome;
+}
+
 }  // namespace
 
 Result<void> make_keys(const Subcommand& given) {
@@ -51,19 +76,20 @@ Result<void> make_ticket(const Subcommand& given) {
 }
 
 Result<void> export_world(const Subcommand& given) {
-  return report_moved(export_store(given.store, given.file), "exported to " + given.file);
+  if (given.file == "-") return report_moved(export_store(given.store, given.file, {.log = log}), "exported");
+  return report_moved(run_tidily(export_store, given), "exported to " + given.file);
 }
 
 Result<void> import_world(const Subcommand& given) {
-  return report_moved(import_store(given.store, given.file), "imported from " + given.file);
+  return report_moved(import_store(given.store, given.file, {.log = log}), "imported from " + given.file);
 }
 
 Result<void> back_up_world(const Subcommand& given) {
-  return report_moved(back_up_store(given.store, given.file), "backed up to " + given.file);
+  return report_moved(run_tidily(back_up_store, given), "backed up to " + given.file);
 }
 
 Result<void> restore_world(const Subcommand& given) {
-  const Result<Restored> restored = restore_store(given.store, given.file);
+  const Result<Restored> restored = run_tidily(restore_store, given);
   if (!restored) return restored.error();
   if (!restored->replaced.empty()) log(LogLevel::info, "what the store held before is now in " + restored->replaced);
   return report_moved(restored->entities, "restored from " + given.file);

@@ -49,7 +49,7 @@ TEST_CASE("a mistake in the choice of a sample stops the server") {
   const Folder folder;
   for (const std::string line : {"sample = 'bal'", "sample = 2", "smaple = 'ball'"}) {
     folder.write("g.toml", "[game]\n" + line);
-    tandem_server(folder, "g.toml --check").expect_exit(1, "g.toml:2: game.s");
+    tandem_server(folder, "g.toml --check").expect_exit(2, "g.toml:2: game.s");
   }
   folder.write("g.toml", "[game]\nsample = 'arena'");
   tandem_server(folder, "g.toml --check").expect_exit(0, "16 entities");

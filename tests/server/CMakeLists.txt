@@ -10,6 +10,11 @@ tandem_soak(programs server-tests --no-skip --test-case=soak:*)
 add_test(NAME server/inspector_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/inspector_test.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set_tests_properties(server/inspector_test PROPERTIES LABELS server TIMEOUT 600)
 
+foreach(name deploy_test login_test subcommands_test)
+  add_test(NAME server/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_tests_properties(server/${name} PROPERTIES LABELS server TIMEOUT 600 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
+endforeach()
+
 add_executable(tandem-admin-bench bench/admin_bench.cpp)
 tandem_configure(tandem-admin-bench)
 target_include_directories(tandem-admin-bench PRIVATE ${PROJECT_SOURCE_DIR}/server/src ${PROJECT_SOURCE_DIR}/sdk/src)

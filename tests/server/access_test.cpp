@@ -47,9 +47,9 @@ TEST_CASE("only loopback is served without a ticket key or --allow-anonymous") {
   }
 
   // With --check nothing is bound, whichever way this goes.
-  tandem_server(folder, "--check --listen 0.0.0.0:7777").expect_exit(1, "--ticket-key FILE, or --allow-anonymous");
+  tandem_server(folder, "--check --listen 0.0.0.0:7777").expect_exit(2, "--ticket-key FILE, or --allow-anonymous");
   tandem_server(folder, "--check --listen 0.0.0.0:7777 --allow-anonymous=false")
-      .expect_exit(1, "not a loopback address");
+      .expect_exit(2, "not a loopback address");
   tandem_server(folder, "--check --listen 0.0.0.0:7777 --allow-anonymous").expect_exit(0, "valid");
 }
 
@@ -92,6 +92,26 @@ TEST_CASE("a ticket admits once, and each bad one is refused by name") {
     CHECK(printed.find(folder.secret_in(file)) == std::string::npos);
 }
 
+TEST_CASE("keys may be mounted read-only for a group, and swapped ones are refused by name") {
+  const Keys folder;
+  folder.write("admin.token", "a-token-of-enough-length");
+  for (const char* file : {"server.key", "ticket.key", "admin.token"})
+    std::filesystem::permissions(folder / file, std::filesystem::perms(0440));
+  const std::string check = "--check --admin 0 --key server.key --ticket-key ";
+  const std::string mint = "ticket t --user 1 --signing-key ticket.key --server-key ";
+  tandem_server(folder, check + "ticket.key.pub").expect_exit(0);
+  tandem_server(folder, check + "server.key.pub").expect_exit(2, "found a public server key");
+  tandem_server(folder, mint + "ticket.key.pub").expect_exit(1, "found a public ticket key");
+
+  // The files of version 0.1 hold only the digits.
+  for (const char* file : {"server.key.pub", "ticket.key.pub"})
+    folder.write(file, folder.read(file).substr(std::string_view("server-public-").size()));
+  tandem_server(folder, check + "ticket.key.pub").expect_exit(0);
+  tandem_server(folder, mint + "server.key.pub").expect_exit(0);
+  tandem_server(folder, check + "server.key.pub").expect_exit(2, "found this server's own public key");
+  tandem_server(folder, mint + "ticket.key.pub").expect_exit(1, "was given the public ticket key");
+}
+
 TEST_CASE("secrets stay in private files, which are never overwritten") {
   namespace fs = std::filesystem;
   const Keys folder;
@@ -106,9 +126,9 @@ TEST_CASE("secrets stay in private files, which are never overwritten") {
   CHECK(folder.read("server.key") + folder.read("server.key.pub") == pair);
 
   Program mixed_up = tandem_server(folder, "--listen 127.0.0.1:0 --key server.key --ticket-key ticket.key");
-  mixed_up.expect_exit(1, "ticket.key");
+  mixed_up.expect_exit(2, "ticket.key");
   CHECK(mixed_up.output().find(folder.secret_in("ticket.key")) == std::string::npos);
 
   fs::permissions(folder / "server.key", fs::perms::others_read, fs::perm_options::add);
-  tandem_server(folder, "--listen 127.0.0.1:0 --key server.key").expect_exit(1, "chmod");
+  tandem_server(folder, "--listen 127.0.0.1:0 --key server.key").expect_exit(2, "chmod");
 }

@@ -79,9 +79,9 @@ TEST_CASE_FIXTURE(Farm, "only probes and the inspector's files are served withou
   tandem_server(*this, "--listen 0 --admin " + server.url.substr(7)).expect_exit(1, "in use");
   CHECK(Operated(*this, "").token == token);
   write("admin.token", "short");
-  tandem_server(*this, "--listen 0 --admin 0").expect_exit(1, "16 to 256");
+  tandem_server(*this, "--listen 0 --admin 0").expect_exit(2, "16 to 256");
   fs::permissions(*this / "admin.token", fs::perms::group_read, fs::perm_options::add);
-  tandem_server(*this, "--listen 0 --admin 0").expect_exit(1, "chmod");
+  tandem_server(*this, "--listen 0 --admin 0").expect_exit(2, "chmod");
 }
 
 TEST_CASE_FIXTURE(Farm, "entities are searched, paged and mapped") {

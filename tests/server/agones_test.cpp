@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Sidecar, "a game that is over asks Agones for its deletion, an
 
 TEST_CASE_FIXTURE(Sidecar, "a server that cannot start is never ready") {
   write("bad.toml", "properties.wool = 'fluff'");
-  start("bad.toml").expect_exit(1, "fluff");
+  start("bad.toml").expect_exit(2, "fluff");
   CHECK(count("/ready {}") + count("/shutdown {}") == 0);
 }
 

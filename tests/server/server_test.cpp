@@ -145,9 +145,9 @@ TEST_CASE("bad flags and files are refused by name") {
   tandem_server(folder, "--listen 127.0.0.1").expect_exit(2, "HOST:PORT");
   tandem_server(folder, "--listen 127.0.0.1:0 --ticks 1 --dump nowhere/s.json").expect_exit(2, "nowhere/s.json");
   tandem_server(folder, "--listen 127.0.0.1:0 --ticks 1 --dump /dev/full").expect_exit(1, "cannot write /dev/full");
-  tandem_server(folder, "--listen 127.0.0.1:0 absent.toml").expect_exit(1, "absent.toml");
+  tandem_server(folder, "--listen 127.0.0.1:0 absent.toml").expect_exit(2, "absent.toml");
   folder.write("bad.toml", "[properties]\nwool = \"fluff\"\n");
-  tandem_server(folder, "--listen 127.0.0.1:0 bad.toml").expect_exit(1, "bad.toml:2");
+  tandem_server(folder, "--listen 127.0.0.1:0 bad.toml").expect_exit(2, "bad.toml:2");
   tandem_server(folder, "--listen 127.0.0.1:0 bad.toml --dump ./bad.toml").expect_exit(2, "would overwrite bad.toml");
 
   const RunningServer server(folder, "");

@@ -6,7 +6,10 @@
 #include <tandem/dedicated.hpp>
 #include <tandem/recording.hpp>
 
+#include "config/command_line.hpp"
 #include "config/cores.hpp"
+#include "config/server_options.hpp"
+#include "config/settings.hpp"
 #include "programs.hpp"
 
 namespace settings_test {
@@ -25,6 +28,62 @@ TEST_CASE_FIXTURE(Folder, "a flag beats the environment, which beats the file") 
   server_with(*this, "TANDEM_TICKS=4", "etc/s.toml --ticks 5").expect_exit(0, "closing after 5 ticks");
   server_with(*this, "TANDEM_TIKS=4", "etc/s.toml").expect_exit(0, "TANDEM_TIKS is not a setting");
   server_with(*this, "TANDEM_SEND_RATE=20", "etc/s.toml").expect_exit(0, "closing after 3 ticks");
+  server_with(*this, "TANDEM_DEFAULT_TICKS=4", "etc/s.toml").expect_exit(0, "closing after 3 ticks");
+  server_with(*this, "TANDEM_DEFAULT_TICKS=4", "--listen 0").expect_exit(0, "closing after 4 ticks");
+}
+
+TEST_CASE_FIXTURE(Folder, "each limit is a setting") {
+  using namespace std::chrono_literals;
+  using namespace tandem::dedicated;
+  write("s.toml", R"([server]
+      bytes_per_second = 1001
+      max_message_bytes = 2002
+      max_queued_bytes = 4003
+      commands_per_tick = 4
+      view_changes_per_tick = 5
+      checks_per_second = 0
+      timeout_seconds = 7
+      resume_grace_seconds = 0
+      admission_timeout_seconds = 9
+      connections_per_address = 1
+      half_open_connections = 11
+      handshakes_per_poll = 12
+      datagrams_per_second = 1300
+      store = "w.db"
+      close_timeout_seconds = 14)");
+  const std::string file = *this / "s.toml";
+  const std::array arguments = {"server", file.c_str()};
+  const Config config = std::get<Config>(parse_command_line(arguments.size(), arguments.data()));
+  const tandem::ServerOptions got = *server_options(config);
+  CHECK(std::vector<std::size_t>{got.bytes_per_second, got.max_message_bytes, got.max_queued_bytes,
+                                 got.commands_per_tick, got.view_changes_per_tick, got.checks_per_second,
+                                 got.limits.connections_per_address, got.limits.half_open_connections,
+                                 got.limits.handshakes_per_poll, got.limits.datagrams_per_second} ==
+        std::vector<std::size_t>{1001, 2002, 4003, 4, 5, 0, 1, 11, 12, 1300});
+  CHECK(std::tuple(got.timeout, got.resume_grace, got.admission_timeout, store_options(config)->close_timeout) ==
+        std::tuple(7s, 0s, 9s, 14s));
+
+  RunningServer server(*this, "--connections-per-address 1");
+  const Program first = server.visit("");
+  server.await("joined");
+  server.visit("").expect_exit(1, "connections_per_address");
+}
+
+TEST_CASE_FIXTURE(Folder, "the manual has every setting, and the program knows its version") {
+  const std::string manual = read(TANDEM_SOURCE_DIR "/docs/server.md");
+  for (const auto& setting : tandem::dedicated::all_settings())
+    CHECK_MESSAGE(manual.find('`' + setting.key + '`') != std::string::npos, setting.key);
+  const std::string version = tandem_server(*this, "--version").await("Tandem ");
+  CHECK(read(TANDEM_SOURCE_DIR "/CMakeLists.txt").find("Tandem VERSION " + version + " ") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Folder, "a file that cannot be written is refused before the world is opened") {
+  std::filesystem::create_directory(*this / "folder");
+  for (const std::string flag : {"--dump ", "--record "}) {
+    for (const std::string& path : std::vector<std::string>{"folder", "absent/file", std::string(300, 'x')})
+      tandem_server(*this, flag + path + " --listen 0 --store w.db").expect_exit(2, "cannot write " + path);
+  }
+  CHECK_FALSE(std::filesystem::exists(*this / "w.db"));
 }
 
 TEST_CASE_FIXTURE(Folder, "the server has a thread for each core that it can use, unless it is told a number") {
@@ -65,7 +124,7 @@ TEST_CASE_FIXTURE(Folder, "a bad setting is refused with its key and its place")
     tandem_server(*this, "s.toml --check").expect_exit(2, complaint);
   }
   write("s.toml", "[sever]\n");
-  tandem_server(*this, "s.toml --check").expect_exit(1, "s.toml:1: sever: unknown key");
+  tandem_server(*this, "s.toml --check").expect_exit(2, "s.toml:1: sever: unknown key");
   server_with(*this, "TANDEM_STORE=", "--check").expect_exit(2, "TANDEM_STORE: the value is empty");
   server_with(*this, "TANDEM_ALLOW_ANONYMOUS=true", "--check --key a --ticket-key b")
       .expect_exit(2, "TANDEM_ALLOW_ANONYMOUS: it contradicts --ticket-key");
@@ -104,7 +163,7 @@ TEST_CASE_FIXTURE(Folder, "--check reads everything and touches nothing") {
                            running.address())
       .expect_exit(0, "a new world would have 253 entities");
   for (const char* file : {"w.db", "admin.token", "r", "d"}) CHECK_FALSE(std::filesystem::exists(*this / file));
-  tandem_server(*this, "--check --key absent.key").expect_exit(1, "absent.key");
+  tandem_server(*this, "--check --key absent.key").expect_exit(2, "absent.key");
 }
 
 TEST_CASE_FIXTURE(Folder, "--check gives a game the store that it relies on, but not the real one") {
@@ -123,10 +182,10 @@ TEST_CASE_FIXTURE(Folder, "--check gives a game the store that it relies on, but
 
 TEST_CASE_FIXTURE(Folder, "a log line stays one line, as text and as JSON") {
   write("w.toml", "[[entities]]\ntype = \"a\\n\\\"b{}\\u001b\"\n");
-  tandem_server(*this, "w.toml --check").expect_exit(1, R"(a\x0a"b{}\x1b)");
+  tandem_server(*this, "w.toml --check").expect_exit(2, R"(a\x0a"b{}\x1b)");
 
   Program server = tandem_server(*this, "w.toml --check --log-format json");
-  server.expect_exit(1);
+  server.expect_exit(2);
   std::istringstream text(server.output());
   std::vector<nlohmann::json> lines;
   for (std::string line; std::getline(text, line);) lines.push_back(nlohmann::json::parse(line));
@@ -155,7 +214,7 @@ TEST_CASE_FIXTURE(Folder, "a server that was held up says so and goes on") {
 TEST_CASE_FIXTURE(Folder, "--record writes a new file that replays") {
   const std::string arguments = TANDEM_SOURCE_DIR "/deploy/world.toml --listen 0 --ticks 5 --record game.rec";
   tandem_server(*this, arguments).expect_exit(0);
-  tandem_server(*this, arguments).expect_exit(1, "game.rec");
+  tandem_server(*this, arguments).expect_exit(2, "game.rec");
   tandem::Replay replay;
   REQUIRE(replay.open(*this / "game.rec"));
   CHECK(replay.entities().size() == 253);

@@ -274,8 +274,8 @@ TEST_CASE_FIXTURE(Folder, "a server that asks for no ticket admits only this mac
   CHECK(status_of(websocket_port(open), "Origin: https://game.example\r\n" + forwarded_for("192.0.2.1")) == 101);
   open.await("ignored X-Forwarded-For");
 
-  tandem_server(*this, "--check --websocket 0.0.0.0:7778").expect_exit(1, "--allow-anonymous");
-  tandem_server(*this, "--check --websocket 7778 --websocket-proxy ::1").expect_exit(1, "--allow-anonymous");
+  tandem_server(*this, "--check --websocket 0.0.0.0:7778").expect_exit(2, "--allow-anonymous");
+  tandem_server(*this, "--check --websocket 7778 --websocket-proxy ::1").expect_exit(2, "--allow-anonymous");
   tandem_server(*this, "--check --websocket 7778 --websocket-proxy nginx").expect_exit(2, "is not an IP address");
   tandem_server(*this, "--check --websocket-proxy ::1").expect_exit(2, "it needs --websocket");
   tandem_server(*this, "--listen 0 --websocket " + std::to_string(port)).expect_exit(1, "cannot serve WebSockets on");

@@ -20,11 +20,14 @@ struct Config {
   int tick_rate = 30;
   int send_rate = 0;  ///< 0 is one snapshot a tick.
   std::size_t max_clients = 4000;
-  int threads = 0;                     ///< 0 is one for each core that the process can use, up to 8.
-  std::optional<std::uint64_t> ticks;  ///< How many to simulate before closing.
+  int threads = 0;                                       ///< 0 is one for each core that the process can use, up to 8.
+  std::optional<std::uint64_t> ticks;                    ///< How many to simulate before closing.
+  std::optional<std::chrono::seconds> close_when_empty;  ///< How long a match that has begun may have no players.
   std::string dump_file;
   std::string record_file;
   bool check_only = false;
+  /// The limits that have no field of their own here, such as `bytes_per_second`. Its other fields are not read.
+  ServerOptions server{};
 
   std::string key_file;         ///< The server's secret key.
   std::string ticket_key_file;  ///< The public key that tickets are checked with.
@@ -34,6 +37,7 @@ struct Config {
   std::string zone = "main";
   int save_interval_ms = 500;
   int lease_seconds = 15;
+  std::chrono::milliseconds close_timeout = StoreOptions().close_timeout;
   std::string signing_key_file;  ///< The secret ticket key, for sending clients to other zones.
   std::string advertise;
 

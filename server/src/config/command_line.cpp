@@ -1,6 +1,7 @@
 #include "config/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 
 #include <tandem/ticket.hpp>
 
@@ -10,8 +11,6 @@
 
 namespace tandem::dedicated {
 namespace {
-
-constexpr int bad_usage = 2;
 
 /// CLI11 alone would read 010 as 8, and -1 or too many digits as the largest number.
 CLI::Validator from_one_to(std::uint64_t most) {
@@ -24,14 +23,20 @@ CLI::Validator from_one_to(std::uint64_t most) {
   return {normalise, ""};
 }
 
+/// Whether "-" stands for the standard input or output.
+enum class Dash : std::uint8_t { refused, pipe };
+
 /// An empty path, as from a script's unset variable, must not pass for a flag that was left out.
-CLI::Option* add_path(CLI::App& app, const std::string& name, std::string& path, const std::string& help) {
-  const auto named = [](const std::string& text) { return text.empty() ? "the path is empty" : ""; };
+CLI::Option* add_path(CLI::App& app, const std::string& name, std::string& path, const std::string& help,
+                      Dash dash = Dash::refused) {
+  const auto named = [dash](const std::string& text) {
+    if (text == "-" && dash == Dash::refused) return "\"-\" is not a file; name one";
+    return text.empty() ? "the path is empty" : "";
+  };
   return app.add_option(name, path, help)->type_name("FILE")->check(named);
 }
 
 void add_serving(CLI::App& app, CommandLine& given) {
-  add_path(app, "file", given.file, "TOML: settings under [server], and a world to run instead of the built-in one");
   app.add_flag("--check", given.check_only, "Check the settings and the world, and exit. No port or store is opened");
   for (const Setting& setting : all_settings()) {
     const auto note = [&given, &setting](const std::string& text) { given.flags[setting.key] = text; };
@@ -44,14 +49,17 @@ void add_serving(CLI::App& app, CommandLine& given) {
   app.footer("A flag such as --tick-rate overrides TANDEM_TICK_RATE, which overrides tick_rate under [server].");
 }
 
-void add_subcommands(CLI::App& app, Subcommand& given) {
+void add_subcommands(CLI::App& app, Subcommand& given, CommandLine& settings) {
   const auto add = [&](const char* name, const char* help, decltype(Subcommand::run) run) {
     return app.add_subcommand(name, help)->callback([&given, run] { given.run = run; });
   };
-  const auto add_for_store = [&](const char* name, const char* help, decltype(Subcommand::run) run, const char* file) {
-    CLI::App* command = add(name, help, run);
-    add_path(*command, "--store", given.store, "The store")->type_name("PATH|URL")->envname("TANDEM_STORE")->required();
-    if (file != nullptr) add_path(*command, "file", given.file, file)->required();
+  const auto add_for_store = [&](const char* name, const char* help, decltype(Subcommand::run) run, const char* file,
+                                 Dash dash = Dash::refused) {
+    CLI::App* command = add(name, help, run)->parse_complete_callback([&settings] { settings.for_store = true; });
+    const auto note = [&settings](const std::string& text) { settings.flags["store"] = text; };
+    command->add_option_function<std::string>("--store", note, "By default, TANDEM_STORE or the world file's store")
+        ->type_name("PATH|URL");
+    if (file != nullptr) add_path(*command, "file", given.file, file, dash)->required();
     return command;
   };
   const auto add_signing = [&](CLI::App& command) {
@@ -74,8 +82,10 @@ void add_subcommands(CLI::App& app, Subcommand& given) {
       ->capture_default_str();
   ticket->add_option("--data", given.ticket_data, "Text for the game. The player can read it");
 
-  add_for_store("export", "Write a saved world as JSON", export_world, "A new file");
-  add_for_store("import", "Fill an empty store from JSON", import_world, "What export wrote");
+  add_for_store("export", "Write a saved world as JSON", export_world, "A new file, or - for the standard output",
+                Dash::pipe);
+  add_for_store("import", "Fill an empty store from JSON", import_world,
+                "What export wrote, or - for the standard input", Dash::pipe);
   add_for_store("backup", "Copy a saved world, even a running one", back_up_world, "A new file");
   add_for_store("restore", "Replace a saved world with a backup", restore_world, "What backup wrote");
   add_for_store("zones", "Print the zones and their load, as JSON", print_zones, nullptr);
@@ -99,6 +109,11 @@ std::string usage_error(const CLI::App* app, const CLI::Error& error) {
   return message + "\nRun with --help for more information.\n";
 }
 
+Exit refuse(const std::string& message) {
+  log(LogLevel::error, message);
+  return {bad_usage};
+}
+
 }  // namespace
 
 Command parse_command_line(int argc, const char* const* argv) {
@@ -109,7 +124,9 @@ Command parse_command_line(int argc, const char* const* argv) {
   app.failure_message(usage_error);
   add_serving(app, given);
   const std::vector<CLI::Option*> serving = app.get_options();
-  add_subcommands(app, subcommand);
+  add_path(app, "file", given.file, "TOML: settings under [server], and a world to run instead of the built-in one");
+  app.set_version_flag("--version", "Tandem " TANDEM_VERSION);
+  add_subcommands(app, subcommand, given);
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
@@ -119,12 +136,15 @@ Command parse_command_line(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error) == 0 ? 0 : bad_usage};
   }
-  if (subcommand.run != nullptr) return subcommand;
+  if (subcommand.run != nullptr && !given.for_store) return subcommand;
 
+  if (const char* file = std::getenv(world_file_variable); file != nullptr && given.file.empty()) given.file = file;
   const Result<Config> config = layer_config(given);
-  if (config) return *config;
-  log(LogLevel::error, config.error().message);
-  return Exit{config.error().code == ErrorCode::invalid_argument ? bad_usage : 1};
+  if (!config) return refuse(config.error().message);
+  if (!given.for_store) return *config;
+  subcommand.store = config->store;
+  if (!subcommand.store.empty()) return subcommand;
+  return refuse("name the store with --store, or put the world file that names it before the subcommand");
 }
 
 }  // namespace tandem::dedicated

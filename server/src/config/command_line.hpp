@@ -8,6 +8,9 @@
 
 namespace tandem::dedicated {
 
+/// The exit status for a mistake in what the operator gave, which starting again would not cure.
+inline constexpr int bad_usage = 2;
+
 /// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status;

@@ -1,9 +1,9 @@
 #include "config/layers.hpp"
 
-#ifndef _WIN32
 #include <unistd.h>
-#endif
 
+#include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
@@ -12,6 +12,7 @@
 #include "base/native_path.hpp"
 #include "config/settings.hpp"
 #include "log.hpp"
+#include "store/files.hpp"
 
 namespace tandem::dedicated {
 namespace {
@@ -28,14 +29,32 @@ std::optional<std::string> as_text(const Property& value) {
   return value.as<std::string>();
 }
 
+/// An image or a service's unit gives its values in these, so that the operator's world file still overrides them.
+std::string default_variable_of(const Setting& setting) {
+  return variable_of(setting).replace(0, std::string_view("TANDEM").size(), "TANDEM_DEFAULT");
+}
+
+/// Why the file cannot be written, if it cannot. It leaves the file as it was.
+std::error_code fault_in_writing(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(native_path(path), ignored)) return std::make_error_code(std::errc::is_a_directory);
+  const bool works = fs::exists(native_path(path), ignored)
+                         ? access(path.c_str(), W_OK) == 0
+                         : store::create_private(path) && std::remove(path.c_str()) == 0;
+  return {works ? 0 : errno, std::generic_category()};
+}
+
 class Layers {
  public:
   explicit Layers(const CommandLine& given) : given_(given) { config_.check_only = given.check_only; }
 
   Result<Config> config() {
-    for (const auto step : {&Layers::read_file, &Layers::read_environment, &Layers::read_flags, &Layers::check_needs,
-                            &Layers::check_outputs}) {
+    for (const auto step :
+         {&Layers::read_defaults, &Layers::read_file, &Layers::read_environment, &Layers::read_flags}) {
       if (const Status done = (this->*step)(); !done) return done.error();
+    }
+    for (const auto check : {&Layers::check_needs, &Layers::check_outputs}) {
+      if (const Status done = given_.for_store ? Status() : (this->*check)(); !done) return done.error();
     }
     configure_log(config_);
     for (const std::string& name : unknown_variables_)
@@ -49,6 +68,17 @@ class Layers {
     places_[setting.key] = place;
     const Status applied = setting.apply(config_, text, folder);
     return applied ? applied : misconfigured(place, applied.error().message);
+  }
+
+  /// An empty variable gives no default, since a container cannot unset what its image has set.
+  Status read_defaults() {
+    for (const Setting& setting : all_settings()) {
+      const std::string name = default_variable_of(setting);
+      const char* text = std::getenv(name.c_str());
+      if (text == nullptr || *text == '\0') continue;
+      if (Status done = set(setting, text, name); !done) return done;
+    }
+    return {};
   }
 
   Status read_file() {
@@ -79,6 +109,7 @@ class Layers {
       const std::string_view variable = *entry;
       if (!variable.starts_with("TANDEM_")) continue;
       const std::string name(variable.substr(0, variable.find('=')));
+      if (name == world_file_variable || std::ranges::count(all_settings(), name, default_variable_of) > 0) continue;
       const auto setting = std::ranges::find(all_settings(), name, variable_of);
       // Not an error, since Kubernetes sets such variables for a service whose name begins with "tandem".
       if (setting == all_settings().end())
@@ -106,26 +137,32 @@ class Layers {
   /// A setting that would do nothing is a mistake, such as a zone that the operator believes is being saved.
   Status check_needs() {
     constexpr std::pair<const char*, const char*> needs[] = {
-        {"ticket_key", "key"},         {"zone", "store"},
-        {"save_interval_ms", "store"}, {"lease_seconds", "store"},
-        {"signing_key", "store"},      {"advertise", "store"},
-        {"admin_token", "admin"},      {"websocket_proxy", "websocket"}};
+        {"zone", "store"},          {"close_timeout_seconds", "store"}, {"save_interval_ms", "store"},
+        {"lease_seconds", "store"}, {"signing_key", "store"},           {"advertise", "store"},
+        {"admin_token", "admin"},   {"websocket_proxy", "websocket"}};
     for (const auto& [key, needed] : needs) {
       if (places_.contains(key) && !places_.contains(needed))
         return misconfigured(places_[key], std::string("it needs --") + needed + " too");
     }
+    // Tickets name the server's key. Agones is told one that is made at the start, but no other login service is.
+    if (places_.contains("ticket_key") && !places_.contains("key") && !config_.agones_port)
+      return misconfigured(places_["ticket_key"], "it needs --key too");
     if (config_.allow_anonymous && places_.contains("ticket_key"))
       return misconfigured(places_["allow_anonymous"], "it contradicts " + places_["ticket_key"]);
     return {};
   }
 
-  /// Reports at start-up a dump path that would otherwise fail, or overwrite another file, only at exit.
+  /// Finds now what would otherwise fail, or overwrite another file, only after the world has loaded or at its end.
   Status check_outputs() {
-    if (config_.dump_file.empty()) return {};
+    for (const auto& [key, path] : {std::pair{"dump", config_.dump_file}, {"record", config_.record_file}}) {
+      if (const std::error_code fault = path.empty() ? std::error_code() : fault_in_writing(path))
+        return misconfigured(places_[key], "cannot write " + path + ": " + fault.message());
+    }
     std::error_code absent;
+    if (fs::exists(native_path(config_.record_file), absent))
+      return misconfigured(places_["record"], config_.record_file + " exists; remove it, or choose another name");
+    if (config_.dump_file.empty()) return {};
     const fs::path dump = fs::weakly_canonical(fs::absolute(native_path(config_.dump_file)), absent);
-    if (!fs::is_directory(dump.parent_path(), absent))
-      return misconfigured(places_["dump"], "there is no folder for " + config_.dump_file);
     for (const std::string& other : {given_.file, config_.key_file, config_.ticket_key_file, config_.signing_key_file,
                                      config_.admin_token_file, config_.store, config_.record_file}) {
       if (other.empty()) continue;

@@ -10,11 +10,15 @@ namespace tandem::dedicated {
 struct CommandLine {
   std::string file;
   bool check_only = false;
+  bool for_store = false;  ///< For a subcommand that works on a store, and uses no other setting but the log's.
   std::map<std::string, std::string> flags;  ///< By the setting's key.
 };
 
-/// The defaults, then the file's [server] table, then the environment, then the flags. An error names the setting and
-/// its place, and is an `invalid_argument` unless the file cannot be read. On success the log is set up too.
+/// Stands in for the file on the command line.
+inline constexpr const char* world_file_variable = "TANDEM_WORLD_FILE";
+
+/// The built-in defaults, then the TANDEM_DEFAULT_ variables, the file's [server] table, the other variables and the
+/// flags. An error names the setting and its place. On success the log is set up too.
 Result<Config> layer_config(const CommandLine& given);
 
 }  // namespace tandem::dedicated

@@ -46,13 +46,21 @@ Result<ServerOptions> server_options(const Config& config) {
                                                   ", which is more than the tick_rate of " +
                                                   std::to_string(config.tick_rate)};
   }
-  ServerOptions options{
-      .tick_rate = config.tick_rate, .send_rate = config.send_rate, .log = log, .max_clients = config.max_clients};
+  ServerOptions options = config.server;
+  options.tick_rate = config.tick_rate;
+  options.send_rate = config.send_rate;
+  options.max_clients = config.max_clients;
+  options.log = log;
   // A tick's plan and the sockets each take one thread, so past a few, more only take cores from other servers.
   constexpr int most_threads_by_default = 8;
   options.threads = config.threads != 0 ? config.threads : std::min(usable_cores(), most_threads_by_default);
   if (const auto loaded = load_if_named(config.key_file, options.key); !loaded) return loaded.error();
   if (const auto loaded = load_if_named(config.ticket_key_file, options.ticket_key); !loaded) return loaded.error();
+  // A key's file need not say what kind it is.
+  if (options.key && options.ticket_key && options.ticket_key->bytes == options.key->public_key().bytes) {
+    return Error{ErrorCode::invalid_argument,
+                 config.ticket_key_file + ": expected a public ticket key, but found this server's own public key"};
+  }
   return options;
 }
 
@@ -67,6 +75,7 @@ Result<StoreOptions> store_options(const Config& config) {
                        .zone = config.zone,
                        .save_interval = std::chrono::milliseconds(config.save_interval_ms),
                        .lease = std::chrono::seconds(config.lease_seconds),
+                       .close_timeout = config.close_timeout,
                        .capacity = config.max_clients,
                        .log = log};
   if (const auto loaded = load_if_named(config.signing_key_file, options.signing_key); !loaded) return loaded.error();

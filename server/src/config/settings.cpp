@@ -15,16 +15,44 @@ namespace {
 
 using Apply = decltype(Setting::apply);
 
+constexpr std::uint32_t seconds_in_a_day = 86'400;
+
 Error bad_value(std::string message) { return {ErrorCode::invalid_argument, std::move(message)}; }
 
 template <class Number, class Member>
-Apply number(Member Config::*member, Number least, Number most) {
+Apply number(Member Config::*member, std::uint64_t least, std::uint64_t most) {
   return [=](Config& config, const std::string& text, const std::string&) -> Status {
     const Result<std::uint64_t> read = whole_number(text, least, most);
     if (!read) return read.error();
     config.*member = static_cast<Number>(*read);
     return {};
   };
+}
+
+template <class Value, class Owner>
+Value& field_of(Config& config, Value Owner::*member) {
+  if constexpr (std::is_same_v<Owner, ConnectionLimits>)
+    return config.server.limits.*member;
+  else if constexpr (std::is_same_v<Owner, ServerOptions>)
+    return config.server.*member;
+  else
+    return config.*member;
+}
+
+/// A limit that is a count, or a duration in whole seconds. Its help ends with its default.
+template <class Value, class Owner>
+Setting limit(const char* key, Value Owner::*member, std::uint32_t least, const std::string& help) {
+  constexpr bool is_count = std::is_integral_v<Value>;
+  using Unit = std::conditional_t<is_count, std::uint32_t, std::chrono::seconds>;
+  constexpr std::uint32_t most = is_count ? UINT32_MAX : seconds_in_a_day;
+  const auto apply = [=](Config& config, const std::string& text, const std::string&) -> Status {
+    const Result<std::uint64_t> read = whole_number(text, least, most);
+    if (!read) return read.error();
+    field_of(config, member) = static_cast<Unit>(*read);
+    return {};
+  };
+  Config usual;
+  return {key, "N", help + "; " + std::to_string(field_of(usual, member) / Unit(1)) + " by default", apply};
 }
 
 /// An enum or a bool: the first word stands for 0, the next for 1, and so on.
@@ -45,6 +73,7 @@ Apply one_of(Member Config::*member, const std::vector<std::string>& words) {
 Apply word(std::string Config::*member, bool is_path = false) {
   return [=](Config& config, const std::string& text, const std::string& folder) -> Status {
     if (text.empty() || text.find('\0') != std::string::npos) return bad_value("the value is empty, or holds a NUL");
+    if (is_path && text == "-") return bad_value("\"-\" is not a file; name one");
     config.*member = is_path ? locate(folder, text) : text;
     return {};
   };
@@ -84,14 +113,16 @@ const std::vector<Setting>& all_settings() {
        address(&Config::listen)},
       {"websocket", "[HOST:]PORT", "Also serve browsers, over WebSockets", address(&Config::websocket)},
       {"websocket_proxy", "ADDRESSES", "Believe X-Forwarded-For from these, as in 127.0.0.1,10.0.0.0/8", apply_proxies},
-      {"tick_rate", "N", "Ticks each second; 30 by default", number(&Config::tick_rate, 1, 1000)},
+      {"tick_rate", "N", "Ticks each second; 30 by default", number<int>(&Config::tick_rate, 1, 1000)},
       {"send_rate", "N", "Snapshots each second to each client; one a tick by default",
-       number(&Config::send_rate, 1, 1000)},
+       number<int>(&Config::send_rate, 1, 1000)},
       {"max_clients", "N", "4000 by default", number<std::size_t>(&Config::max_clients, 1, 4000)},
       {"threads", "N", "For replication and sockets; by default, one for each core up to 8",
-       number(&Config::threads, 1, max_threads)},
+       number<int>(&Config::threads, 1, max_threads)},
       {"ticks", "N", "Simulate this many ticks, let clients catch up, and close",
        number<std::uint64_t>(&Config::ticks, 1, UINT64_MAX)},
+      {"close_when_empty_seconds", "N", "End a match that has had no players for this long",
+       number<std::chrono::seconds>(&Config::close_when_empty, 1, seconds_in_a_day)},
       {"dump", "FILE", "Write the world as JSON at exit", path(&Config::dump_file)},
       {"record", "FILE", "Record every tick to a new file, for replay", path(&Config::record_file)},
       {"key", "FILE", "The server's secret key, so that clients can pin it", path(&Config::key_file)},
@@ -100,11 +131,12 @@ const std::vector<Setting>& all_settings() {
       {"store", "PATH|URL", "Save the world in a SQLite file or at a postgresql:// URL",
        validated(store::require_location, path(&Config::store))},
       {"save_interval_ms", "N", "From one save to the next; 500 by default",
-       number(&Config::save_interval_ms, 0, 3'600'000)},
+       number<int>(&Config::save_interval_ms, 0, 3'600'000)},
       {"zone", "NAME", "The part of the store's world to hold; main by default",
        validated(store::require_zone_name, word(&Config::zone))},
       {"lease_seconds", "N", "How long play goes on without PostgreSQL; 15 by default",
-       number(&Config::lease_seconds, 1, 3600)},
+       number<int>(&Config::lease_seconds, 1, 3600)},
+      limit("close_timeout_seconds", &Config::close_timeout, 1, "How long the last save may take"),
       {"signing_key", "FILE", "The secret ticket key, for sending clients to zones", path(&Config::signing_key_file)},
       {"advertise", "HOST:PORT", "Where the directory sends clients; by default, the address listened on",
        address(&Config::advertise)},
@@ -114,6 +146,20 @@ const std::vector<Setting>& all_settings() {
       {"log_format", "text|json", "text by default", one_of(&Config::log_json, {"text", "json"})},
       {"log_level", "LEVEL", "debug, info (the default), warning or error",
        one_of(&Config::log_level, {"debug", "info", "warning", "error"})},
+      limit("bytes_per_second", &ServerOptions::bytes_per_second, 1000, "The most that one client is sent"),
+      limit("max_message_bytes", &ServerOptions::max_message_bytes, 1024, "Of one message from a client"),
+      limit("max_queued_bytes", &ServerOptions::max_queued_bytes, 1024, "Of messages waiting for or from one client"),
+      limit("commands_per_tick", &ServerOptions::commands_per_tick, 1, "Handled of one client"),
+      limit("view_changes_per_tick", &ServerOptions::view_changes_per_tick, 1, "Entities entering all clients' views"),
+      limit("checks_per_second", &ServerOptions::checks_per_second, 0, "Entities of each mirror that are verified"),
+      limit("timeout_seconds", &ServerOptions::timeout, 1, "The silence after which a link counts as dropped"),
+      limit("resume_grace_seconds", &ServerOptions::resume_grace, 0, "How long a dropped client's session is kept"),
+      limit("admission_timeout_seconds", &ServerOptions::admission_timeout, 1, "From connecting to being accepted"),
+      limit("connections_per_address", &ConnectionLimits::connections_per_address, 1, "From one address or IPv6 /64"),
+      limit("half_open_connections", &ConnectionLimits::half_open_connections, 1, "Handshakes under way"),
+      limit("handshakes_per_poll", &ConnectionLimits::handshakes_per_poll, 1,
+            "Key exchanges in one poll of the sockets"),
+      limit("datagrams_per_second", &ConnectionLimits::datagrams_per_second, 1, "From one client"),
   };
   return settings;
 }

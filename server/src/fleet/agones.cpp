@@ -2,6 +2,7 @@
 
 #include <httplib.h>
 
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include <tandem/dedicated.hpp>
@@ -13,7 +14,7 @@ using namespace std::chrono_literals;
 
 class Sidecar {
  public:
-  Sidecar(int port, const Health& health) : http_("127.0.0.1", port), health_(health) {
+  Sidecar(int port, Health& health) : http_("127.0.0.1", port), health_(health) {
     http_.set_connection_timeout(1s);
     http_.set_read_timeout(2s);
     http_.set_write_timeout(2s);
@@ -27,6 +28,7 @@ class Sidecar {
       log(LogLevel::info, "told Agones that the server is ready");
     }
     if (ready_ && Clock::now() >= next_count_) count_players();
+    if (ready_ && !health_.match_begun && Clock::now() >= next_state_) check_allocation();
   }
 
   void shut_down() {
@@ -56,6 +58,16 @@ class Sidecar {
     return accepted;
   }
 
+  /// So that a match to which nobody comes can end too.
+  void check_allocation() {
+    next_state_ = Clock::now() + 1s;
+    const httplib::Result reply = http_.Get("/gameserver");
+    if (!reply || reply->status != 200) return;
+    const nlohmann::json server = nlohmann::json::parse(reply->body, nullptr, false);
+    const nlohmann::json::json_pointer state("/status/state");
+    if (server.contains(state) && server[state] == "Allocated") health_.match_begun = true;
+  }
+
   void count_players() {
     const std::size_t players = health_.players;
     if (players == counted_) return;
@@ -70,9 +82,10 @@ class Sidecar {
   }
 
   httplib::Client http_;
-  const Health& health_;
+  Health& health_;
   Clock::time_point next_health_;
   Clock::time_point next_count_;
+  Clock::time_point next_state_;
   std::optional<std::size_t> counted_;
   bool ready_ = false;
   bool failing_ = false;
@@ -81,7 +94,7 @@ class Sidecar {
 
 }  // namespace
 
-AgonesReporter::AgonesReporter(int port, const Health& health) {
+AgonesReporter::AgonesReporter(int port, Health& health) {
   thread_ = std::thread([this, port, &health] {
     Sidecar sidecar(port, health);
     for (; !stopping_; std::this_thread::sleep_for(200ms)) sidecar.report();

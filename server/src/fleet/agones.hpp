@@ -11,7 +11,7 @@ namespace tandem::dedicated {
 /// readiness once, the number of players, and shutdown when this is destroyed. A call that fails is tried again.
 class AgonesReporter {
  public:
-  AgonesReporter(int port, const Health& health);
+  AgonesReporter(int port, Health& health);
   AgonesReporter(const AgonesReporter&) = delete;
   AgonesReporter& operator=(const AgonesReporter&) = delete;
   ~AgonesReporter();
