@@ -13,6 +13,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o 10001 -g 10001 /var/lib/tandem
 COPY --from=build /tandem/build/release/bin/tandem-server /usr/bin/
+COPY notices /usr/share/doc/tandem/notices
 COPY deploy/world.toml deploy/ball.toml /etc/tandem/
 
 USER 10001:10001
