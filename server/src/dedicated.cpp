@@ -23,9 +23,7 @@ int report(const Result<void>& outcome, int status_of_failure = 1) {
 
 /// A supervisor should try again if a port, a lock or a database was not to be had, but not for a mistake in the world.
 int report_start(const Result<void>& outcome) {
-  const bool may_pass =
-      !outcome && (outcome.error().code == ErrorCode::io || outcome.error().code == ErrorCode::already_exists);
-  return report(outcome, may_pass ? 1 : bad_usage);
+  return report(outcome, !outcome && outcome.error().code == ErrorCode::io ? 1 : bad_usage);
 }
 
 Result<void> check(const Config& config, const GameMaker& make_game, ServerOptions options) {

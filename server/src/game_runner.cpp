@@ -91,6 +91,8 @@ Result<void> GameRunner::open_store() {
     options->log = {};
   }
   Result<std::unique_ptr<Store>> store = Store::open(server_, *options);
+  if (!store && store.error().code == ErrorCode::already_exists)  // Its holder may let go, so it is worth a retry.
+    return Error{ErrorCode::io, store.error().message};
   if (!store) return store.error();
   store_ = *std::move(store);
   game_->store_ = context_.store = store_.get();

@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(Farm, "only probes and the inspector's files are served withou
   CHECK(Operated(*this, "").token == token);
   write("admin.token", "short");
   tandem_server(*this, "--listen 0 --admin 0").expect_exit(2, "16 to 256");
-  fs::permissions(*this / "admin.token", fs::perms::group_read, fs::perm_options::add);
+  fs::permissions(*this / "admin.token", fs::perms::others_read, fs::perm_options::add);
   tandem_server(*this, "--listen 0 --admin 0").expect_exit(2, "chmod");
 }
 

@@ -61,14 +61,21 @@ class Unit(Installed):
     def test_a_mistake_is_not_restarted(self) -> None:
         status = int(re.findall(r"^RestartPreventExitStatus=(.*)", self.read("tandem-server.service"), re.M)[0])
         world = self.folder / "etc/tandem/world.toml"
+        ports = "server = { listen = 0, admin = 0 }\n"
         for text, cause in [('server.listen = "[::]:7777"', "--ticket-key"),
                             ('server.key = "absent.key"', "absent.key"),
                             ('server.signing_key = "absent.key"', "absent.key"),
                             ('server.record = "ball.toml"', "ball.toml exists"),
                             ("[server", "world.toml:1"),
-                            ('server = { listen = 0, admin = 0 }\nproperties.wool = "fluff"', "fluff")]:
+                            (f'{ports}properties.wool = "fluff"', "fluff"),
+                            (f"{ports}entities = [{{ id = 1 }}, {{ id = 1 }}]", "has this ID")]:
             world.write_text(text)
             self.run_unit().ends(status, cause)
+
+    def test_a_store_that_another_server_holds_is_tried_again(self) -> None:
+        self.set_in_world("listen = 0\nadmin = 0")
+        self.run_unit().address()
+        self.run_unit().ends(1, "another server is using it")
 
 
 class Image(Installed):
