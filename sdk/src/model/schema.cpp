@@ -88,6 +88,8 @@ Info* find_in(const std::unordered_map<std::string_view, Info*, KeyedHash>& name
   return found != names.end() ? found->second : nullptr;
 }
 
+}  // namespace
+
 /// Keeps a saved name from having two meanings: it is either in use, or the former name of one thing.
 class FormerNames {
  public:
@@ -102,8 +104,6 @@ class FormerNames {
  private:
   std::set<std::string, std::less<>> names_;
 };
-
-}  // namespace
 
 struct Schema::Data {
   // The top bits keep every stamp clear of 0 and of no_stamp.
