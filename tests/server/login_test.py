@@ -61,7 +61,7 @@ class Login(InFolder):
         address = server.address()
         data = "é" * 256
         ticket = self.mint(f'data: "{data}", lifetimeSeconds: 86400').printed(r"\S+(?=\n)")
-        self.join(address, ticket)
+        self.join(address, ticket + "=")  # As other languages pad base64.
         server.printed("is user 7\n")
 
         self.start(f"tandem-server ticket own --user 7 --data {data} --lifetime 86400 --signing-key ticket.key "
@@ -76,6 +76,16 @@ class Login(InFolder):
         self.start_service(76561198000000001).ends(1, "Error: sessions.json")
         (self.folder / "ticket.key.pub").replace(self.folder / "server.key.pub")
         self.start_service("1").ends(1, "server.key.pub does not hold a server-public key")
+
+    def test_a_client_names_what_is_wrong_with_a_ticket_s_layout(self) -> None:
+        good = base64.urlsafe_b64decode(self.mint("").printed(r"\S+(?=\n)"))
+        for offset, wrong, fault in [(0, b"TT2", "begin with TT1"),
+                                     (19, bytes(8), "a user other than 0"),
+                                     (59, b"\xff" * 8, "between the years"),
+                                     (67, good[67:71][::-1], "from 1 second to 24 hours"),
+                                     (71, bytes(513 + 64), "135 to 647 bytes")]:
+            ticket = base64.urlsafe_b64encode(good[:offset] + wrong + good[offset + len(wrong):]).decode()
+            self.join("127.0.0.1:1", ticket).ends(1, fault)
 
     def test_the_recipe_quotes_the_example(self) -> None:
         source = "".join(file.read_text() for file in EXAMPLE.glob("*.js"))

@@ -50,33 +50,6 @@ struct Decoded {
   }
 };
 
-std::optional<Decoded> decode(std::string_view text) {
-  constexpr std::size_t overhead = sizeof(Fields) + crypto_sign_BYTES;
-  text = transport::trim(text);
-  std::vector<std::uint8_t> bytes(overhead + max_ticket_data);
-  std::size_t size = 0;
-  if (sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), nullptr, &size, nullptr, base64) != 0 ||
-      size < overhead) {
-    return std::nullopt;
-  }
-  bytes.resize(size);
-
-  Fields fields;
-  std::memcpy(&fields, bytes.data(), sizeof fields);
-  const std::uint64_t issued = number_in(fields.issued);
-  const std::chrono::seconds lifetime(number_in(fields.lifetime));
-  if (fields.format != format || issued > static_cast<std::uint64_t>(latest_issue.count()) ||
-      lifetime > max_ticket_lifetime) {
-    return std::nullopt;
-  }
-  Ticket ticket{.user = UserId(number_in(fields.user)),
-                .server_key = {fields.server_key},
-                .data = std::string(bytes.begin() + sizeof fields, bytes.end() - crypto_sign_BYTES),
-                .lifetime = lifetime,
-                .issued = WallTime(milliseconds(issued))};
-  return Decoded{std::move(ticket), fields.serial, std::move(bytes)};
-}
-
 const char* fault_in(const Ticket& ticket) {
   const auto issued = ticket.issued.time_since_epoch();
   if (!ticket.user) return "a ticket needs a user other than 0";
@@ -87,6 +60,36 @@ const char* fault_in(const Ticket& ticket) {
   }
   if (issued.count() < 0 || issued > latest_issue) return "a ticket must be issued between the years 1970 and 2219";
   return nullptr;
+}
+
+/// The error names the fault, for whoever is writing a login service.
+Result<Decoded> decode(std::string_view text) {
+  const auto refuse = [](const char* fault) {
+    return Error{ErrorCode::malformed, std::string("the text is not a whole ticket: ") + fault};
+  };
+  constexpr std::size_t overhead = sizeof(Fields) + crypto_sign_BYTES;
+  text = transport::trim(text);
+  text = text.substr(0, text.find_last_not_of('=') + 1);  // Many base64 libraries pad by default.
+  std::vector<std::uint8_t> bytes(overhead + max_ticket_data);
+  std::size_t size = 0;
+  if (sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), nullptr, &size, nullptr, base64) != 0 ||
+      size < overhead) {
+    return refuse("a ticket is 135 to 647 bytes in URL-safe base64, on one line; pass it on just as it was minted");
+  }
+  bytes.resize(size);
+
+  Fields fields;
+  std::memcpy(&fields, bytes.data(), sizeof fields);
+  if (fields.format != format) return refuse("a ticket's bytes begin with TT1");
+  // Any later time is as wrong, and could overflow the clock.
+  const std::uint64_t issued = std::min<std::uint64_t>(number_in(fields.issued), latest_issue.count() + 1);
+  Ticket ticket{.user = UserId(number_in(fields.user)),
+                .server_key = {fields.server_key},
+                .data = std::string(bytes.begin() + sizeof fields, bytes.end() - crypto_sign_BYTES),
+                .lifetime = std::chrono::seconds(number_in(fields.lifetime)),
+                .issued = WallTime(milliseconds(issued))};
+  if (const char* fault = fault_in(ticket)) return refuse(fault);
+  return Decoded{std::move(ticket), fields.serial, std::move(bytes)};
 }
 
 }  // namespace
@@ -120,13 +123,15 @@ Result<std::string> mint_ticket(const TicketSecretKey& key, const Ticket& ticket
 }
 
 Result<Ticket> read_ticket(std::string_view text) {
-  if (auto decoded = decode(text)) return std::move(decoded->ticket);
-  return Error{ErrorCode::malformed, "the text is not a whole ticket; pass it on just as it was minted"};
+  Result<Decoded> decoded = decode(text);
+  if (!decoded) return decoded.error();
+  return std::move(decoded->ticket);
 }
 
 Result<std::string> load_ticket(const std::string& path) {
   auto text = transport::read_key_file(path, transport::Secrecy::secret);
-  if (text && !decode(*text)) return Error{ErrorCode::malformed, path + " does not hold a whole ticket"};
+  if (!text) return text;
+  if (const auto read = decode(*text); !read) return Error{read.error().code, path + ": " + read.error().message};
   return text;
 }
 
