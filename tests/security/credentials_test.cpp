@@ -78,6 +78,7 @@ TEST_CASE_FIXTURE(Folder, "a public key's file says what kind it is") {
   REQUIRE(ticket.public_key().save(path_of("ticket.pub")));
   CHECK(fails_with(TicketPublicKey::load(path_of("server.pub")), "found a public server key"));
   CHECK(fails_with(ServerPublicKey::load(path_of("ticket.pub")), "found a public ticket key"));
+  CHECK(fails_with(ServerSecretKey::load(path_of("server.pub")), "found a public server key"));
   CHECK(fails_with(server.save(path_of("ticket.pub")), "exists"));
   CHECK(*ServerPublicKey::parse("server-public-" + server.text()) == server);
   CHECK(fails_with(ServerPublicKey::parse("server-public-12"), "found a damaged public server key"));
@@ -93,6 +94,7 @@ TEST_CASE_FIXTURE(Folder, "the wrong file is named for what it is, and never quo
   CHECK(fails_with(TicketSecretKey::parse(key.public_key().text()), "found a public key"));
   CHECK(fails_with(TicketSecretKey::parse(key.text().substr(0, 60)), "damaged"));
   CHECK(fails_with(TicketPublicKey::parse(std::string(62, 'a') + "zz"), "64 hex digits"));
+  CHECK(fails_with(TicketPublicKey::load(write("empty", "\n")), "found nothing"));
   CHECK(fails_with(TicketPublicKey::load(path_of("absent")), "No such file"));
   CHECK(fails_with(TicketPublicKey::load(root.string()), "cannot read"));
   CHECK(fails_with(TicketPublicKey::load(write("wide", {'a', '\0'})), "UTF-16"));
@@ -153,6 +155,7 @@ TEST_CASE_FIXTURE(Gate, "each bad ticket is refused by name") {
   CHECK(show(text, 60s) == ReasonCode::ticket_expired);
   CHECK(show(text) == admitted);
   CHECK(show(text + '\n') == ReasonCode::ticket_reused);
+  CHECK(show(text + '=') == ReasonCode::ticket_reused);
 }
 
 TEST_CASE_FIXTURE(Gate, "no used ticket comes back") {

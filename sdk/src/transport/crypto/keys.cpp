@@ -37,6 +37,7 @@ std::optional<KeyBytes> hex_after(const std::string& prefix, std::string_view te
 // Says what the text is instead, without quoting it.
 Error not_a(const std::string& wanted, std::string_view text) {
   std::string found = from_hex(text) ? "a public key" : "something else";
+  if (text.empty()) found = "nothing";
   for (const KeyUse use : {KeyUse::server, KeyUse::ticket}) {
     for (const auto& [prefix, half] : {std::pair{secret_prefix(use), "secret "}, {public_prefix(use), "public "}}) {
       if (text.starts_with(prefix))
@@ -128,7 +129,11 @@ Result<void> SecretKey<Use>::save(const std::string& path) const {
 
 template <KeyUse Use>
 Result<SecretKey<Use>> SecretKey<Use>::load(const std::string& path) {
-  return load_key<SecretKey>(path, Secrecy::secret);
+  auto key = load_key<SecretKey>(path, Secrecy::secret);
+  if (key || key.error().code != ErrorCode::invalid_argument) return key;
+  // Its mode was refused. If it holds a public key, that is the real mistake.
+  auto exposed = load_key<SecretKey>(path, Secrecy::open);
+  return exposed ? key : exposed;
 }
 
 template struct PublicKey<KeyUse::server>;
