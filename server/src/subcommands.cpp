@@ -32,8 +32,9 @@ Result<void> report_moved(const Result<std::uint64_t>& count, const std::string&
 
 std::atomic<int> stop_signal = 0;
 
-/// Runs a job that makes a file, so that a signal lets it remove what it has half written and then ends the program.
-/// A second signal ends it at once, as when the database does not answer.
+/// Runs a job so that a signal lets it remove what it has half written, and then ends the program. A second signal ends
+/// it at once, as when the database does not answer. So does the first if the job uses a pipe, which may block for
+/// ever.
 template <class Job>
 auto run_tidily(Job job, const Subcommand& given) {
   const auto note = [](int number) {
@@ -46,7 +47,7 @@ auto run_tidily(Job job, const Subcommand& given) {
   const auto signals = {SIGINT, SIGTERM};
 #endif
   for (const int number : signals) {
-    if (std::signal(number, note) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+    if (given.file != "-" && std::signal(number, note) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
   }
   auto outcome = job(given.store, given.file, {.log = log, .cancelled = [] { return stop_signal != 0; }});
   if (!outcome && stop_signal != 0) std::raise(stop_signal);
@@ -76,12 +77,11 @@ Result<void> make_ticket(const Subcommand& given) {
 }
 
 Result<void> export_world(const Subcommand& given) {
-  if (given.file == "-") return report_moved(export_store(given.store, given.file, {.log = log}), "exported");
   return report_moved(run_tidily(export_store, given), "exported to " + given.file);
 }
 
 Result<void> import_world(const Subcommand& given) {
-  return report_moved(import_store(given.store, given.file, {.log = log}), "imported from " + given.file);
+  return report_moved(run_tidily(import_store, given), "imported from " + given.file);
 }
 
 Result<void> back_up_world(const Subcommand& given) {

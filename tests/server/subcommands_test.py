@@ -22,7 +22,9 @@ class Subcommands(InFolder):
         self.start("tandem-server zones", TANDEM_WORLD_FILE="etc/world.toml").ends(0, '"main"')
         self.start("tandem-server etc/world.toml export w.json", TANDEM_STORE="other.db").ends(1, "other.db")
         self.start("tandem-server etc/world.toml export w.json --store etc/w.db", TANDEM_STORE="other.db").ends()
+        self.start("tandem-server etc/world.toml --store other.db zones").ends(1, "other.db")
         self.start("tandem-server export x.json").ends(2, "name the store")
+        self.start("tandem-server export etc/world.toml x.json").ends(2, "world file goes before the command")
 
     def test_a_dash_is_a_pipe_or_is_refused(self) -> None:
         self.shell("tandem-server etc/world.toml export - | tee w.json | tandem-server import --store new.db -").ends()

@@ -99,7 +99,7 @@ void add_subcommands(CLI::App& app, Subcommand& given, CommandLine& settings) {
 std::string usage_error(const CLI::App* app, const CLI::Error& error) {
   if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr)
     return without_passwords(CLI::FailureMessage::simple(app, error));
-  std::string message = "There are too many arguments";
+  std::string message = "There are too many arguments, or an unknown command. A world file goes before the command.";
   for (const std::string& argument : app->remaining(true)) {
     if (!argument.starts_with('-')) continue;
     const std::size_t length = argument.starts_with("--") ? argument.find_first_of("=: ") : 2;
@@ -130,9 +130,10 @@ Command parse_command_line(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
-    for (const CLI::Option* option : serving)
-      if (*option && !app.get_subcommands().empty())
-        throw CLI::ExcludesError(app.get_subcommands()[0]->get_name(), option->get_name());
+    for (const CLI::Option* option : serving) {
+      const bool applies = app.get_subcommands().empty() || (given.for_store && option->get_name() == "--store");
+      if (*option && !applies) throw CLI::ExcludesError(app.get_subcommands()[0]->get_name(), option->get_name());
+    }
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error) == 0 ? 0 : bad_usage};
   }
