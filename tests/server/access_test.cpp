@@ -102,6 +102,8 @@ TEST_CASE("keys may be mounted read-only for a group, and swapped ones are refus
   tandem_server(folder, check + "ticket.key.pub").expect_exit(0);
   tandem_server(folder, check + "server.key.pub").expect_exit(2, "found a public server key");
   tandem_server(folder, mint + "ticket.key.pub").expect_exit(1, "found a public ticket key");
+  tandem_server(folder, "keygen ticket stranger.key").expect_exit(0);
+  tandem_server(folder, check + "ticket.key.pub --store w.db --signing-key stranger.key").expect_exit(2, "not a pair");
 
   // The files of version 0.1 hold only the digits.
   for (const char* file : {"server.key.pub", "ticket.key.pub"})

@@ -10,12 +10,13 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import threading
 import unittest
 
 import yaml  # type: ignore
 
-from programs import ROOT, InFolder, Program, wait_until
+from programs import PROGRAMS, ROOT, InFolder, Program, wait_until
 
 
 class Installed(InFolder):
@@ -66,6 +67,8 @@ class Unit(Installed):
                             ('server.key = "absent.key"', "absent.key"),
                             ('server.signing_key = "absent.key"', "absent.key"),
                             ('server.record = "ball.toml"', "ball.toml exists"),
+                            ('server.store = "absent/world.db"', "world.toml:1: server.store: cannot make"),
+                            ('server.admin_token = "absent/token"', "server.admin_token: cannot make"),
                             ("[server", "world.toml:1"),
                             (f'{ports}properties.wool = "fluff"', "fluff"),
                             (f"{ports}entities = [{{ id = 1 }}, {{ id = 1 }}]", "has this ID")]:
@@ -93,6 +96,17 @@ class Image(Installed):
         self.run_image("").ends(0, "mine.db")
         self.run_image("backup b.db").ends()
         self.assertFalse(self.default_store.exists())
+
+    def test_it_installs_the_libraries_that_the_server_needs(self) -> None:
+        def output(*command: str) -> str:
+            return subprocess.run(command, capture_output=True, text=True).stdout
+
+        listed = re.findall(r"--no-install-recommends([^&]*)", self.read("Dockerfile"))[-1].split()
+        installed = listed + re.findall(r"[\w.+-]+", output("dpkg-query", "-Wf", "${Depends} ", *listed))
+        libraries = re.findall(r"NEEDED.*\[(.*)\]", output("readelf", "-d", str(PROGRAMS / "tandem-server")))
+        needed = re.findall(r"(?m)^[^:]+", output("dpkg-query", "-S", *(f"*-linux-gnu/{name}" for name in libraries)))
+        self.assertIn("libenet7", needed)
+        self.assertEqual(set(needed) - set(installed), set())
 
 
 class Sidecar(http.server.HTTPServer):

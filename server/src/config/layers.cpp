@@ -12,6 +12,7 @@
 #include "base/native_path.hpp"
 #include "config/settings.hpp"
 #include "log.hpp"
+#include "store/database.hpp"
 #include "store/files.hpp"
 
 namespace tandem::dedicated {
@@ -44,6 +45,14 @@ std::error_code fault_in_writing(const std::string& path) {
   return {works ? 0 : errno, std::generic_category()};
 }
 
+/// Why a file that is absent cannot be made. It makes none to find out, since another server may be about to.
+std::error_code fault_in_making(const std::string& path) {
+  std::error_code ignored;
+  const std::string folder = (native_path(path).parent_path() / ".").string();
+  const bool works = fs::exists(native_path(path), ignored) || access(folder.c_str(), W_OK) == 0;
+  return {works ? 0 : errno, std::generic_category()};
+}
+
 class Layers {
  public:
   explicit Layers(const CommandLine& given) : given_(given) { config_.check_only = given.check_only; }
@@ -53,7 +62,7 @@ class Layers {
          {&Layers::read_defaults, &Layers::read_file, &Layers::read_environment, &Layers::read_flags}) {
       if (const Status done = (this->*step)(); !done) return done.error();
     }
-    for (const auto check : {&Layers::check_needs, &Layers::check_outputs}) {
+    for (const auto check : {&Layers::check_needs, &Layers::check_folders, &Layers::check_outputs}) {
       if (const Status done = given_.for_store ? Status() : (this->*check)(); !done) return done.error();
     }
     configure_log(config_);
@@ -149,6 +158,18 @@ class Layers {
       return misconfigured(places_["ticket_key"], "it needs --key too");
     if (config_.allow_anonymous && places_.contains("ticket_key"))
       return misconfigured(places_["allow_anonymous"], "it contradicts " + places_["ticket_key"]);
+    return {};
+  }
+
+  /// These files are made if they are absent. Found later, the failure would pass for one that is worth a restart.
+  Status check_folders() {
+    const std::string store_file = store::is_shared(config_.store) ? "" : config_.store;
+    const std::string token_file = config_.admin.empty() ? "" : config_.admin_token_file;
+    for (const auto& [key, path] : {std::pair{"store", store_file}, {"admin_token", token_file}}) {
+      if (const std::error_code fault = path.empty() ? std::error_code() : fault_in_making(path))
+        return misconfigured(places_.contains(key) ? places_[key] : key,
+                             "cannot make " + path + ": " + fault.message());
+    }
     return {};
   }
 

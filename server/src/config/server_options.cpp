@@ -79,6 +79,12 @@ Result<StoreOptions> store_options(const Config& config) {
                        .capacity = config.max_clients,
                        .log = log};
   if (const auto loaded = load_if_named(config.signing_key_file, options.signing_key); !loaded) return loaded.error();
+  std::optional<TicketPublicKey> ticket_key;
+  if (const auto loaded = load_if_named(config.ticket_key_file, ticket_key); !loaded) return loaded.error();
+  if (options.signing_key && ticket_key && options.signing_key->public_key() != *ticket_key) {
+    return Error{ErrorCode::invalid_argument, config.signing_key_file + " and " + config.ticket_key_file +
+                                                  " are not a pair, so this server's tickets would be refused"};
+  }
   return options;
 }
 
