@@ -77,12 +77,13 @@ void declare_property(Schema& schema, const Field& field) {
   }
 }
 
-void declare_type(Schema& schema, const Field& field, const LoadOptions& options) {
+void declare_type(Schema& schema, const Field& world, const Field& field, const LoadOptions& options) {
   field.allow_only({"parent", "properties", "actions", "transient", "was"});
   TypeOptions type{field.get_or<std::string>("parent", ""), read_values(schema, field)};
   type.transient = field.get_or("transient", false);
   type.was = field.get_or("was", type.was);
-  for (const Field& action : field.elements_of("actions")) type.actions.push_back(read_action(schema, action, options));
+  for (const Field& action : field.elements_of("actions"))
+    type.actions.push_back(read_action(schema, world, action, options));
   if (const auto added = schema.add_type(field.name(), std::move(type)); !added) field.refuse(added.error());
 }
 
@@ -120,8 +121,8 @@ const TypeInfo& read_entity_type(const Schema& schema, const Field& holder) {
   return *type;
 }
 
-void require_needs(const Schema& schema, const Field& holder, const TypeInfo& type, const Row& values) {
-  if (type.subclass != nullptr) return;  // Its constructor may add what is missing.
+Status check_needs(const Schema& schema, const TypeInfo& type, const Row& values) {
+  if (type.subclass != nullptr) return {};  // Its constructor may add what is missing.
   for (const ActionMaker& make : type.actions) {
     const std::unique_ptr<Action> action = make ? make() : nullptr;
     for (const PropertyId need : action ? action->needs() : std::vector<PropertyId>()) {
@@ -129,10 +130,14 @@ void require_needs(const Schema& schema, const Field& holder, const TypeInfo& ty
       const PropertyInfo& info = schema.property(need.index);
       if (std::ranges::count(type.defaults, info.id, &PropertyValue::id) > 0) continue;
       if (std::ranges::count(values, info.name, &NamedValue::name) > 0) continue;
-      holder.refuse(
-          {ErrorCode::not_found, "an action of its type needs the property \"" + info.name + "\"; give it one"});
+      return Error{ErrorCode::not_found, "an action of its type needs the property \"" + info.name + "\"; give it one"};
     }
   }
+  return {};
+}
+
+void require_needs(const Schema& schema, const Field& holder, const TypeInfo& type, const Row& values) {
+  if (const Status met = check_needs(schema, type, values); !met) holder.refuse(met.error());
 }
 
 void declare(Schema& schema, const Field& world, const LoadOptions& options) {
@@ -141,7 +146,7 @@ void declare(Schema& schema, const Field& world, const LoadOptions& options) {
   }
   if (const auto attachment = world.find("attachment")) allow_attachment(schema, *attachment);
   if (const auto types = world.find("types")) {
-    for (const Field& type : types->members()) declare_type(schema, type, options);
+    for (const Field& type : types->members()) declare_type(schema, world, type, options);
   }
 }
 

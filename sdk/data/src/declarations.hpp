@@ -18,10 +18,11 @@ Row read_values(const Schema& schema, const Field& holder);
 /// The type that a table's `type` names, or the plain one.
 const TypeInfo& read_entity_type(const Schema& schema, const Field& holder);
 
-/// Refuses an entity that would lack a property which one of its type's actions needs.
+/// Fails for an entity that would lack a property which one of its type's actions needs.
+Status check_needs(const Schema& schema, const TypeInfo& type, const Row& values);
 void require_needs(const Schema& schema, const Field& holder, const TypeInfo& type, const Row& values);
 
-/// One table of a type's `actions`.
-ActionMaker read_action(const Schema& schema, const Field& action, const LoadOptions& options);
+/// One table of a type's `actions`. It declares the properties in which the action keeps its state.
+ActionMaker read_action(Schema& schema, const Field& world, const Field& action, const LoadOptions& options);
 
 }  // namespace tandem::data

@@ -1,15 +1,20 @@
 #include <tandem/actions.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 #include <random>
 
 #include <tandem/entity_manager.hpp>
 
+#include "model/widen.hpp"
+
 namespace tandem::actions {
 namespace {
+
+using detail::distance;
+using detail::narrow;
+using detail::widen;
 
 /// Thirty steps of 1/30 s must make a second, although they add up to slightly less.
 constexpr double time_tolerance = 1e-9;
@@ -92,6 +97,32 @@ class After final : public Action {
   std::function<void(Entity&)> then_;
 };
 
+class Expire final : public Action {
+ public:
+  Expire(double seconds, Key<double> saved)
+      : seconds_(std::max(seconds, 0.0)), save_every_(std::max(seconds / 60, 1.0)), saved_(saved) {}
+
+  void start(Entity& entity) override { left_ = std::min(seconds_, saved(entity)); }
+
+  Progress update(Entity& entity, double seconds) override {
+    left_ -= seconds;
+    if (left_ <= time_tolerance) {
+      entity.manager().destroy(entity.id());
+      return Progress::done(std::max(0.0, -left_));
+    }
+    if (saved_ && left_ <= std::min(seconds_, saved(entity)) - save_every_) entity.set(saved_, left_);
+    return Progress::running();
+  }
+
+ private:
+  double saved(const Entity& entity) const { return saved_ && entity.has(saved_) ? entity.get(saved_) : seconds_; }
+
+  double seconds_;
+  double save_every_;
+  Key<double> saved_;
+  double left_ = 0;
+};
+
 /// Moves a position toward a target.
 template <class Vector>
 class Walk {
@@ -101,31 +132,27 @@ class Walk {
   Key<Vector> position() const { return position_; }
 
   Progress step(Entity& entity, Vector target, double seconds) {
-    if (const Vector at = entity.get(position_); at != shown()) exact_ = {at.x, at.y, at.z};
-    const std::array way{target.x - exact_[0], target.y - exact_[1], target.z - exact_[2]};
-    const double distance = std::hypot(way[0], way[1], way[2]);
-    if (distance == 0) return Progress::done(seconds);
-    if (!(speed_ > 0) || !std::isfinite(distance)) return Progress::running();
-    const double needed = distance / speed_;
+    if (const Vector at = entity.get(position_); at != narrow<Vector>(exact_)) exact_ = widen(at);
+    const DVec3 end = widen(target);
+    const double length = distance(exact_, end);
+    if (length == 0) return Progress::done(seconds);
+    if (!(speed_ > 0) || !std::isfinite(length)) return Progress::running();
+    const double needed = length / speed_;
     if (needed <= seconds + time_tolerance) {
-      exact_ = {target.x, target.y, target.z};
+      exact_ = end;
       entity.set(position_, target);
       return Progress::done(std::max(seconds - needed, 0.0));
     }
-    for (std::size_t axis = 0; axis < 3; ++axis) exact_[axis] += way[axis] * seconds / needed;
-    entity.set(position_, shown());
+    for (const auto axis : {&DVec3::x, &DVec3::y, &DVec3::z})
+      exact_.*axis += (end.*axis - exact_.*axis) * seconds / needed;
+    entity.set(position_, narrow<Vector>(exact_));
     return Progress::running();
   }
 
  private:
-  Vector shown() const {
-    return {static_cast<decltype(Vector::x)>(exact_[0]), static_cast<decltype(Vector::x)>(exact_[1]),
-            static_cast<decltype(Vector::x)>(exact_[2])};
-  }
-
   Key<Vector> position_;
   double speed_;
-  std::array<double, 3> exact_{};  ///< Far from the origin, a float would round each step and so change the speed.
+  DVec3 exact_;  ///< Far from the origin, a float would round each step and so change the speed.
 };
 
 template <class Vector>
@@ -143,17 +170,20 @@ class MoveTo final : public Action {
 template <class Vector>
 class Wander final : public Action {
  public:
-  Wander(Walk<Vector> walk, double radius, std::uint64_t seed) : walk_(walk), radius_(radius), seed_(seed) {}
+  Wander(Key<Vector> position, const WanderOptions<Vector>& options)
+      : walk_(position, options.speed), options_(options) {}
   std::vector<PropertyId> needs() const override { return {walk_.position()}; }
 
   void start(Entity& entity) override {
-    std::seed_seq seeds{seed_, seed_ >> 32, entity.id().value(), entity.id().value() >> 32};
+    std::seed_seq seeds{options_.seed, options_.seed >> 32, entity.id().value(), entity.id().value() >> 32};
     random_.seed(seeds);
     home_ = entity.get(walk_.position());
+    keep_home(entity);
     choose_target();
   }
 
   Progress update(Entity& entity, double seconds) override {
+    if (keep_home(entity)) choose_target();
     if (walk_.step(entity, target_, seconds).finished) choose_target();
     return Progress::running();
   }
@@ -161,16 +191,26 @@ class Wander final : public Action {
  private:
   double fraction() { return static_cast<double>(random_()) / std::minstd_rand::modulus; }
 
+  /// Takes the home from its property, or puts it there if the entity has none. Gives whether the home has moved.
+  bool keep_home(Entity& entity) {
+    if (!options_.home) return false;
+    if (!entity.has(options_.home)) entity.set(options_.home, home_);
+    const Vector before = std::exchange(home_, entity.get(options_.home));
+    return before != home_;
+  }
+
   void choose_target() {
     const double angle = 2 * std::numbers::pi * fraction();
-    const double reach = radius_ * std::sqrt(fraction());
-    target_ = {static_cast<decltype(Vector::x)>(home_.x + reach * std::cos(angle)),
-               static_cast<decltype(Vector::x)>(home_.y + reach * std::sin(angle)), home_.z};
+    const double reach = options_.radius * std::sqrt(fraction());
+    const bool y_is_up = options_.ground == Ground::xz && !std::same_as<Vector, Vec2>;
+    DVec3 target = widen(home_);
+    target.x += reach * std::cos(angle);
+    (y_is_up ? target.z : target.y) += reach * std::sin(angle);
+    target_ = narrow<Vector>(target);
   }
 
   Walk<Vector> walk_;
-  double radius_;
-  std::uint64_t seed_;
+  WanderOptions<Vector> options_;
   std::minstd_rand random_;
   Vector home_;
   Vector target_;
@@ -183,8 +223,8 @@ class Regenerate final : public Action {
   std::vector<PropertyId> needs() const override { return {key_}; }
 
   Progress update(Entity& entity, double seconds) override {
-    const double now = entity.get(key_);
-    const double room = limit_ - now;
+    const auto now = static_cast<double>(entity.get(key_));
+    const double room = static_cast<double>(limit_) - now;
     if (!(room * per_second_ > 0)) return Progress::running();
     owed_ += per_second_ * seconds;
     if (std::abs(owed_) >= std::abs(room)) {
@@ -193,7 +233,7 @@ class Regenerate final : public Action {
     } else {
       const double gain = std::is_integral_v<T> ? std::trunc(owed_ * (1 + time_tolerance)) : owed_;
       const auto next = static_cast<T>(now + gain);
-      owed_ -= next - now;
+      owed_ -= static_cast<double>(next) - now;
       entity.set(key_, next);
     }
     return Progress::running();
@@ -222,32 +262,39 @@ std::unique_ptr<Action> call(std::function<void(Entity&)> function) {
   return std::make_unique<After>(0, std::move(function));
 }
 
-std::unique_ptr<Action> move_to(Key<Vec3> position, Vec3 target, double speed) {
-  return std::make_unique<MoveTo<Vec3>>(Walk(position, speed), target);
+template <class Vector>
+std::unique_ptr<Action> move_to(Key<Vector> position, std::type_identity_t<Vector> target, double speed) {
+  return std::make_unique<MoveTo<Vector>>(Walk(position, speed), target);
 }
+template std::unique_ptr<Action> move_to(Key<Vec2>, Vec2, double);
+template std::unique_ptr<Action> move_to(Key<Vec3>, Vec3, double);
+template std::unique_ptr<Action> move_to(Key<DVec3>, DVec3, double);
 
-std::unique_ptr<Action> move_to(Key<DVec3> position, DVec3 target, double speed) {
-  return std::make_unique<MoveTo<DVec3>>(Walk(position, speed), target);
+template <class Vector>
+std::unique_ptr<Action> wander(Key<Vector> position, const WanderOptions<std::type_identity_t<Vector>>& options) {
+  return std::make_unique<Wander<Vector>>(position, options);
 }
+template std::unique_ptr<Action> wander(Key<Vec2>, const WanderOptions<Vec2>&);
+template std::unique_ptr<Action> wander(Key<Vec3>, const WanderOptions<Vec3>&);
+template std::unique_ptr<Action> wander(Key<DVec3>, const WanderOptions<DVec3>&);
 
-std::unique_ptr<Action> wander(Key<Vec3> position, double radius, double speed, std::uint64_t seed) {
-  return std::make_unique<Wander<Vec3>>(Walk(position, speed), radius, seed);
+template <class Number>
+std::unique_ptr<Action> regenerate(Key<Number> value, double per_second, std::type_identity_t<Number> limit) {
+  return std::make_unique<Regenerate<Number>>(value, per_second, limit);
 }
+template std::unique_ptr<Action> regenerate(Key<std::int8_t>, double, std::int8_t);
+template std::unique_ptr<Action> regenerate(Key<std::int16_t>, double, std::int16_t);
+template std::unique_ptr<Action> regenerate(Key<std::int32_t>, double, std::int32_t);
+template std::unique_ptr<Action> regenerate(Key<std::int64_t>, double, std::int64_t);
+template std::unique_ptr<Action> regenerate(Key<std::uint8_t>, double, std::uint8_t);
+template std::unique_ptr<Action> regenerate(Key<std::uint16_t>, double, std::uint16_t);
+template std::unique_ptr<Action> regenerate(Key<std::uint32_t>, double, std::uint32_t);
+template std::unique_ptr<Action> regenerate(Key<std::uint64_t>, double, std::uint64_t);
+template std::unique_ptr<Action> regenerate(Key<float>, double, float);
+template std::unique_ptr<Action> regenerate(Key<double>, double, double);
 
-std::unique_ptr<Action> wander(Key<DVec3> position, double radius, double speed, std::uint64_t seed) {
-  return std::make_unique<Wander<DVec3>>(Walk(position, speed), radius, seed);
-}
+std::unique_ptr<Action> expire(double seconds) { return expire(seconds, {}); }
 
-std::unique_ptr<Action> regenerate(Key<int> value, double per_second, int limit) {
-  return std::make_unique<Regenerate<int>>(value, per_second, limit);
-}
-
-std::unique_ptr<Action> regenerate(Key<float> value, double per_second, float limit) {
-  return std::make_unique<Regenerate<float>>(value, per_second, limit);
-}
-
-std::unique_ptr<Action> expire(double seconds) {
-  return std::make_unique<After>(seconds, [](Entity& entity) { entity.manager().destroy(entity.id()); });
-}
+std::unique_ptr<Action> expire(double seconds, Key<double> left) { return std::make_unique<Expire>(seconds, left); }
 
 }  // namespace tandem::actions
