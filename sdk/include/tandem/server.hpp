@@ -90,6 +90,8 @@ class Server {
   /// The number of the last tick().
   Tick current_tick() const;
   int tick_rate() const;
+  /// The clock that times its links, from any origin: real time, or that of its MemoryNetwork.
+  std::chrono::microseconds now() const;
   /// Slows the game down or speeds it up, from 0 to 100; 0 pauses it. Keep calling tick() at the tick rate: this sets
   /// how much of the game's time each stands for, in actions and in steps, on clients too.
   Status set_time_scale(double scale);

@@ -117,6 +117,7 @@ void Server::tick() {
 
 Tick Server::current_tick() const { return impl_->shared.history.now(); }
 int Server::tick_rate() const { return impl_->options.tick_rate; }
+std::chrono::microseconds Server::now() const { return impl_->sessions.now(); }
 double Server::time_scale() const { return impl_->shared.time_scale; }
 double Server::tick_seconds() const { return impl_->tick_seconds(); }
 
