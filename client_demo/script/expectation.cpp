@@ -69,6 +69,15 @@ bool matches(const Json& expected, const Json& actual, double tolerance, const N
   return expected.is_object() && actual.is_object() ? has_all(expected, actual, tolerance, names) : expected == actual;
 }
 
+bool could_match(const Json& expected, const Json& sample) {
+  const std::string tag = tag_of(expected);
+  if (tag == "entity") return sample.is_string();
+  if (!tag.empty()) return could_match(expected[tag], sample);
+  if (is_bound(expected) || expected.is_number()) return sample.is_number();
+  if (!expected.is_array() || !sample.is_array() || sample.empty()) return expected.type() == sample.type();
+  return std::ranges::equal(expected, sample, could_match);
+}
+
 bool has_all(const Json& expected, const Json& actual, double tolerance, const Names& names) {
   for (const auto& item : expected.items()) {
     if (!actual.contains(item.key()) || !matches(item.value(), actual[item.key()], tolerance, names)) return false;

@@ -26,7 +26,9 @@ tandem::Property property_of(const Json& value, const Names& names);
 
 /// Whether each key of a table, or any other value as a whole, is as expected. Numbers may be off by `tolerance`.
 bool matches(const Json& expected, const Json& actual, double tolerance, const Names& names);
-/// The same for a table whose keys are only names, even `entity` or `at_least`.
+/// Whether any value of the same sort as `sample` could match: a number cannot match text, for one.
+bool could_match(const Json& expected, const Json& sample);
+/// As matches(), for a table whose keys are only names, even `entity` or `at_least`.
 bool has_all(const Json& expected, const Json& actual, double tolerance, const Names& names);
 
 }  // namespace demo

@@ -25,6 +25,23 @@ std::string describe_wanted(const Step& step) {
   return text + with_values(step.values());
 }
 
+/// What in an entity step can match nothing in this schema, which is most likely a typing mistake.
+std::optional<std::string> find_mistake(const Step& step, const tandem::Schema& schema) {
+  const std::string type = step.keys["entity"];
+  if (type != "*" && schema.find_type(type) == nullptr) return "the server has no type " + text_of(type);
+  const Json values = step.values();
+  for (const auto& item : values.items()) {
+    const tandem::PropertyInfo* info = schema.find(item.key());
+    if (info == nullptr) return "the server sends no property " + text_of(item.key());
+    const Json sample = json_of({{item.key(), tandem::Property::zero(info->kind)}}).front();
+    const bool is_non_finite = item.value() == "NaN" || item.value() == "Infinity" || item.value() == "-Infinity";
+    if (!is_non_finite && !could_match(item.value(), sample))
+      return fmt::format("{} is {}, which {} can never match", text_of(item.key()), name_of(*info),
+                         text_of(item.value()));
+  }
+  return std::nullopt;
+}
+
 tandem::Status set_all(tandem::Entity& entity, const Json& values, const Names& names) {
   for (const auto& item : values.items()) {
     const tandem::PropertyInfo* info = entity.schema().find(item.key());
@@ -126,7 +143,11 @@ Runner::Outcome Runner::ask(const Step& step, bool is_new) {
   if (!has_answer()) return {Verdict::waiting, expected, "no answer"};
   if (!*reply_) {
     const std::string& why = reply_->error().message;
-    const bool passes = wants_refusal && why.find(keys["refused"].get<std::string>()) != std::string::npos;
+    const std::string words = keys.value("refused", "");
+    // A mistyped command is refused too, so that refusal counts only if the step asks for it.
+    constexpr std::string_view unknown = "handles no command";
+    const bool is_mistyped = why.find(unknown) != std::string::npos && words.find(unknown) == std::string::npos;
+    const bool passes = wants_refusal && !is_mistyped && why.find(words) != std::string::npos;
     return {passes ? Verdict::passed : Verdict::failed, expected, "a refusal that says " + text_of(why)};
   }
   const Json actual = json_of(**reply_);
@@ -163,6 +184,9 @@ Runner::Outcome Runner::find_entities(const Step& step) {
       shown.push_back(fmt::format("entity {}{}", entity.id().value(), with_values(actual)));
   }
   const bool passes = keys.contains("count") ? keys["count"] == found.size() : !found.empty();
+  // A schema can grow, so a step that waits for an entity goes on waiting. But none passes for lack of one.
+  if (const auto mistake = found.empty() ? find_mistake(step, client_.schema()) : std::nullopt)
+    return {passes ? Verdict::failed : Verdict::waiting, describe_wanted(step), *mistake};
   if (passes && keys.contains("as")) names_[keys["as"]] = *found.begin();
   const std::string actual = candidates == 0
                                  ? fmt::format("no such entity among {}", client_.entities().size())

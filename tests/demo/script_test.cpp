@@ -86,6 +86,7 @@ count = 0
 TEST_CASE("a script drives a game that the demo does not know, on a bad link") {
   const Folder folder;
   Farm farm;
+  REQUIRE(farm.schema.add_type("wolf"));
   folder.write("s.toml", errands);
   Program demo = tandem_demo(folder, farm.open() + "--script s.toml --latency 40 --loss 0.1 --json --dump c.json");
   demo.expect_exit(0);
@@ -116,8 +117,21 @@ TEST_CASE("a step that fails prints what it expected against what there was") {
         .expect_exit(1, "s.toml:6: step 2 " + how + "\n  expected: " + expected + "\n  actual:   " + actual);
   };
   fails("entity = 'sheep'\nvalues = { wool = 4, wol = 3 }\ntimeout = 0.1", "timed out after 0.1 s",
-        R"(an entity of type "sheep" with {"wol":3,"wool":4})",
-        R"(0 matched, of entity 1 with {"wol":null,"wool":3}, entity 2 with {"wol":null,"wool":3})");
+        R"(an entity of type "sheep" with {"wol":3,"wool":4})", R"(the server sends no property "wol")");
+  fails("entity = 'sheep'\nvalues = { wool = 4 }\ntimeout = 0", "timed out after 0 s",
+        R"(an entity of type "sheep" with {"wool":4})",
+        R"(0 matched, of entity 1 with {"wool":3}, entity 2 with {"wool":3})");
+  fails("entity = 'shepe'\ncount = 0", "failed", R"(exactly 0 entities of type "shepe")",
+        R"(the server has no type "shepe")");
+  fails("entity = '*'\ncount = 0\nvalues = { wol = 3 }", "failed", R"(exactly 0 entities with {"wol":3})",
+        R"(the server sends no property "wol")");
+  fails("entity = '*'\ncount = 0\nvalues = { wool = { at_leest = 3 } }", "failed",
+        R"(exactly 0 entities with {"wool":{"at_leest":3}})",
+        R"("wool" is int32, which {"at_leest":3} can never match)");
+  fails("entity = '*'\ncount = 0\nvalues = { position = [10, 2] }", "failed",
+        R"(exactly 0 entities with {"position":[10,2]})", R"("position" is vec3, which [10,2] can never match)");
+  fails("command = 'ehco'\nrefused = 'no'", "failed", R"(a refusal that says "no")",
+        R"(a refusal that says "the server handles no command)");
   fails("entity = 'sheep'\nid = 2\nvalues = { position = [10.06, 2, 0] }\ntimeout = 0", "timed out after 0 s",
         R"(an entity of type "sheep" that is 2 with {"position":[10.06,2,0]})", "0 matched");
   fails("entity = 'sheep'\ncount = 1\ntimeout = 0", "timed out after 0 s", R"(exactly 1 entities of type "sheep")",
