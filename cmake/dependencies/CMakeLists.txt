@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(TandemDependencies LANGUAGES C)
 
-set(SOURCES "" CACHE PATH "Holds Debian 12's source packages enet, libsodium, cpp-httplib, sqlite3 and box2d, unpacked")
+set(SOURCES "" CACHE PATH "Holds Debian 12's source packages enet, libsodium, cpp-httplib, sqlite3, libcsv and box2d")
 option(PROGRAMS "Also build what the server, the demo and the tests need" ON)
 set(HEADERS /usr/include CACHE PATH "Holds the libraries that are only headers, which suit any platform")
 
@@ -11,6 +11,7 @@ set(enet ${SOURCES}/enet-1.3.17+ds)
 set(sodium ${SOURCES}/libsodium-1.0.18)
 set(httplib ${SOURCES}/cpp-httplib-0.11.4+ds)
 set(box2d ${SOURCES}/box2d-2.4.1)
+set(csv ${SOURCES}/libcsv-3.0.3+dfsg)
 set(sqlite ${SOURCES}/sqlite3-3.40.1)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -65,6 +66,11 @@ headers_only(doctest doctest)
 headers_only(nlohmann_json nlohmann)
 headers_only(tomlplusplus toml++)
 install(DIRECTORY ${HEADERS}/rapidjson TYPE INCLUDE)  # For the JSON archive of Debian's cereal.
+
+# It is under the LGPL, which sets terms for shipping a program that links it: see docs/dependencies.md.
+add_library(csv STATIC ${csv}/libcsv.c)
+install(TARGETS csv)
+install(FILES ${csv}/csv.h TYPE INCLUDE)
 
 enable_language(CXX)
 file(GLOB_RECURSE sources ${box2d}/src/*.cpp)

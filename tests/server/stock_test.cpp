@@ -188,7 +188,7 @@ TEST_CASE_FIXTURE(Folder, "the rows of a game's own table become entities") {
   CHECK(restarted.count("rat gold=3") == 1);
   CHECK(restarted.count("moth gold=4") == 1);
   write("bad.toml", std::string(declarations) + R"(sql = [{ database = "game.db", query = "SELECT * FROM bats" }])");
-  tandem_server(*this, "bad.toml --check").expect_exit(1, "bad.toml:8: sql[0]: ");
+  tandem_server(*this, "bad.toml --check").expect_exit(2, "bad.toml:8: sql[0]: ");
 }
 
 TEST_CASE_FIXTURE(Folder, "a scattered entity wanders around its own place") {

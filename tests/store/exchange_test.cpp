@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Scene, "the rows of a game's own table become entities") {
   REQUIRE(schema.add_type("orc", {.defaults = {{"gold", 3}}}));
   sql(location, "CREATE TABLE monsters (type TEXT, name TEXT, gold INTEGER, speed REAL, boss BOOLEAN, position TEXT)");
   sql(location,
-      "INSERT INTO monsters VALUES ('orc', 'Who?', NULL, 1.5, TRUE, '[1, 2.5, 3]'), (NULL, '007', 8, 2, FALSE, NULL)");
+      "INSERT INTO monsters VALUES ('orc', 'Who?', NULL, 1.5, TRUE, '[1, 2.5, 3]'), ('orc', '007', 8, 2, FALSE, NULL)");
 
   EntityManager entities(schema);
   CHECK_FAILS(spawn_rows(entities, location, "SELECT gold AS coins FROM monsters"), "coins");
@@ -139,4 +139,10 @@ TEST_CASE_FIXTURE(Scene, "the rows of a game's own table become entities") {
   CHECK(orc.get(boss));
   CHECK(orc.get(position) == Vec3{1, 2.5F, 3});
   CHECK(entities.find(ids->back())->get(name) == "007");
+
+  CHECK(spawn_rows(entities, location, "SELECT * FROM mosnters").error().code == ErrorCode::invalid_argument);
+  CHECK_FAILS(spawn_rows(entities, location, "SELECT NULL AS type"), "empty or NULL");
+  CHECK_FAILS(spawn_rows(entities, location, R"(SELECT "nmae" AS name FROM monsters)"), "nmae");
+  REQUIRE_OK(spawn_rows(entities, location, R"(SELECT 70 AS id, 2.5 AS "position.y")"));
+  CHECK(entities.find(EntityId(70))->get(position) == Vec3{0, 2.5F, 0});
 }

@@ -74,6 +74,11 @@ double Field::amount() const {
   return finite();
 }
 
+double Field::positive() const {
+  if (finite() <= 0) refuse("it must be more than 0");
+  return finite();
+}
+
 Property Field::value() const {
   if (const auto* flag = node_->as_boolean()) return flag->get();
   if (const auto* whole = node_->as_integer()) return whole->get();

@@ -51,6 +51,8 @@ class Field {
   double finite() const;
   /// Finite, and 0 or more.
   double amount() const;
+  /// Finite, and more than 0.
+  double positive() const;
   template <class T>
   T as() const {
     return detail::from_stored<T>(value(ValueTraits<T>::type).data());

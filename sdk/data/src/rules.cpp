@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "declarations.hpp"
 #include "document.hpp"
@@ -56,7 +57,7 @@ SpawnRule read_spawn(const Schema& schema, const Rules& rules, const Field& fiel
 }
 
 void read_interest(const Schema& schema, const Field& interest, Rules& rules) {
-  interest.allow_only({"position", "axes", "radius"});
+  interest.allow_only({"position", "axes", "radius", "always_visible"});
   if (const auto name = interest.find("position")) {
     const PropertyInfo* position = schema.find(name->as<std::string>());
     if (!is_position(position)) name->refuse("it must name a vec2, vec3 or dvec3 property");
@@ -69,15 +70,37 @@ void read_interest(const Schema& schema, const Field& interest, Rules& rules) {
   }
   if (const auto radius = interest.find("radius")) {
     require_position(schema, rules, *radius);
-    if (radius->finite() <= 0) radius->refuse("it must be more than 0");
-    rules.radius = radius->as<float>();
+    rules.radius = static_cast<float>(std::min<double>(radius->positive(), std::numeric_limits<float>::max()));
   }
+  for (const Field& type : interest.elements_of("always_visible")) {
+    const auto& name = rules.always_visible.emplace_back(type.as<std::string>());
+    if (schema.find_type(name) == nullptr)
+      type.refuse({ErrorCode::not_found, "unknown type; declare it as [types." + name + "]"});
+  }
+}
+
+std::optional<SpeedLimit> read_speed_limit(const Schema& schema, const Rules& rules, const Field& player) {
+  const std::optional<Field> speed = player.find("max_speed");
+  const std::optional<Field> catch_up = player.find("catch_up_seconds");
+  if (!speed && catch_up) catch_up->refuse("it belongs to a speed limit, so add max_speed");
+  if (!speed) return std::nullopt;
+  const PropertyInfo& position = require_position(schema, rules, *speed);
+  if (!position.options.owner_writes)
+    speed->refuse("no player can move until the property \"" + position.name + "\" has owner_writes = true");
+  SpeedLimit limit{speed->positive()};
+  if (catch_up) limit.catch_up_seconds = catch_up->positive();
+  return limit;
+}
+
+TableOptions read_table_options(const Schema& schema, const Field& table) {
+  return table.find("type") ? TableOptions{read_entity_type(schema, table).name} : TableOptions{};
 }
 
 void read_player(const Schema& schema, const Field& world, Rules& rules) {
   const Field player = world["player"];
-  player.allow_only({"type", "properties", "scatter"});
+  player.allow_only({"type", "properties", "scatter", "max_speed", "catch_up_seconds"});
   rules.player = read_spawn(schema, rules, player);
+  rules.speed_limit = read_speed_limit(schema, rules, player);
   if (rules.radius && first_position(schema, *rules.player, *schema.find(rules.position)).empty())
     player.refuse("interest.radius needs the player's entity to start with a position; give it one");
   for (const char* list : {"entities", "spawns"}) {
@@ -104,8 +127,13 @@ Result<Rules> load_rules(const Schema& schema, const Source& source) {
       rules.spawns.push_back(read_spawn(schema, rules, spawn));
     }
     for (const Field& sql : world.elements_of("sql")) {
-      sql.allow_only({"database", "query"});
-      rules.sql.push_back({sql["database"].as<std::string>(), sql["query"].as<std::string>(), sql.place()});
+      sql.allow_only({"database", "query", "type"});
+      rules.sql.push_back({sql["database"].as<std::string>(), sql["query"].as<std::string>(), sql.place(),
+                           read_table_options(schema, sql)});
+    }
+    for (const Field& csv : world.elements_of("csv")) {
+      csv.allow_only({"file", "type"});
+      rules.csv.push_back({csv["file"].as<std::string>(), csv.place(), read_table_options(schema, csv)});
     }
     return rules;
   });

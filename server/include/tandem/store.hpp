@@ -165,10 +165,10 @@ struct Restored {
 /// server may be using it.
 Result<Restored> restore_store(const std::string& location, const std::string& backup_file, const JobOptions& job = {});
 
-/// The entities that the rows of a SELECT describe. Each column sets the property of its name, a column `type` names
-/// the entity's type, and a column `id` is its ID unless a property has that name. It waits for the database, which
-/// need not be a store.
-Result<std::vector<EntityRow>> read_rows(const Schema& schema, const std::string& location, const std::string& query);
+/// The entities that the rows of a SELECT describe, with columns named as in <tandem/data/table.hpp>. `type` is that of
+/// the rows that name none. It waits for the database, which need not be a store.
+Result<std::vector<EntityRow>> read_rows(const Schema& schema, const std::string& location, const std::string& query,
+                                         const std::optional<std::string>& type = {});
 
 /// The entities of transient types are the ones that a save lacks.
 enum class Rows : std::uint8_t { all, transient };

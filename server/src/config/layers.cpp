@@ -94,7 +94,7 @@ class Layers {
     if (given_.file.empty()) return {};
     const Result<data::Settings> file = data::load_settings(
         given_.file, "server",
-        {"properties", "attachment", "types", "entities", "spawns", "sql", "player", "interest", "game"});
+        {"properties", "attachment", "types", "entities", "spawns", "sql", "csv", "player", "interest", "game"});
     if (!file) return file.error();
     if (!file->alone) config_.world_file = given_.file;
     for (const auto& [key, value, place] : file->values) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <tandem/dedicated.hpp>
+
 namespace tandem::dedicated {
 
 Result<void> Players::start() {
@@ -11,10 +13,46 @@ Result<void> Players::start() {
   else
     server_.on_connected([this](ClientId client) { join(client, {}); });
   server_.on_disconnected([this](ClientId client, const Reason&) { leave(client); });
+  if (Status limited = limit_speed(); !limited) return limited;
+  return limit_sight();
+}
+
+Status Players::limit_speed() {
+  Schema& schema = server_.entities().schema();
+  const PropertyInfo* position = schema.find(rules_.position);
+  if (position == nullptr || !position->options.owner_writes) return {};
+  // Clients learn how to walk from the defaults of properties that no entity has.
+  const auto announce = [&]<class T>(std::string_view name, const T& value) {
+    schema.add<T>(name, {.default_value = value, .transient = true});
+  };
+  announce("tandem.position", position->name);
+  if (rules_.axes != Axes::xyz) announce("tandem.ground", std::string(rules_.axes == Axes::xz ? "xz" : "xy"));
+  if (rules_.speed_limit) {
+    announce("tandem.max_speed", rules_.speed_limit->speed);
+    server_.messages().check_writes(position->id, speed_check(server_, position->id, *rules_.speed_limit));
+  } else if (rules_.radius) {
+    log(LogLevel::warning, "a player can jump anywhere, and so see everything; set max_speed under [player]");
+  }
+  return schema.status();
+}
+
+Status Players::limit_sight() {
   if (!rules_.radius) return {};
+  server_.entities().on_created([this](const Entity& entity) { show_if_always_visible(entity); });
   // So that a client sees nothing by distance until it has an entity, even before anyone's first watch().
   if (Status scoped = server_.interest().set_scope(Scope::watched); !scoped) return scoped;
   return server_.interest().set_position({rules_.position}, rules_.axes);
+}
+
+void Players::show_if_always_visible(const Entity& entity) {
+  for (const TypeInfo* type = entity.schema().find_type(entity.type()); type != nullptr; type = type->parent) {
+    if (std::ranges::count(rules_.always_visible, type->name) == 0) continue;
+    server_.interest().set_visibility(entity.id(), Visibility::shown);
+    return;
+  }
+  if (entity.has(rules_.position) || !unseen_types_.emplace(entity.type()).second) return;
+  log(LogLevel::warning, "no client sees an entity of type \"" + std::string(entity.type()) +
+                             "\" that has no position; to show it to all, add the type to interest.always_visible");
 }
 
 // Gives the player an entity to own and to see from: the one that the store has returned, or a new one.

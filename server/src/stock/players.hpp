@@ -2,13 +2,14 @@
 
 #include <functional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include <tandem/data/rules.hpp>
 #include <tandem/store.hpp>
 
 namespace tandem::dedicated {
 
-/// Carries out a world file's `[player]` and `[interest]`: what each client owns, and what it sees.
+/// Carries out a world file's `[player]` and `[interest]`: what each client owns, how fast it moves and what it sees.
 class Players {
  public:
   /// Creates the entity of a player who has none.
@@ -22,6 +23,9 @@ class Players {
   Result<void> start();
 
  private:
+  Status limit_speed();
+  Status limit_sight();
+  void show_if_always_visible(const Entity& entity);
   void join(ClientId client, const std::vector<EntityId>& returned);
   void leave(ClientId client);
 
@@ -30,6 +34,7 @@ class Players {
   const data::Rules& rules_;
   Spawn spawn_;
   std::unordered_map<ClientId, EntityId> entities_;
+  std::unordered_set<std::string> unseen_types_;  ///< Those that the log has warned of.
 };
 
 }  // namespace tandem::dedicated

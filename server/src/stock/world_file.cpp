@@ -17,7 +17,7 @@ class WorldFile final : public Game {
 
   Result<void> start(Server& server) override {
     Schema& schema = server.entities().schema();
-    const data::LoadOptions options{.other_keys = {"server", "spawns", "sql", "player", "interest"}};
+    const data::LoadOptions options{.other_keys = {"server", "spawns", "sql", "csv", "player", "interest"}};
     if (Result<void> loaded = data::load_schema(schema, source_, options); !loaded) return loaded;
     Result<data::Rules> rules = data::load_rules(schema, source_);
     if (!rules) return rules.error();

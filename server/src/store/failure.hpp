@@ -19,6 +19,11 @@ struct Failure : std::runtime_error {
   ErrorCode code;
 };
 
+/// The database has understood a statement and refused it, as for a table that it lacks.
+struct RefusedStatement : Failure {
+  explicit RefusedStatement(const std::string& message) : Failure(ErrorCode::io, message) {}
+};
+
 template <class T>
 T value_of(Result<T> result, const std::string& context = {}) {
   if (!result) throw Failure(result.error().code, context + result.error().message);

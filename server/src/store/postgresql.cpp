@@ -110,8 +110,15 @@ class Postgresql final : public Database {
   void require(bool success) const {
     if (!success) fail(PQerrorMessage(connection_.get()));
   }
-  [[noreturn]] static void fail(std::string_view message) {
-    throw Failure(ErrorCode::io, std::string(message.substr(0, message.find('\n'))));
+  static std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
+  [[noreturn]] static void fail(std::string_view message) { throw Failure(ErrorCode::io, first_line(message)); }
+
+  /// SQLSTATE's class 22 is for bad values, and 42 for bad syntax, names and rights.
+  [[noreturn]] static void fail_for(const PGresult* error) {
+    const char* state = PQresultErrorField(error, PG_DIAG_SQLSTATE);
+    const std::string_view kind = std::string_view(state != nullptr ? state : "").substr(0, 2);
+    if (kind == "22" || kind == "42") throw RefusedStatement(first_line(PQresultErrorMessage(error)));
+    fail(PQresultErrorMessage(error));
   }
 
   /// libpq gives a line for each host that it tried, and hints on indented ones.
@@ -160,7 +167,7 @@ class Postgresql final : public Database {
         written = number(PQcmdTuples(result.get()));
         continue;
       }
-      if (status == PGRES_FATAL_ERROR) fail(PQresultErrorMessage(result.get()));
+      if (status == PGRES_FATAL_ERROR) fail_for(result.get());
       if (status != PGRES_SINGLE_TUPLE) fail("expected exactly one ordinary statement");
       row.values.clear();
       blobs.clear();

@@ -27,6 +27,7 @@ class Sqlite final : public Database {
                                               "file to give up those saves, or use `tandem-server restore`");
     }
     sqlite3_busy_timeout(handle, 5000);
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);  // Or a mistyped "column" would be read as text.
     execute("PRAGMA synchronous = FULL");
     execute("PRAGMA cache_size = -65536");
     execute("PRAGMA journal_size_limit = 67108864");
@@ -122,6 +123,7 @@ class Sqlite final : public Database {
     if (code == SQLITE_OK) return;
     std::string cause = sqlite3_errmsg(handle_.get());
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw damaged(cause);
+    if (code == SQLITE_ERROR) throw RefusedStatement(cause);
     if (code == SQLITE_IOERR) cause += "; is the disk full or failing?";
     throw Failure(ErrorCode::io, cause);
   }

@@ -3,7 +3,9 @@
 // The parts of a world file that only a server can act on. They are checked and read here, and nothing is created.
 
 #include <tandem/data/load.hpp>
+#include <tandem/data/table.hpp>
 #include <tandem/interest.hpp>
+#include <tandem/speed_limit.hpp>
 
 namespace tandem::data {
 
@@ -21,18 +23,29 @@ struct SqlRule {
   std::string database;
   std::string query;
   std::string place;  ///< For errors.
+  TableOptions options{};
+};
+
+/// Entities from the rows of a CSV file.
+struct CsvRule {
+  std::string file;
+  std::string place;  ///< For errors.
+  TableOptions options{};
 };
 
 struct Rules {
   std::vector<SpawnRule> spawns;
   std::vector<SqlRule> sql;
+  std::vector<CsvRule> csv;
   std::optional<SpawnRule> player;  ///< The entity that each player gets.
   PropertyId position;              ///< A Vec2, Vec3 or DVec3 property, if there is one.
   Axes axes = Axes::xyz;
-  std::optional<float> radius;  ///< How far a player sees from its entity.
+  std::optional<float> radius;              ///< How far a player sees from its entity.
+  std::vector<std::string> always_visible;  ///< Types that everyone sees, as they do those that inherit from them.
+  std::optional<SpeedLimit> speed_limit;    ///< On the position that a player writes.
 };
 
-/// The `spawns`, `sql`, `player` and `interest` of a world whose schema is loaded.
+/// The `spawns`, `sql`, `csv`, `player` and `interest` of a world whose schema is loaded.
 Result<Rules> load_rules(const Schema& schema, const Source& source);
 
 struct Setting {
