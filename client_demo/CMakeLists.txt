@@ -1,4 +1,4 @@
-option(TANDEM_DEMO_WINDOW "Give tandem-demo its window, which needs SDL2 and Dear ImGui" ON)
+option(TANDEM_DEMO_WINDOW "Give tandem-demo its window, which needs SDL2, Dear ImGui and Fontconfig" ON)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -20,12 +20,12 @@ target_compile_options(tandem-demo PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPI
 find_package(PkgConfig QUIET)
 if(TANDEM_DEMO_WINDOW AND PKG_CONFIG_FOUND)
   # Dear ImGui renamed its SDL2 backend in 1.89.
-  pkg_check_modules(DemoWindow QUIET IMPORTED_TARGET "imgui<1.89" "sdl2>=2.0.19")
+  pkg_check_modules(DemoWindow QUIET IMPORTED_TARGET "imgui<1.89" "sdl2>=2.0.19" fontconfig)
 endif()
 if(NOT TARGET PkgConfig::DemoWindow)
   if(TANDEM_DEMO_WINDOW)
-    message(WARNING "tandem-demo is built without its window, and so is not tested with one. Install libsdl2-dev and "
-                    "libimgui-dev, or set TANDEM_DEMO_WINDOW=OFF.")
+    message(WARNING "tandem-demo is built without its window, and so is not tested with one. Install libsdl2-dev, "
+                    "libimgui-dev and libfontconfig-dev, or set TANDEM_DEMO_WINDOW=OFF.")
   endif()
   target_sources(tandem-demo PRIVATE no_window.cpp)
   set_source_files_properties(no_window.cpp PROPERTIES UNITY_GROUP headless)
@@ -36,6 +36,4 @@ file(GLOB window CONFIGURE_DEPENDS window/*.cpp)
 target_sources(tandem-demo PRIVATE ${window})
 set_source_files_properties(${window} PROPERTIES UNITY_GROUP window)
 target_link_libraries(tandem-demo PRIVATE PkgConfig::DemoWindow)
-set(TANDEM_DEMO_FONTS /usr/share/fonts/truetype/dejavu CACHE PATH "The folder of DejaVuSans.ttf and DejaVuSans-Bold.ttf")
-target_compile_definitions(tandem-demo PRIVATE TANDEM_DEMO_FONTS="${TANDEM_DEMO_FONTS}")
 set_target_properties(tandem-demo PROPERTIES TANDEM_HAS_WINDOW ON)

@@ -20,7 +20,7 @@ list(JOIN tandem_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 if(TANDEM_PROGRAMS)
   tandem_find_dependencies(problem data dedicated)
   list(JOIN tandem_packages ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-dejavu-core)  # For the demo's window.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-dejavu-core, fonts-wqy-microhei")  # For the demo's window.
 endif()
 
 include(CPack)

@@ -1,7 +1,6 @@
 #include "window/paint.hpp"
 
 #include <cmath>
-#include <filesystem>
 #include <numbers>
 #include <string>
 
@@ -10,26 +9,9 @@ namespace {
 
 constexpr float full_turn = 2 * std::numbers::pi_v<float>;
 
-void add_font(const std::string& name, float size) {
-  // Latin, Greek, Cyrillic and punctuation.
-  static constexpr ImWchar letters[] = {0x20, 0x17f, 0x370, 0x4ff, 0x2010, 0x2027, 0};
-  const std::string file = TANDEM_DEMO_FONTS "/" + name;
-  ImFontAtlas& fonts = *ImGui::GetIO().Fonts;
-  std::error_code ignored;
-  if (std::filesystem::exists(file, ignored)) {
-    fonts.AddFontFromFileTTF(file.c_str(), size, nullptr, letters);
-  } else {
-    fonts.AddFontDefault();
-  }
-}
-
 }  // namespace
 
 void load_theme() {
-  add_font("DejaVuSans.ttf", 15);
-  add_font("DejaVuSans.ttf", 13);
-  add_font("DejaVuSans-Bold.ttf", 14);
-  add_font("DejaVuSans-Bold.ttf", 24);
   ImGuiStyle& style = ImGui::GetStyle();
   style.WindowBorderSize = 0;
   style.WindowPadding = {18, 14};
@@ -73,10 +55,10 @@ void arc(ImVec2 centre, float radius, float share, ImU32 colour, float thickness
 }
 
 float letter(ImVec2 at, std::string_view text, const TextStyle& how) {
-  const ImFont& font = *ImGui::GetIO().Fonts->Fonts[static_cast<int>(how.font)];
   std::string line(text.substr(0, 1000));
   std::ranges::replace_if(
       line, [](unsigned char byte) { return byte < ' '; }, ' ');
+  const ImFont& font = font_for(how.font, line);
   const auto measure = [&](float most, const char** rest) {
     return font.CalcTextSizeA(font.FontSize, most, 0, line.c_str(), nullptr, rest).x;
   };

@@ -1,12 +1,14 @@
 #pragma once
 
-// The window's colours, fonts and drawing primitives.
+// The window's colours and drawing primitives.
 
 #include <imgui.h>
 
 #include <string_view>
 
 #include <tandem/values.hpp>
+
+#include "window/fonts.hpp"
 
 inline ImVec2 operator+(ImVec2 a, ImVec2 b) { return {a.x + b.x, a.y + b.y}; }
 inline ImVec2 operator-(ImVec2 a, ImVec2 b) { return {a.x - b.x, a.y - b.y}; }
@@ -31,9 +33,7 @@ constexpr ImU32 pink = IM_COL32(255, 128, 200, 255);
 constexpr ImU32 blue = IM_COL32(96, 150, 255, 255);
 }  // namespace ink
 
-enum class Font : std::uint8_t { plain, small, bold, title };
-
-/// Loads the fonts and sets the style.
+/// Sets the style.
 void load_theme();
 ImU32 faded(ImU32 colour, float opacity);
 

@@ -45,11 +45,16 @@ bool Screen::start_imgui() {
   io.IniFilename = nullptr;
   io.BackendFlags |= ImGuiBackendFlags_RendererHasVtxOffset;
   load_theme();
+  return load_glyphs();
+}
 
+bool Screen::load_glyphs() {
+  load_fonts();
+  if (glyphs_ != nullptr) SDL_DestroyTexture(glyphs_);
   unsigned char* pixels = nullptr;
   int width = 0;
   int height = 0;
-  io.Fonts->GetTexDataAsRGBA32(&pixels, &width, &height);
+  ImGui::GetIO().Fonts->GetTexDataAsRGBA32(&pixels, &width, &height);
   glyphs_ = SDL_CreateTexture(renderer_, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC, width, height);
   return glyphs_ != nullptr && SDL_UpdateTexture(glyphs_, nullptr, pixels, 4 * width) == 0 &&
          SDL_SetTextureBlendMode(glyphs_, SDL_BLENDMODE_BLEND) == 0 &&
@@ -76,6 +81,7 @@ bool Screen::begin_frame() {
     if (event.type == SDL_KEYDOWN && event.key.repeat == 0) pressed_.set(event.key.keysym.scancode);
   }
   if (was_pressed(SDL_SCANCODE_ESCAPE)) return false;
+  if (has_new_letters() && !load_glyphs()) return false;
   ImGui_ImplSDL2_NewFrame();
   ImGui::NewFrame();
   return true;

@@ -31,6 +31,7 @@ class Screen {
 
  private:
   bool start_imgui();
+  bool load_glyphs();
   void render();
 
   SDL_Window* window_ = nullptr;

@@ -28,6 +28,7 @@ class SessionWindow {
   void take_input() {
     if (arena::Player* player = session_.player(); player != nullptr && player->self() != nullptr) steer(*player);
     if (const ball::Player* player = session_.ball_player()) steer(*player);
+    world_.walk(client_, {sideways(), forward()});
   }
 
   void draw() {
@@ -43,6 +44,7 @@ class SessionWindow {
     return screen_.is_down(key) || screen_.is_down(arrow) ? 1.0F : 0.0F;
   }
   float sideways() const { return held(SDL_SCANCODE_D, SDL_SCANCODE_RIGHT) - held(SDL_SCANCODE_A, SDL_SCANCODE_LEFT); }
+  float forward() const { return held(SDL_SCANCODE_W, SDL_SCANCODE_UP) - held(SDL_SCANCODE_S, SDL_SCANCODE_DOWN); }
   static bool is_firing() {
     const ImGuiIO& io = ImGui::GetIO();
     return io.MouseDown[0] && io.MouseClickedPos[0].x < viewport_area().max.x;
@@ -50,7 +52,7 @@ class SessionWindow {
 
   void steer(arena::Player& player) {
     arena::Input& input = session_.human_input->in_arena;
-    input.walk = {sideways(), held(SDL_SCANCODE_W, SDL_SCANCODE_UP) - held(SDL_SCANCODE_S, SDL_SCANCODE_DOWN)};
+    input.walk = {sideways(), forward()};
     input.dash = screen_.is_down(SDL_SCANCODE_SPACE);
     input.fire = is_firing();
     if (ImGui::IsMousePosValid()) {

@@ -13,6 +13,7 @@ namespace {
 
 constexpr float least_scale = 1e-9F;
 constexpr float farthest = 1e12F;
+constexpr double usual_speed = 5;
 
 ImU32 colour_of_type(const tandem::Schema& schema, std::string_view type) {
   constexpr std::array colours{ink::blue, ink::green, ink::amber, ink::pink, ink::violet, ink::red, ink::cyan};
@@ -20,6 +21,13 @@ ImU32 colour_of_type(const tandem::Schema& schema, std::string_view type) {
 }
 
 std::string_view or_plain(std::string_view type) { return type.empty() ? "entity" : type; }
+
+/// A world file's server tells clients its rules for walking as the defaults of properties.
+template <class T>
+std::optional<T> announced(const tandem::Schema& schema, std::string_view name) {
+  const tandem::PropertyInfo* info = schema.find(name);
+  return info != nullptr ? info->options.default_value.as<T>() : std::nullopt;
+}
 
 void show_tooltip(const tandem::Entity& entity) {
   constexpr std::size_t most_lines = 24;
@@ -45,10 +53,11 @@ void WorldView::follow(const tandem::Schema& schema, tandem::Interpolation* inte
     const auto found = schema.find<T>(name);
     if (flat_ || solid_ || vast_ || !found) return;
     key = *found;
+    position_ = schema.find(*found);
     if (interpolation != nullptr) interpolation->add(*found);
   };
   const auto consider = [&](std::string_view name) { take(flat_, name), take(solid_, name), take(vast_, name); };
-  consider("position");
+  consider(announced<std::string>(schema, "tandem.position").value_or("position"));
   if (schema.find("x") != nullptr && schema.find("y") != nullptr) return;
   for (std::size_t index = 0; index < schema.property_count(); ++index) consider(schema.property(index).name);
 }
@@ -70,6 +79,33 @@ std::optional<tandem::Vec3> WorldView::position_of(const tandem::Entity& entity,
   return x && y ? std::optional(tandem::Vec3{*x, *y, 0}) : std::nullopt;
 }
 
+bool WorldView::is_walker(const tandem::Entity& entity, tandem::ClientId owner) const {
+  return owner && entity.owner() == owner && position_ != nullptr && position_->options.owner_writes &&
+         entity.has(position_->id);
+}
+
+void WorldView::walk(tandem::Client& client, tandem::Vec2 direction) {
+  const double length = std::hypot(direction.x, direction.y);
+  const double speed = announced<double>(client.schema(), "tandem.max_speed").value_or(usual_speed);
+  const double stride = length > 0 ? speed * std::min(ImGui::GetIO().DeltaTime, 0.25F) / length : 0;
+  can_walk_ = false;
+  for (tandem::Entity& entity : client.entities()) {
+    if (!is_walker(entity, client.id())) continue;
+    can_walk_ = true;
+    if (stride == 0 || client.state() != tandem::ClientState::connected) continue;
+    const auto step = [&]<class Vector>(tandem::Key<Vector> key, auto Vector::*forward) {
+      using Real = decltype(Vector::x);
+      Vector at = entity.get(key);
+      at.x += static_cast<Real>(direction.x * stride);
+      at.*forward += static_cast<Real>(direction.y * stride);
+      entity.set(key, at);
+    };
+    if (flat_) step(*flat_, &tandem::Vec2::y);
+    if (solid_) step(*solid_, is_upright_ ? &tandem::Vec3::z : &tandem::Vec3::y);
+    if (vast_) step(*vast_, is_upright_ ? &tandem::DVec3::z : &tandem::DVec3::y);
+  }
+}
+
 void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interpolation* interpolation,
                      tandem::ClientId owner, Area viewport) {
   dots_.clear();
@@ -77,7 +113,9 @@ void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interp
   schema_ = entities.schema();
   const auto add = [&](const tandem::Entity& entity) {
     ++counts_[entity.type()];
-    const std::optional<tandem::Vec3> at = position_of(entity, interpolation);
+    // The player's own steps show at once, while all else is drawn a little in the past.
+    const std::optional<tandem::Vec3> at =
+        position_of(entity, can_walk_ && is_walker(entity, owner) ? nullptr : interpolation);
     if (at && std::abs(at->x) + std::abs(at->y) + std::abs(at->z) < farthest) dots_.push_back({&entity, *at});
   };
   if (interpolation == nullptr) {
@@ -90,7 +128,9 @@ void WorldView::draw(const tandem::EntityManager& entities, const tandem::Interp
   camera_.anchor = viewport.centre();
   draw_grid(viewport);
   draw_dots(owner, viewport);
-  letter({viewport.centre().x, viewport.min.y + 14}, "Drag to move  ·  scroll to zoom  ·  double-click to see all",
+  letter({viewport.centre().x, viewport.min.y + 14},
+         fmt::format("{}  ·  scroll to zoom  ·  double-click to see all",
+                     can_walk_ ? "WASD to walk  ·  drag to pan" : "Drag to pan"),
          {Font::small, faded(ink::dim, 0.8F), 0.5F});
   if (dots_.empty() && entities.size() != 0)
     notice(viewport, "Nothing to draw", "No entity has a vec2, vec3 or dvec3, or numbers named x and y.");
@@ -104,7 +144,8 @@ void WorldView::frame_all(Area viewport) {
     low = {std::min(low.x, at.x), std::min(low.y, at.y), std::min(low.z, at.z)};
     high = {std::max(high.x, at.x), std::max(high.y, at.y), std::max(high.z, at.z)};
   }
-  is_upright_ = high.z - low.z > 2 * (high.y - low.y);
+  const auto ground = announced<std::string>(schema_, "tandem.ground");
+  is_upright_ = ground ? ground == "xz" && !flat_ : high.z - low.z > 2 * (high.y - low.y);
   const float bottom = is_upright_ ? low.z : low.y;
   const float top = is_upright_ ? high.z : high.y;
   camera_.centre = {(low.x + high.x) / 2, (bottom + top) / 2};

@@ -168,6 +168,43 @@ TEST_CASE_FIXTURE(Desk, "any other world is drawn by its positions") {
   window.expect_exit(0, R"("synced":1)");
 }
 
+TEST_CASE_FIXTURE(Desk, "the keys walk a world file's player along the ground, within its speed limit") {
+  folder.write("w.toml", R"(properties.at = { type = "vec3", owner_writes = true }
+types.hero.properties.at = [0, 1, 0]
+player = { type = "hero", max_speed = 2 }
+interest = { position = "at", axes = "xz" })");
+  const RunningServer server(folder, "w.toml");
+  const auto comes_true = [&](const std::string& at) {
+    folder.write("s.toml", "timeout = 50\n[[step]]\nentity = 'hero'\nowned = false\nvalues.at = " + at);
+    server.visit("--script s.toml").expect_exit(0);
+  };
+  const Program window = demo("--connect " + server.address());
+  comes_true("[0, 1, 0]");
+  REQUIRE(soon([&] { return shows(0x68e08c, 490, 360); }));
+  act("mousemove 490 130 keydown w keydown a");
+  comes_true("[{ at_most = -1 }, 1, { at_least = 1 }]");
+}
+
+TEST_CASE_FIXTURE(Desk, "a Chinese name is not drawn as question marks") {
+  Farm farm;
+  const auto name = farm.schema.add<std::string>("name");
+  farm.server.entities().find(tandem::EntityId(1))->set(name, "李");
+  farm.server.entities().find(tandem::EntityId(2))->set(name, "?");
+  const auto ink_above = [&](int sheep_x) {
+    int pixels = 0;
+    for (int x = sheep_x - 8; x <= sheep_x + 8; ++x) {
+      for (int y = 335; y <= 350; ++y) pixels += colour_at(x, y) >> 16 > 0x38 ? 1 : 0;
+    }
+    return pixels;
+  };
+  const Program window = demo(farm.open());
+  REQUIRE(soon([&] { return ink_above(906) > 0; }));
+  CHECK(soon([&] {
+    const int of_question_mark = ink_above(906);
+    return of_question_mark > 0 && ink_above(73) > 2 * of_question_mark;
+  }));
+}
+
 TEST_CASE_FIXTURE(Desk, "the graph tells a lossy link from a tight budget") {
   const auto shows_loss = [&] { return !shows(card, 1251, 225); };
   const auto shows_budget = [&] { return !shows(card, 1251, 273); };
