@@ -50,8 +50,9 @@ TEST_CASE_FIXTURE(Spreadsheet, "a CSV as a spreadsheet saves it gives the same e
            "\xEF\xBB\xBFid,type,name,health,speed,position.x,position.y,target,boss,items,,\r\n"
            "7,orc,\"Gr\xC3\xBCn, the \"\"Big\"\"\r\nof Moor\",50.00,1.5,-2.25,4,,TRUE,\"[1, 2]\",,\r\n"
            ",,,,,,,,,,,\r\n,orc,007,,0.125,,,7,FALSE\r\n,,,,,,,,,,,\r\n\r\n",
-           "id;type;name;health;speed;position.x;position.y;target;boss;items;# notes\r"
-           "7;orc;\"Gr\xC3\xBCn, the \"\"Big\"\"\rof Moor\";50,0;1,5;-2,25;4;;1;[1, 2];too strong?\r"
+           "ID;Type;Name;health;speed;Position.X;position.y;target;boss;items;# notes\r"
+           "7;orc;\"Gr\xC3\xBCn, the \"\"Big\"\"\rof Moor\";50,0;1,5;\xE2\x88\x92"
+           "2,25;4;;1;[1, 2];too strong?\r"
            ";orc;007;;0,125;;;7;0;;",
            "\ntype\tid\tname\thealth\tspeed\tposition\ttarget\tboss\titems\n"
            " orc \t7\t\"Gr\xC3\xBCn, the \"\"Big\"\"\nof Moor\"\t+50\t1,5\t[-2.25, 4, 9]\t\tTrue\t[1,2]\n"
@@ -74,6 +75,10 @@ TEST_CASE_FIXTURE(Spreadsheet, "a CSV that cannot be read for certain is refused
            {"type,position.w", "1: column 2 (position.w): no property has this name"},
            {"type,name,name", "1: column 3 (name): an earlier column sets the same"},
            {"type,position.x,position", "1: column 3 (position): an earlier column sets the same"},
+           {"type,id,ID", "1: column 3 (ID): an earlier column sets the same"},
+           {"# Exported today\ntype\norc", "1: no column sets anything"},
+           {"type\tspeed\norc\t1.200\norc\t1,5",
+            R"(3: column 2 (speed): "1.200" could be a fraction or thousands, in a file that has "1,5")"},
            {"name\nBob", "1: no column is named type"},
            {"type,name\n,Bob", "2: column 1 (type): it is empty"},
            {"type,name\norc,\"a\nb\"\n\nork,Bob", "5: column 1 (type): there is no type 'ork'"},
@@ -105,6 +110,12 @@ TEST_CASE_FIXTURE(Spreadsheet, "a column id sets a property of that name, if the
   const auto ids = data::load_csv(entities, data::Source::from_text("type,id\norc,orc_7"));
   REQUIRE(ids);
   CHECK(entities.find(ids->front())->get(code) == "orc_7");
+}
+
+TEST_CASE_FIXTURE(Spreadsheet, "a column's case chooses between properties that differ in nothing else") {
+  schema.add<int>("Health");
+  CHECK(mentions(loaded("type,Health,health\norc,1,2"), R"("Health":1,"health":2)"));
+  CHECK(mentions(loaded("type,HEALTH\norc,1"), "no property has this name"));
 }
 
 TEST_CASE_FIXTURE(Spreadsheet, "a row whose ID is taken creates nothing") {

@@ -16,8 +16,7 @@ Error bad_cell(const std::string& text, const std::string& why) {
 }
 
 Result<Property> read_bool(const std::string& text) {
-  std::string lower = text;
-  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  const std::string lower = in_lower_case(text);
   if (lower == "true" || lower == "1") return Property(true);
   if (lower == "false" || lower == "0") return Property(false);
   return bad_cell(text, "is not TRUE, FALSE, 1 or 0");
@@ -30,21 +29,34 @@ bool may_group_thousands(std::string_view number, std::size_t mark) {
          number.find_first_of("eE") == std::string_view::npos;
 }
 
-Result<Property> read_number(const std::string& text, const ValueType& type, char decimal_mark) {
+}  // namespace
+
+std::string in_lower_case(std::string text) {
+  for (char& letter : text) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return text;
+}
+
+Result<Property> CellReader::read_number(const std::string& text, const ValueType& type) {
   std::string number = text.substr(text.starts_with('+') ? 1 : 0);
+  if (number.starts_with("\xE2\x88\x92")) number.replace(0, 3, "-");  // The minus sign of Nordic locales.
   const std::size_t mark = number.find_first_of(".,");
   const bool has_mark = mark != std::string::npos;
-  const bool is_ambiguous =
-      has_mark && may_group_thousands(number, mark) && (number[mark] != decimal_mark || !is_real(type.kind));
+  const bool has_other_mark = has_mark && number[mark] != decimal_mark_;
+  const bool may_be_thousands = has_mark && may_group_thousands(number, mark);
   if (has_mark) number[mark] = '.';
 
   double real = 0;
   if (!parse_whole(number, real) || std::isnan(real))
     return bad_cell(text, "is not a plain number; format the column without units or thousands separators");
-  if (is_ambiguous) {
-    return bad_cell(text,
-                    "could be a fraction or thousands; format the column without thousands separators, or with "
-                    "another number of decimals");
+  if (may_be_thousands) taken_on_trust_ = text;
+  if (has_other_mark) with_other_mark_ = text;
+  if ((may_be_thousands && !is_real(type.kind)) || (!taken_on_trust_.empty() && !with_other_mark_.empty())) {
+    const std::string beside = with_other_mark_.empty() || with_other_mark_ == taken_on_trust_
+                                   ? ""
+                                   : ", in a file that has \"" + with_other_mark_ + '"';
+    return bad_cell(taken_on_trust_, "could be a fraction or thousands" + beside +
+                                         "; format its column without thousands separators, or with "
+                                         "another number of decimals");
   }
   if (is_real(type.kind)) return convert(real, type);
 
@@ -59,15 +71,13 @@ Result<Property> read_number(const std::string& text, const ValueType& type, cha
   return whole ? whole : bad_cell(text, "is outside the range of " + name_of(type));
 }
 
-}  // namespace
-
-Result<Property> read_cell(const std::string& text, const ValueType& type, char decimal_mark) {
+Result<Property> CellReader::read(const std::string& text, const ValueType& type) {
   if (is_text(type.kind) || type.kind == Kind::none) return text.empty() ? Property() : Property(text);
   const std::size_t first = text.find_first_not_of(" \t");
   if (first == std::string::npos) return Property();
   const std::string trimmed = text.substr(first, text.find_last_not_of(" \t") + 1 - first);
   if (type.kind == Kind::boolean) return read_bool(trimmed);
-  if (!is_vector(type.kind) && !is_collection(type.kind)) return read_number(trimmed, type, decimal_mark);
+  if (!is_vector(type.kind) && !is_collection(type.kind)) return read_number(trimmed, type);
 
   Result<Property> value = from_json(trimmed, type);
   if (value) return value;

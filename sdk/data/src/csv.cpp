@@ -112,7 +112,7 @@ class CsvRows {
 };
 
 Result<EntityRow> read_row(TableReader& reader, std::size_t columns, const std::vector<std::string>& texts,
-                           char decimal_mark) {
+                           CellReader& values) {
   if (texts.size() > columns) {
     return reader.in_column(texts.size() - 1, {ErrorCode::malformed,
                                                "it has a value, but the column has no name; if a cell holds the "
@@ -120,7 +120,7 @@ Result<EntityRow> read_row(TableReader& reader, std::size_t columns, const std::
   }
   std::vector<Property> cells(columns);
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    Result<Property> cell = read_cell(texts[i], reader.type_of(i), decimal_mark);
+    Result<Property> cell = values.read(texts[i], reader.type_of(i));
     if (!cell) return reader.in_column(i, cell.error());
     cells[i] = *std::move(cell);
   }
@@ -133,15 +133,16 @@ Result<std::vector<EntityRow>> read_rows(const Schema& schema, CsvRows& file, co
   if (names->empty()) return Error{ErrorCode::malformed, "the file is empty; its first line must name the columns"};
   Result<TableReader> reader = TableReader::with_columns(schema, *names, options);
   if (!reader) return Error{reader.error().code, reader.error().message + ". The first line must name the columns"};
-  if (!options.type && std::ranges::count(*names, "type") == 0)
+  if (!options.type && !reader->has_type_column())
     return Error{ErrorCode::not_found, "no column is named type; add one, or give the table a `type` for all its rows"};
 
+  CellReader values(file.decimal_mark());
   std::vector<EntityRow> rows;
   while (true) {
     const Result<std::vector<std::string>> texts = file.next();
     if (!texts) return texts.error();
     if (texts->empty()) return rows;
-    Result<EntityRow> row = read_row(*reader, names->size(), *texts, file.decimal_mark());
+    Result<EntityRow> row = read_row(*reader, names->size(), *texts, values);
     if (!row) return row.error();
     rows.push_back(*std::move(row));
   }

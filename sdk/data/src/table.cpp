@@ -5,17 +5,28 @@
 #include <cstring>
 
 #include "base/printable.hpp"
+#include "cell.hpp"
 #include "declarations.hpp"
 
 namespace tandem::data {
 namespace {
 
+/// The property of that name, or else the only one whose name differs from it in case alone.
+const PropertyInfo* find_in_any_case(const Schema& schema, const std::string& name) {
+  if (const PropertyInfo* exact = schema.find(name)) return exact;
+  std::vector<const PropertyInfo*> alike;
+  for (std::size_t i = 0; i < schema.property_count(); ++i) {
+    if (in_lower_case(schema.property(i).name) == in_lower_case(name)) alike.push_back(&schema.property(i));
+  }
+  return alike.size() == 1 ? alike.front() : nullptr;
+}
+
 /// For a name such as `position.y`, the vector and the number of its part. Otherwise null.
-std::pair<const PropertyInfo*, std::size_t> find_part(const Schema& schema, std::string_view name) {
+std::pair<const PropertyInfo*, std::size_t> find_part(const Schema& schema, const std::string& name) {
   if (name.size() < 3 || name[name.size() - 2] != '.') return {};
-  const PropertyInfo* vector = schema.find(name.substr(0, name.size() - 2));
+  const PropertyInfo* vector = find_in_any_case(schema, name.substr(0, name.size() - 2));
   if (vector == nullptr || !is_vector(vector->kind)) return {};
-  const std::size_t part = std::string_view("xyzw").find(name.back());
+  const std::size_t part = std::string_view("xyzw").find(in_lower_case(name).back());
   if (part >= fixed_size(vector->kind) / fixed_size(component_of(vector->kind))) return {};
   return {vector, part};
 }
@@ -43,16 +54,18 @@ Result<TableReader> TableReader::with_columns(const Schema& schema, const std::v
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (const Status added = reader.add_column(names[i]); !added) return reader.in_column(i, added.error());
   }
+  if (std::ranges::all_of(reader.columns_, [](const Column& column) { return column.type.kind == Kind::none; }))
+    return Error{ErrorCode::malformed, "no column sets anything"};
   return reader;
 }
 
 Status TableReader::add_column(const std::string& name) {
   Column& column = columns_.emplace_back(Column{name});
-  if (name == "type") {
+  if (name == "type" || (in_lower_case(name) == "type" && schema_.find(name) == nullptr)) {
     column = {name, Role::type, {Kind::string}};
-  } else if (const PropertyInfo* property = schema_.find(name)) {
+  } else if (const PropertyInfo* property = find_in_any_case(schema_, name)) {
     column = {name, Role::value, *property, property};
-  } else if (name == "id") {
+  } else if (in_lower_case(name) == "id") {
     column = {name, Role::id, {Kind::entity}};
   } else if (const auto [vector, part] = find_part(schema_, name); vector != nullptr) {
     column = {name, Role::part, {component_of(vector->kind)}, vector, part};
@@ -62,14 +75,18 @@ Status TableReader::add_column(const std::string& name) {
   } else {
     return Error{ErrorCode::not_found,
                  "no property has this name. A column is named type, id, a declared property or a part of a vector "
-                 "such as position.x, in the same case; one whose name begins with # is skipped"};
+                 "such as position.x; one whose name begins with # is skipped"};
   }
   for (const Column& earlier : std::span(columns_).first(columns_.size() - 1)) {
-    const bool overlaps =
-        column.property != nullptr && earlier.property == column.property && earlier.role != column.role;
-    if (earlier.name == name || overlaps) return Error{ErrorCode::invalid_argument, "an earlier column sets the same"};
+    const bool overlaps = earlier.property == column.property &&
+                          (earlier.role == column.role ? earlier.part == column.part : column.property != nullptr);
+    if (overlaps) return Error{ErrorCode::invalid_argument, "an earlier column sets the same"};
   }
   return {};
+}
+
+std::size_t TableReader::type_column() const {
+  return static_cast<std::size_t>(std::ranges::find(columns_, Role::type, &Column::role) - columns_.begin());
 }
 
 Error TableReader::in_column(std::size_t column, const Error& error) const {
@@ -95,10 +112,9 @@ Result<const TypeInfo*> TableReader::read_type(std::span<const Property> cells) 
     if (const TypeInfo* type = schema_.find_type(name)) return type;
     return Error{ErrorCode::not_found, "there is no type '" + printable(name) + "'; declare it first"};
   };
-  const auto column =
-      static_cast<std::size_t>(std::ranges::find(columns_, Role::type, &Column::role) - columns_.begin());
-  if (column == columns_.size()) return named(options_.type.value_or(""));
+  if (!has_type_column()) return named(options_.type.value_or(""));
 
+  const std::size_t column = type_column();
   const std::optional<std::string> name = cells[column].empty() ? "" : cells[column].as<std::string>();
   if (!name) return in_column(column, {ErrorCode::wrong_type, "expected the name of a type"});
   if (name->empty() && !options_.type) {
@@ -121,7 +137,7 @@ Status TableReader::read_cell(const Column& column, const Property& cell, const 
     if (!ids_.insert(row.id).second)
       return Error{ErrorCode::already_exists, "an earlier row has the ID " + std::to_string(row.id.value())};
   } else if (column.role == Role::value) {
-    row.values.push_back({column.name, *value});
+    row.values.push_back({column.property->name, *value});
   } else {
     auto vector = std::ranges::find(row.values, column.property->name, &NamedValue::name);
     if (vector == row.values.end())

@@ -2,7 +2,8 @@
 
 // Entities from the rows of a table, such as a spreadsheet's. Each column sets the property of its name, or one part of
 // a vector, as `position.x` does. A column `type` names the entity's type, and a column `id` is its ID unless a
-// property has that name. An empty cell leaves the default.
+// property has that name. A name's case matters only between properties that differ in nothing else. An empty cell
+// leaves the default.
 
 #include <span>
 #include <unordered_set>
@@ -30,6 +31,7 @@ class TableReader {
   static Result<TableReader> with_columns(const Schema& schema, const std::vector<std::string>& names,
                                           const TableOptions& options = {});
 
+  bool has_type_column() const { return type_column() < columns_.size(); }
   /// What the column's cells are converted to. Its kind is `none` if it sets nothing.
   const ValueType& type_of(std::size_t column) const { return columns_[column].type; }
   /// The same error, with the column's number and name in front.
@@ -48,6 +50,7 @@ class TableReader {
   };
 
   TableReader(const Schema& schema, TableOptions options) : schema_(schema), options_(std::move(options)) {}
+  std::size_t type_column() const;
   Status add_column(const std::string& name);
   Result<const TypeInfo*> read_type(std::span<const Property> cells) const;
   Status read_cell(const Column& column, const Property& cell, const TypeInfo& type, EntityRow& row);
