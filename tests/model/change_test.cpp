@@ -56,14 +56,28 @@ TEST_CASE("remains outlive their entity, their slot and their manager") {
     const ChangeSet& in_use = game.tick();
     game.entities.destroy(orc.id());
     CHECK(in_use[0].entity().get(game.name) == "final");
-    CHECK(Access::slot(game.entities.create()) == 1);
+    CHECK(game.entities.create().slot() == 1);
     remains = game.tick()[0].remains();
-    CHECK(Access::slot(game.entities.create()) == 2);
+    CHECK(game.entities.create().slot() == 2);
     game.tick();
-    CHECK(Access::slot(game.entities.create()) == 0);
+    CHECK(game.entities.create().slot() == 0);
   }
   CHECK(remains->type() == "orc");
   CHECK(remains->properties() == Row{{"name", "final"}});
+}
+
+TEST_CASE("a copy keeps an entity's values through later writes, and outlives the manager") {
+  std::shared_ptr<const Entity> copy;
+  {
+    Tracked game;
+    Entity& orc = game.entities.create("orc");
+    orc.set(game.name, "before");
+    copy = orc.copy();
+    orc.set(game.name, "after");
+    CHECK(game.entities.find(copy->id()) == &orc);
+  }
+  CHECK(copy->type() == "orc");
+  CHECK(copy->properties() == Row{{"name", "before"}});
 }
 
 /// Random writes to wide and narrow entities, against maps and sets.

@@ -101,6 +101,10 @@ class Entity {
       visit(*column.info, static_cast<const void*>(values_ + column.offset));
   }
 
+  /// The entity as it is now, to be read later. Like a destroyed one, it cannot be changed or found. It has no
+  /// subclass, and may outlive the manager.
+  std::shared_ptr<const Entity> copy() const;
+
   /// Adds the property when absent. A number out of the property's range is refused.
   template <class T, detail::SettableAs<T> V = T>
   Status set(Key<T> key, const V& value) {

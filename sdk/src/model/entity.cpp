@@ -144,6 +144,8 @@ Row Entity::properties() const {
   return row;
 }
 
+std::shared_ptr<const Entity> Entity::copy() const { return std::make_shared<Access::Remains>(*this, 0); }
+
 Status Entity::set(PropertyId id, const Property& value) {
   const Result<Property> accepted = accepted_value(*this, id, value);
   if (!accepted) return accepted.error();

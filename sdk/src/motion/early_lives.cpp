@@ -1,7 +1,5 @@
 #include "motion/early_lives.hpp"
 
-#include "model/access.hpp"
-
 namespace tandem::motion {
 
 EarlyLives::EarlyLives(const std::weak_ptr<detail::Predicted>& prediction, Timeline& timeline,
@@ -14,7 +12,7 @@ EarlyLives::EarlyLives(const std::weak_ptr<detail::Predicted>& prediction, Timel
 
 void EarlyLives::appear(const Entity& entity) {
   if (is_local(entity.id())) {
-    unconfirmed_[entity.id()] = std::make_shared<detail::Access::Remains>(entity, 0);
+    unconfirmed_[entity.id()] = entity.copy();
     return timeline_.created(entity);
   }
   hidden_.erase(entity.id());

@@ -54,7 +54,7 @@ void PredictedSet::create_copy(PredictedEntity& entity, std::span<const Property
 
 void PredictedSet::destroy_copy(PredictedEntity& entity) {
   if (entity.copy == nullptr) return;
-  if (is_local(entity.id)) entity.remains = std::make_shared<detail::Access::Remains>(*entity.copy, 0);
+  if (is_local(entity.id)) entity.remains = entity.copy->copy();
   copies.destroy(std::exchange(entity.copy, nullptr)->id());
   needs_restore = true;
 }

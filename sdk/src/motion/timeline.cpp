@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/scope_exit.hpp"
-#include "model/access.hpp"
 
 namespace tandem::motion {
 
@@ -18,7 +17,7 @@ const Entity& Timeline::add_removal(const Entity& entity, Removal removal, Tick 
   std::list<Life>& lives = lives_[entity.id()];
   if (lives.empty()) lives.push_back({&entity, true});
   Life& life = lives.back();
-  life.copy = std::make_shared<detail::Access::Remains>(entity, 0);
+  life.copy = entity.copy();
   life.entity = life.copy.get();
   life.tick = std::max(life.tick, tick);
   pending_.push_back({Pending::Kind::removal, life.tick, entity.id(), removal});
