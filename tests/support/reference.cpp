@@ -12,19 +12,27 @@ typename Map::mapped_type at(const Map& map, const Key& key) {
   return found != map.end() ? found->second : typename Map::mapped_type{};
 }
 
-bool is_visible(const Rules& rules, ClientId viewer, const Entity& entity, bool nearby) {
+// By all the rules but distance and the predicate.
+Visibility visibility_of(const Rules& rules, ClientId viewer, EntityId id) {
   const Rules::Client& client = rules.clients.at(viewer);
-  const EntityId id = entity.id();
   Visibility visibility = at(client.visibility, id);
-  if (visibility != Visibility::by_rules) return visibility == Visibility::shown;
+  if (visibility != Visibility::by_rules) return visibility;
   for (const auto& [room, for_room] : at(rules.for_rooms, id)) {
     if (client.rooms.contains(room)) visibility = std::max(visibility, for_room);
   }
   if (visibility == Visibility::by_rules) visibility = at(rules.for_everyone, id);
-  if (visibility != Visibility::by_rules) return visibility == Visibility::shown;
+  if (visibility != Visibility::by_rules) return visibility;
   const RoomId room = at(rules.placed, id);
-  return (nearby || client.everywhere) && (!room || client.rooms.contains(room)) &&
-         (!rules.predicate || rules.predicate(viewer, entity));
+  return !room || client.rooms.contains(room) ? Visibility::by_rules : Visibility::hidden;
+}
+
+bool is_visible(const Rules& rules, ClientId recipient, ClientId viewer, const Entity& entity, bool nearby) {
+  for (const Entity* next = &entity; next != nullptr; next = next->parent()) {
+    if (next->owner() == recipient || next->owner() == viewer) break;
+    if (visibility_of(rules, viewer, next->id()) == Visibility::hidden) return false;
+  }
+  if (visibility_of(rules, viewer, entity.id()) == Visibility::shown) return true;
+  return (nearby || rules.clients.at(viewer).everywhere) && (!rules.predicate || rules.predicate(viewer, entity));
 }
 
 }  // namespace
@@ -62,7 +70,7 @@ View Rules::view_of(ClientId recipient, const EntityManager& world, Key<Vec3> po
     const bool is_placed = entity.has(position) || entity.parent() != nullptr;
     const auto covers = [&](const auto& watch) { return std::abs(x - watch.second) < radius; };
     const bool nearby = owns || (is_placed && std::ranges::any_of(client.watches, covers));
-    if (!owns && !is_visible(*this, viewer_of(entity), entity, nearby)) continue;
+    if (!owns && !is_visible(*this, recipient, viewer_of(entity), entity, nearby)) continue;
     for (const Entity* next = &entity; next != nullptr; next = next->parent()) seen[next->id()] |= nearby;
   }
   View view;

@@ -163,6 +163,36 @@ TEST_CASE_FIXTURE(Road, "a client has a rider's parents for as long as it sees t
   CHECK(player.view() == Ids{rider.id()});
 }
 
+TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden or in another room") {
+  const Player& onlooker = join();
+  const Player& passenger = join();
+  Entity& hat = spawn();
+  REQUIRE(hat.attach_to(rider));
+  REQUIRE(rider.attach_to(car));
+  rider.set_owner(passenger.id());
+  SUBCASE("hidden") { REQUIRE(interest().set_visibility(car.id(), Visibility::hidden)); }
+  SUBCASE("in a room") { REQUIRE(interest().place(car.id(), RoomId(1))); }
+  step(5);
+  const Player& newcomer = join();
+  CHECK(onlooker.view().empty());
+  CHECK(newcomer.created.empty());
+  CHECK(passenger.view() == Ids{car.id(), rider.id(), hat.id()});
+
+  recording = true;
+  hat.set(name, "last words");
+  world().destroy(hat.id());
+  REQUIRE(interest().recheck(onlooker.id()));
+  step(5);
+  CHECK(mentions(passenger.wiretap, "last words"));
+  CHECK(!mentions(onlooker.wiretap, "last words"));
+  CHECK(!mentions(newcomer.wiretap, "last words"));
+
+  REQUIRE(rider.detach());
+  step(5);
+  CHECK(onlooker.view() == Ids{rider.id()});
+  CHECK(passenger.view() == Ids{rider.id()});
+}
+
 TEST_CASE("an owner's writes never land in the wrong coordinates") {
   Stage stage;
   const auto place = stage.schema.add<Vec3>("place", {.owner_writes = true});

@@ -5,6 +5,7 @@ namespace tandem::replication {
 void Hierarchy::follow(const ChangeSet& changes, const SnapshotHistory& history, Key<EntityId> parent) {
   moves_.clear();
   dropped_riders_.clear();
+  destroyed_riders_.clear();
   for (const Change& change : changes) {
     if (!change.destroyed() && !change.touched(parent)) continue;
     const std::uint32_t rider = change.slot();
@@ -18,6 +19,7 @@ void Hierarchy::follow(const ChangeSet& changes, const SnapshotHistory& history,
       riders_.at(old).erase(rider);
       if (riders_.at(old).empty()) riders_.erase(old);
       if (history.is_destroyed(old)) dropped_riders_.insert(old);
+      if (change.destroyed()) destroyed_riders_.insert(rider);
     }
     if (now == none) continue;
     parents_[rider] = now;

@@ -24,6 +24,10 @@ class Hierarchy {
     return !dropped_riders_.empty() && dropped_riders_.contains(slot);
   }
 
+  /// Whether it was destroyed in this tick while it rode on something.
+  bool was_destroyed_riding(std::uint32_t slot) const {
+    return !destroyed_riders_.empty() && destroyed_riders_.contains(slot);
+  }
   bool empty() const { return parents_.empty(); }
   /// Or `none`.
   std::uint32_t parent_of(std::uint32_t slot) const {
@@ -32,9 +36,11 @@ class Hierarchy {
     return found != parents_.end() ? found->second : none;
   }
   bool has_riders(std::uint32_t slot) const { return !empty() && riders_.contains(slot); }
+  /// With those that were destroyed in this tick.
   template <class Visit>
   void for_each_rider(Visit visit) const {
     for (const auto& [rider, parent] : parents_) visit(rider);
+    for (const std::uint32_t rider : destroyed_riders_) visit(rider);
   }
   /// Visits the entity's riders, theirs and so on, until `visit` gives true.
   template <class Visit>
@@ -54,12 +60,18 @@ class Hierarchy {
   void for_riders_of(std::uint32_t slot, Visit visit) const {
     find_among_riders(slot, [&](std::uint32_t rider) { return visit(rider), false; });
   }
+  /// The entity itself, and then its riders as above.
+  template <class Visit>
+  void for_it_and_its_riders(std::uint32_t slot, Visit visit) const {
+    visit(slot);
+    for_riders_of(slot, visit);
+  }
 
  private:
   std::unordered_map<std::uint32_t, std::uint32_t> parents_;
   std::unordered_map<std::uint32_t, std::unordered_set<std::uint32_t>> riders_;  // None is empty.
   std::vector<Move> moves_;
-  std::unordered_set<std::uint32_t> dropped_riders_;
+  std::unordered_set<std::uint32_t> dropped_riders_, destroyed_riders_;
 };
 
 }  // namespace tandem::replication

@@ -178,6 +178,7 @@ Status InterestCalls::place(EntityId entity, RoomId room) {
   } else if (history_.alive().contains(*slot)) {
     rules_.mark_everyone(*slot);
   }
+  rules_.hierarchy.for_riders_of(*slot, [&](std::uint32_t rider) { rules_.mark_everyone(rider); });
   rules_.set_room(*slot, room);
   rules_.marked_for_all.push_back(*slot);
   return {};
@@ -196,7 +197,7 @@ Status InterestCalls::set_visibility(EntityId entity, ClientId client, Visibilit
     if (shown.find(*slot) == nullptr) rules_.rules_for(*slot).clients.push_back(client);
     shown[*slot] = visibility == Visibility::shown;
   }
-  rules_.mark(**found, *slot);
+  rules_.hierarchy.for_it_and_its_riders(*slot, [&](std::uint32_t each) { rules_.mark(**found, each); });
   return {};
 }
 
@@ -213,7 +214,7 @@ Status InterestCalls::set_visibility(EntityId entity, RoomId room, Visibility vi
     rules_.rooms[room].shown.erase(*slot);
     rules_.forget_if_empty(room);
   }
-  rules_.mark_members(room, *slot);
+  rules_.hierarchy.for_it_and_its_riders(*slot, [&](std::uint32_t each) { rules_.mark_members(room, each); });
   return {};
 }
 
@@ -226,7 +227,7 @@ Status InterestCalls::set_visibility(EntityId entity, Visibility visibility) {
   } else {
     rules_.shown_to_all.erase(*slot);
   }
-  rules_.mark_everyone(*slot);
+  rules_.hierarchy.for_it_and_its_riders(*slot, [&](std::uint32_t each) { rules_.mark_everyone(each); });
   return {};
 }
 

@@ -62,11 +62,13 @@ void InterestManager::follow_riders(const ChangeSet& changes) {
   const AttachmentInfo* attachment = entities_.schema().attachment();
   if (attachment == nullptr) return;
   rules_.hierarchy.follow(changes, history_, attachment->parent);
-  // A client may see a parent for its rider's sake alone.
+  // A client may see a parent for its rider's sake alone, and a rule that hides a parent hides its riders.
   for (const auto& [rider, old_parent] : rules_.hierarchy.moves()) {
     for (const std::uint32_t parent : {old_parent, rules_.hierarchy.parent_of(rider)}) {
       if (parent != none) rules_.mark_everyone(parent);
     }
+    if (rules_.ruled.empty()) continue;
+    rules_.hierarchy.for_it_and_its_riders(rider, [&](std::uint32_t slot) { rules_.mark_everyone(slot); });
   }
 }
 
@@ -88,7 +90,9 @@ void InterestManager::follow_lifecycle(const Change& change) {
   const auto note = [&](ClientId owner, bool owns) {
     const auto client = rules_.by_id.find(owner);
     if (client == rules_.by_id.end() && owner <= newest_client_) return;
-    if (client != rules_.by_id.end()) rules_.mark(*client->second, change.slot());
+    if (client != rules_.by_id.end())
+      rules_.hierarchy.for_it_and_its_riders(change.slot(),
+                                             [&](std::uint32_t slot) { rules_.mark(*client->second, slot); });
     SlotSet& owned = client != rules_.by_id.end() ? client->second->owned : unclaimed_[owner];
     if (owns) {
       owned[change.slot()];

@@ -17,20 +17,43 @@ Visibility overridden(const ClientRules& client, const RuleSet::EntityRules& rul
   return visibility;
 }
 
+// As overridden(), but an entity in a room that the client is not in counts as hidden.
+Visibility visibility_of(const RuleSet& rules, const ClientRules& client, std::uint32_t slot) {
+  const RuleSet::EntityRules* its_rules = rules.find_rules(slot);
+  if (its_rules == nullptr) return Visibility::by_rules;
+  const Visibility visibility = overridden(client, *its_rules, slot);
+  const bool is_elsewhere = its_rules->room && !client.is_in(its_rules->room);
+  return visibility == Visibility::by_rules && is_elsewhere ? Visibility::hidden : visibility;
+}
+
+bool owns(const RuleSet& rules, const ClientRules& recipient, std::uint32_t slot) {
+  const ClientId owner = rules.owner_of(slot);
+  return owner == recipient.id || owner == recipient.viewpoint().id;
+}
+
+// Whoever sees a rider is sent its parents, so it would give a hidden one away. A parent that the client owns has done
+// that already.
+bool rides_on_hidden(const RuleSet& rules, const ClientRules& recipient, std::uint32_t slot) {
+  const Hierarchy& hierarchy = rules.hierarchy;
+  if (rules.ruled.empty()) return false;
+  if (hierarchy.was_destroyed_riding(slot)) return last_audience_mask(recipient, slot) == 0;
+  for (slot = hierarchy.parent_of(slot); slot != none && !owns(rules, recipient, slot);
+       slot = hierarchy.parent_of(slot)) {
+    if (visibility_of(rules, recipient.viewpoint(), slot) == Visibility::hidden) return true;
+  }
+  return false;
+}
+
 // Leaving its riders aside.
 Sight own_sight_of(const RuleSet& rules, const ClientRules& recipient, std::uint32_t slot, const PairTest& passes) {
-  const ClientId owner = rules.owner_of(slot);
+  if (owns(rules, recipient, slot)) return Sight::nearby;
   const ClientRules& client = recipient.viewpoint();
-  if (owner == recipient.id || owner == client.id) return Sight::nearby;
-  const RuleSet::EntityRules* its_rules = rules.find_rules(slot);
-  const Visibility visibility = its_rules != nullptr ? overridden(client, *its_rules, slot) : Visibility::by_rules;
+  const Visibility visibility = visibility_of(rules, client, slot);
   if (visibility == Visibility::hidden) return Sight::unseen;
   const bool nearby = rules.watches.any_covers(client.watches, slot);
-  if (visibility == Visibility::by_rules) {
-    if (!nearby && !rules.sees_everywhere(client)) return Sight::unseen;
-    if (its_rules != nullptr && its_rules->room && !client.is_in(its_rules->room)) return Sight::unseen;
-    if (passes && !passes(recipient, slot)) return Sight::unseen;
-  }
+  if (visibility == Visibility::by_rules && !nearby && !rules.sees_everywhere(client)) return Sight::unseen;
+  if (rides_on_hidden(rules, recipient, slot)) return Sight::unseen;
+  if (visibility == Visibility::by_rules && passes && !passes(recipient, slot)) return Sight::unseen;
   return nearby ? Sight::nearby : Sight::seen;
 }
 

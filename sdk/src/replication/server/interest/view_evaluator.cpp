@@ -96,6 +96,7 @@ void ViewEvaluator::list_whole_view(const ClientRules& client) {
   const auto add = [&](std::uint32_t slot) { list(slot); };
   if (rules_.is_global(client)) {
     (rules_.predicate ? history_.alive() : rules_.ruled).for_each(add);
+    if (!rules_.ruled.empty()) rules_.hierarchy.for_each_rider(add);
   } else {
     if (rules_.sees_everywhere(client)) history_.alive().for_each_except(rules_.placed, add);
     rules_.shown_to_all.for_each(add);
