@@ -193,6 +193,20 @@ TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden or i
   CHECK(passenger.view() == Ids{rider.id()});
 }
 
+TEST_CASE_FIXTURE(Road, "a paused server also detaches a restored rider that has no parent, or is in a cycle") {
+  Player& player = join();
+  REQUIRE(server->set_time_scale(0));
+  const auto restore_on = [&](std::uint64_t id, std::uint64_t carrier) {
+    return *world().restore(EntityId(id), "rider", {{"tandem.parent", EntityId(carrier)}});
+  };
+  const Entity* orphan = restore_on(11, 99);
+  const Entity* first = restore_on(12, 13);
+  const Entity* next = restore_on(13, 12);
+  settle();
+  CHECK(!player.copy_of(*orphan).has(parent));
+  CHECK((first->parent() == nullptr) != (next->parent() == nullptr));
+}
+
 TEST_CASE("an owner's writes never land in the wrong coordinates") {
   Stage stage;
   const auto place = stage.schema.add<Vec3>("place", {.owner_writes = true});

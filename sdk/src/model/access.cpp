@@ -22,6 +22,7 @@ bool fits(const Schema& schema, const PropertyValue& given) {
 std::size_t Access::layout_bytes(const EntityManager& manager) { return world(manager).layouts.bytes(); }
 
 void Access::track_changes(EntityManager& manager) { world(manager).recorder.start(); }
+void Access::detach_orphans(EntityManager& manager) { world(manager).attachments.detach_orphans(); }
 const ChangeSet& Access::uncommitted(const EntityManager& manager) { return world(manager).recorder.uncommitted(); }
 const ChangeSet& Access::finish_tick(EntityManager& manager) { return world(manager).recorder.finish(); }
 const ChangeSet& Access::last_changes(const EntityManager& manager) { return world(manager).recorder.finished(); }

@@ -40,6 +40,8 @@ struct Access {
 
   /// Starts to record. The entities that exist already count as created.
   static void track_changes(EntityManager& manager);
+  /// The part of EntityManager::update() that even a paused tick needs. See Attachments::detach_orphans().
+  static void detach_orphans(EntityManager& manager);
   /// The changes since the last tick. Only their entities, slots and flags may be read yet.
   static const ChangeSet& uncommitted(const EntityManager& manager);
   /// Ends the tick. What it gives is valid until the next call; later writes go to the next ChangeSet.

@@ -65,7 +65,7 @@ class Server::Impl {
   double tick_seconds() const { return shared.time_scale / std::max(options.tick_rate, 1); }
 
   void tick() {
-    if (shared.time_scale > 0) entities.update(tick_seconds());
+    shared.time_scale > 0 ? entities.update(tick_seconds()) : Access::detach_orphans(entities);
     const ChangeSet& changes = Access::finish_tick(entities);
     const Access::Freeze freeze(entities);
     replicator.tick(changes);
