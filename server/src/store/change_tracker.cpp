@@ -17,13 +17,16 @@ void ChangeTracker::follow(const ChangeSet& changes, const std::function<bool(En
     const EntityId id = change.entity().id();
     if (entities_.find(id) != nullptr) continue;  // Another has been restored under its ID.
     if (is_unloading(id)) {
-      unloaded_.push_back(change.remains());
+      const auto rider = riders_.find(id);
+      unloaded_.push_back(rider != riders_.end() ? rider->second : change.remains());
       continue;
     }
     records_.forget(id);
     if (is_stored(id)) destroyed_.push_back(id);
   }
-  if (!unloading_.empty()) unloading_ = {};
+  if (unloading_.empty()) return;
+  unloading_ = {};
+  riders_ = {};
 }
 
 bool ChangeTracker::adds_to_save(const Change& change) const {
@@ -96,6 +99,12 @@ bool ChangeTracker::unload(const std::vector<EntityId>& ids) {
   new_owners_.cancel();
   gained_.clear();
   unloading_.insert(ids.begin(), ids.end());
+  for (const EntityId id : ids) {
+    const Entity* entity = entities_.find(id);
+    riders_.erase(id);
+    if (entity != nullptr && entity->parent() != nullptr && is_unloading(entity->parent()->id()))
+      riders_[id] = entity->copy();
+  }
   const Batch batch(entities_);
   return std::ranges::all_of(ids, [&](EntityId id) { return entities_.destroy(id); });
 }

@@ -52,6 +52,8 @@ class ChangeTracker {
   std::unordered_map<ClientId, std::vector<EntityId>> gained_;                       ///< Since watch_owners().
   ScopedSubscription creations_, new_owners_;
   std::unordered_set<EntityId> unloading_;
+  /// Those that are unloaded with their parents, as they were before their destruction detached them.
+  std::unordered_map<EntityId, std::shared_ptr<const Entity>> riders_;
   std::vector<std::shared_ptr<const Entity>> unloaded_;
   std::size_t known_properties_ = 0;
   bool has_transient_properties_ = false;  ///< If not, every change is marked without a look at its properties.
