@@ -252,4 +252,17 @@ TEST_CASE("a predicted rider walks in his parent's coordinates, with no correcti
   CHECK(metres_between(road.player.own(), road.rider.in_world(road.position)) < 4);
 }
 
+TEST_CASE("a prediction draws a rider that it does not predict in the world, on a parent that it does") {
+  Highway road(3);
+  road.give(road.rider, road.player);
+  Entity& hat = road.world().create();
+  REQUIRE(hat.attach_to(road.rider));
+  hat.set(road.position, {0, 0});
+  road.player.keys.walk = {1, 0};
+  road.run(1);
+  const Entity* shown = road.player.client.entities().find(hat.id());
+  REQUIRE(shown != nullptr);
+  CHECK(metres_between(road.player.self.get(*shown, road.position), road.player.self.get(road.position)) < 0.01F);
+}
+
 }  // namespace tandem::play

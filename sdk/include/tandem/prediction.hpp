@@ -61,7 +61,7 @@ class RawPrediction {
   const Entity* entity() const;
   const Entity* find(EntityId id) const;
   std::vector<const Entity*> entities() const;
-  void read(const Entity& copy, PropertyId id, void* value) const;
+  void read(const Entity& entity, PropertyId id, void* value) const;
   Subscription on_confirmed(std::function<void(const Entity&, EntityId)> callback);
   PredictionStats stats() const;
   std::weak_ptr<Predicted> predicted() const;
@@ -126,12 +126,12 @@ class Prediction {
   T get(Key<T> key) const {
     return entity() != nullptr ? get(*entity(), key) : T{};
   }
-  /// What to draw of any entity. For one that is not predicted, that is its own value.
+  /// What to draw of any entity. For one that is not predicted, that is its own value. A rider's pose is in the world.
   template <Blendable T>
   T get(const Entity& any, Key<T> key) const {
     const Entity* copy = find(any.id());
-    if (copy == nullptr) return any.get(key);
-    return detail::blended(*copy, key, [&](void* value) { raw_.read(*copy, key, value); });
+    const Entity& shown = copy != nullptr ? *copy : any;
+    return detail::blended(shown, key, [&](void* value) { raw_.read(shown, key, value); });
   }
 
   /// A predicted spawn has become this entity of the mirror, and so changed its ID. It runs in Client::poll().

@@ -28,16 +28,18 @@ void Predicted::read(EntityId id, PropertyId property, void* value) const {
   if (found != entity->smoothed.end()) found->read(value);
 }
 
-void Predicted::read_in_world(const Entity& copy, PropertyId property, void* value) const {
+void Predicted::read_in_world(const Entity& entity, PropertyId property, void* value) const {
   constexpr int deepest = 64;  // A mirror's entities may be from different ticks, and so form a cycle.
-  const AttachmentInfo* attachment = copy.schema().attachment();
-  if (attachment == nullptr || !attachment->is_relative(property) || copy.parent() == nullptr)
-    return read(copy.id(), property, value);
+  const AttachmentInfo* attachment = entity.schema().attachment();
+  if (attachment == nullptr || !attachment->is_relative(property) || entity.parent() == nullptr)
+    return read(entity.id(), property, value);
   Pose pose;
   int depth = 0;
-  for (const Entity* next = &copy; next != nullptr && depth < deepest; next = next->parent(), ++depth)
+  for (const Entity* next = &entity; next != nullptr && depth < deepest; next = next->parent(), ++depth) {
+    if (const Entity* copy = find(next->id())) next = copy;
     pose = compose(local_pose(*next, std::bind_front(&Predicted::read, this, next->id())), pose);
-  store_part(pose, *copy.schema().find(property), value);
+  }
+  store_part(pose, *entity.schema().find(property), value);
 }
 
 void Predicted::show(motion::PredictedSet* set) {

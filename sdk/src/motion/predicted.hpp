@@ -19,7 +19,7 @@ class Predicted {
   /// Overwrites the value with what to draw, if the property is smoothed.
   void read(EntityId id, PropertyId property, void* value) const;
   /// The same, but a rider's pose is in the world. A parent that is not predicted is at its newest pose.
-  void read_in_world(const Entity& copy, PropertyId property, void* value) const;
+  void read_in_world(const Entity& entity, PropertyId property, void* value) const;
 
   /// An entity has joined, or is predicted to exist again. It is the mirror's, or the copy of an unconfirmed spawn.
   Signal<const Entity&> appeared;

@@ -295,8 +295,8 @@ int RawPrediction::update(const std::string& input, std::optional<Moment> seen) 
 const Entity* RawPrediction::entity() const { return impl_->entity(); }
 const Entity* RawPrediction::find(EntityId id) const { return impl_->shown.find(id); }
 std::vector<const Entity*> RawPrediction::entities() const { return impl_->shown.entities(); }
-void RawPrediction::read(const Entity& copy, PropertyId id, void* value) const {
-  impl_->shown.read_in_world(copy, id, value);
+void RawPrediction::read(const Entity& entity, PropertyId id, void* value) const {
+  impl_->shown.read_in_world(entity, id, value);
 }
 Subscription RawPrediction::on_confirmed(std::function<void(const Entity&, EntityId)> callback) {
   return impl_->shown.confirmed.add(std::move(callback));
