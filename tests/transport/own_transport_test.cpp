@@ -246,6 +246,56 @@ TEST_CASE("a local player needs no socket, beside players on UDP") {
   CHECK(guest.ended_as(ReasonCode::server_closed));
 }
 
+TEST_CASE("neither side waits for the other on its own thread when it leaves, and its last message arrives") {
+  struct Counted final : Transport {
+    Counted(std::unique_ptr<Transport> wrapped, int& count) : inner(std::move(wrapped)), polls(count) {}
+    std::size_t payload_size() const override { return inner->payload_size(); }
+    bool is_in_process() const override { return true; }
+    void send(Remote to, Bytes bytes) override { inner->send(to, bytes); }
+    void receive(Receiver& receiver) override {
+      ++polls;
+      inner->receive(receiver);
+    }
+    std::unique_ptr<Transport> inner;
+    int& polls;
+  };
+  const Game game;
+  int polls = 0;
+  int farewells = 0;
+  Server server(game.schema);
+  LocalTransport local;
+  REQUIRE(server.listen(std::make_unique<Counted>(std::move(local.server), polls)));
+  std::optional<Player> host(std::in_place, game.schema, ClientOptions{});
+  REQUIRE(host->connect([&](std::string_view address) -> Result<std::unique_ptr<Transport>> {
+    return {std::make_unique<Counted>(*local.dialer(address), polls)};
+  }));
+  server.messages().on(Command<>{"farewell"}, [&](const Request&, const Row&) { ++farewells; });
+  host->messages().on(Event<>{"farewell"}, [&](const Row&) { ++farewells; });
+  REQUIRE(eventually([&] {
+    server.poll();
+    server.tick();
+    host->poll();
+    return host->synced();
+  }));
+
+  polls = 0;
+  SUBCASE("the server") {
+    REQUIRE(server.messages().send(To::everyone(), Event<>{"farewell"}));
+    server.close();
+    CHECK(polls == 0);
+    host->poll();
+    CHECK(host->ended_as(ReasonCode::server_closed));
+  }
+  SUBCASE("the client") {
+    REQUIRE(host->messages().send(Command<>{"farewell"}));
+    host.reset();
+    CHECK(polls == 0);
+    server.poll();
+    CHECK(server.clients().empty());
+  }
+  CHECK(farewells == 1);
+}
+
 TEST_CASE("a local player may be on another thread, and may simulate a bad link") {
   const Game game;
   LocalTransport local;

@@ -23,6 +23,11 @@ class Linger final : wire::DeliveryListener {
   /// Sends what is due, or closes the connection once all has arrived or it has taken too long. True once it is closed.
   bool update(transport::Connections& transport, transport::Peer peer);
   void close(transport::Connections& transport, transport::Peer peer) const { transport.close(peer, reason_); }
+  /// For a caller that blocks. A peer that has been sent everything over a lossless connection may share its thread,
+  /// and so be unable to answer.
+  bool is_worth_waiting_for(const transport::Connections& transport, transport::Peer peer) const {
+    return !transport.is_lossless(peer) || !channel_->outgoing().has_sent(last_end_) || channel_->outgoing().due();
+  }
   Time round_trip() const { return channel_->congestion().round_trip(); }
 
  private:

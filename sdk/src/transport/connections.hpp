@@ -66,6 +66,8 @@ class Connections {
   /// Whether some close() needs more polls to be sure of arriving.
   virtual bool closing() const = 0;
 
+  /// Whether all that is sent to the peer arrives, as within one process.
+  virtual bool is_lossless(Peer /*peer*/) const { return false; }
   virtual Time now() const = 0;
   /// The key that the server proves itself with. A client knows it once it is open.
   virtual ServerPublicKey server_key() const = 0;

@@ -28,11 +28,12 @@ class ClosingConnection final : transport::Listener {
     connection_->flush();
   }
 
-  /// Only for a few round trips, since the server may be gone, or may run on this very thread.
+  /// Only for a few round trips, since the server may be gone.
   void wait_for_commands() {
     using namespace std::chrono_literals;
     const Time until = connection_->now() + (linger_ ? std::min<Time>(100ms + 4 * linger_->round_trip(), 1s) : 0s);
-    for (; linger_ && connection_->now() < until; update()) std::this_thread::sleep_for(2ms);
+    for (; linger_ && linger_->is_worth_waiting_for(*connection_, 0) && connection_->now() < until; update())
+      std::this_thread::sleep_for(2ms);
   }
 
  private:

@@ -329,7 +329,10 @@ void SessionManager::close(const Reason& reason) {
       connections_->flush();
     }
   };
-  wait_while(700ms, [&] { return !lingering_.empty(); });
+  wait_while(700ms, [&] {
+    return std::ranges::any_of(
+        lingering_, [&](const auto& each) { return each.second.is_worth_waiting_for(*connections_, each.first); });
+  });
   for (const auto& [peer, linger] : std::exchange(lingering_, {})) linger.close(*connections_, peer);
   wait_while(1s, [&] { return connections_->closing(); });
   closing_.reset();

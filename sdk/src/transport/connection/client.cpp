@@ -106,6 +106,9 @@ class ClientConnection final : public Connections, Transport::Receiver {
     return !outbound_.line.empty() || (connection_->is_closing() && !transport_->is_in_process());
   }
 
+  bool is_lossless(Peer /*peer*/) const override {
+    return transport_ && transport_->is_in_process() && !hub_ && !settings_.simulate;
+  }
   Time now() const override { return time_on(hub_); }
   ServerPublicKey server_key() const override { return server_key_; }
   std::optional<std::size_t> link() const override { return link_; }

@@ -52,6 +52,7 @@ class Multiplexer final : public Connections, Listener {
     return std::ranges::any_of(sources_, [](const Source& source) { return source.connections->closing(); });
   }
 
+  bool is_lossless(Peer peer) const override { return routes_[peer].connections->is_lossless(routes_[peer].peer); }
   Time now() const override { return time_on(hub_); }
   std::uint16_t port() const override { return port_; }
   ServerPublicKey server_key() const override { return settings_.key->public_key(); }

@@ -79,6 +79,7 @@ class ServerConnections final : public Connections, Transport::Receiver {
     });
   }
 
+  bool is_lossless(Peer /*peer*/) const override { return is_in_process_ && !hub_; }
   Time now() const override { return time_on(hub_); }
   ServerPublicKey server_key() const override { return key_.public_key(); }
 
