@@ -1,6 +1,7 @@
 #include <random>
 #include <set>
 
+#include "motion/predicted_world.hpp"
 #include "rink.hpp"
 
 namespace tandem::play {
@@ -156,6 +157,19 @@ TEST_CASE("a prediction can be destroyed when it confirms the first of two spawn
   rink.run(0.3);
   seat.client.poll();
   CHECK(!own);
+}
+
+TEST_CASE("a server that repeats its exact values makes a client keep only the last") {
+  Rink rink(LinkConditions{});
+  Entity& skater = rink.spawn("skater");
+  Client& client = rink.join_as(skater).client;
+  const motion::InputHistory inputs("");
+  motion::PredictedWorld world(client, rink.controls.raw(), *client.entities().find(skater.id()), inputs);
+  world.reconcile(5, 0, {});
+  motion::ExactValues exact{5};
+  for (int copies = 0; copies < 10; ++copies) exact.add(skater, *rink.schema.find(rink.position));
+  for (int replies = 0; replies < 10; ++replies) world.take_exact(exact, {});
+  CHECK(world.set.record(*world.set.find(skater.id()), 5).exact.size() == 1);
 }
 
 TEST_CASE("a frame replays at most max_rollback ticks") {

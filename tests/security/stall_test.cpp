@@ -2,6 +2,7 @@
 
 #include <tandem/ticket.hpp>
 
+#include "endpoint/server/server_session.hpp"
 #include "support/stage.hpp"
 
 namespace tandem::test::stall {
@@ -17,6 +18,26 @@ TEST_CASE_FIXTURE(Stage, "a client that is held for more ticks than a packet can
   step_until([&] { return player.synced(); }, second);
   settle();
   CHECK(server->current_tick() - player.server_tick() <= Tick{second});
+}
+
+TEST_CASE("a client that has no view yet piles up no entities of events that it will never get") {
+  const Game game;
+  const EntityManager entities(game.schema);
+  const ServerOptions options;
+  const Logger logger(nullptr);
+  endpoint::SharedState shared(entities, options, logger);
+  endpoint::Worker worker(shared);
+  endpoint::ServerSession session(ClientId(1), shared);
+  messaging::Message for_it = *messaging::Message::encode("news", {}, Delivery::reliable, 100, "");
+  messaging::Message for_viewers = for_it;
+  for_it.awaited = {{EntityId(7)}};
+  for_viewers.awaited = {for_viewers.entity = {EntityId(8)}};
+  for (int tick = 0; tick < 100; ++tick) {
+    session.post(for_viewers);
+    if (tick == 50) session.post(for_it);
+    session.work({}, 0, worker);
+  }
+  CHECK(shared.interest.rules().by_id.at(ClientId(1))->needed == std::vector{EntityId(7)});
 }
 
 TEST_CASE_FIXTURE(Stage, "each hold needs its own release") {
