@@ -35,7 +35,7 @@ struct ServerOptions {
   MemoryNetwork* network = nullptr;  ///< Null means real time, on UDP or a transport.
   LogCallback log;
 
-  /// The most that one client is sent, with every header. Congestion control may allow less.
+  /// The most that one client is sent, with UDP's headers on IPv4. Congestion control may allow less.
   std::uint32_t bytes_per_second = 4'000'000;
   /// How many entities of each client's mirror are compared with the world each second. 0 turns that off.
   std::uint32_t checks_per_second = 2;
