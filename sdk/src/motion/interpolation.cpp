@@ -4,7 +4,6 @@
 
 #include <tandem/interpolation.hpp>
 
-#include "base/describe.hpp"
 #include "base/scope_exit.hpp"
 #include "motion/client_source.hpp"
 #include "motion/interpolation_history.hpp"
@@ -92,7 +91,8 @@ class Interpolation::Impl {
 
   std::optional<motion::ClientSource> live;
   motion::Viewpoint viewpoint;
-  motion::Timeline timeline;
+  const Logger logger{[this](LogLevel level, std::string_view line) { source()->entities().log(level, line); }};
+  motion::Timeline timeline{logger};
   motion::HistorySet<motion::InterpolationHistory> histories;
   std::optional<motion::RiderPoses> riders;  // If the game has attachment, and its position or rotation is followed.
   Moment moment = 0;                         // As of the last update.
@@ -308,13 +308,7 @@ std::vector<const Entity*> Interpolation::entities() const {
 }
 
 Subscription Interpolation::handle(const std::string& name, std::function<Status(const Row&, EntityId)> handler) {
-  return impl_->timeline.handlers[name].add(
-      [impl = impl_.get(), name, handler = std::move(handler)](const Row& values, EntityId subject) {
-        if (const Status handled = handler(values, subject); !handled) {
-          impl->source()->entities().log(
-              LogLevel::error, "event " + detail::in_quotes(name) + " cannot be read: " + handled.error().message);
-        }
-      });
+  return impl_->timeline.handlers.add(name, std::move(handler));
 }
 Subscription Interpolation::on_created(std::function<void(const Entity&)> callback) {
   return impl_->timeline.created.add(std::move(callback));

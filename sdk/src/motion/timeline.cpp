@@ -25,8 +25,8 @@ const Entity& Timeline::add_removal(const Entity& entity, Removal removal, Tick 
 }
 
 void Timeline::add_event(Tick tick, std::string_view name, const Row& values, EntityId subject) {
-  if (const auto found = handlers.find(name); found != handlers.end())
-    pending_.push_back({Pending::Kind::event, tick, subject, Removal::destroyed, &found->second, values});
+  if (handlers.has(name))
+    pending_.push_back({Pending::Kind::event, tick, subject, Removal::destroyed, std::string(name), values});
 }
 
 void Timeline::skip() {
@@ -64,7 +64,7 @@ void Timeline::show(const InterpolationSource& source) {
 }
 
 void Timeline::run(const Pending& pending) {
-  if (pending.kind == Pending::Kind::event) return (*pending.handlers)(pending.values, pending.id);
+  if (pending.kind == Pending::Kind::event) return handlers.run(pending.name, pending.values, pending.id);
   std::list<Life>& lives = lives_.at(pending.id);
   lives.front().has_spawned = true;
   const Life life = lives.front();

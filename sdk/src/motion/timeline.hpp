@@ -9,11 +9,15 @@
 
 #include <tandem/interpolation_source.hpp>
 
+#include "base/event_handlers.hpp"
+
 namespace tandem::motion {
 
 /// Holds back spawns, removals and events until the moment of their tick is shown.
 class Timeline {
  public:
+  explicit Timeline(const Logger& logger) : handlers(logger) {}
+
   // What happens to one ID stays in order. A tick of 0 means at once.
   void add_spawn(const Entity& entity, Tick tick);
   /// Gives the copy that stands for the entity until `destroyed` has been told of it.
@@ -39,17 +43,16 @@ class Timeline {
   Signal<const Entity&> created;
   Signal<const Entity&, Removal> destroyed;
   Signal<const Entity&> released;  ///< After `destroyed`: the copy is about to go.
-  std::map<std::string, Signal<const Row&, EntityId>, std::less<>> handlers;
+  EventHandlers handlers;
 
  private:
-  using Handlers = Signal<const Row&, EntityId>;
   struct Pending {
     enum class Kind : std::uint8_t { spawn, removal, event };
     Kind kind;
     Tick tick;
     EntityId id;
     Removal removal = Removal::destroyed;
-    const Handlers* handlers = nullptr;
+    std::string name;  ///< Of an event.
     Row values;
   };
   /// An entity whose spawn or removal has yet to be shown.

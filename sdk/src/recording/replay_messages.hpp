@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
-
 #include <tandem/callbacks.hpp>
 #include <tandem/messages.hpp>
 
+#include "base/describe.hpp"
+#include "base/event_handlers.hpp"
 #include "base/logger.hpp"
-#include "model/messages.hpp"
 #include "recording/notes.hpp"
 
 namespace tandem::recording {
@@ -17,23 +16,18 @@ class ReplayMessages final : public ClientMessages {
   explicit ReplayMessages(LogCallback log) : logger_(std::move(log)) {}
 
   Subscription on_any(std::function<void(std::string_view, const Row&, EntityId)> callback) override {
-    return any_event_.add(std::move(callback));
+    return handlers_.any.add(std::move(callback));
   }
   Tick tick() const override { return tick_; }
 
   void deliver(const Notes::Event& event) {
     tick_ = event.tick;
-    any_event_(event.name, event.values, event.subject);
-    if (const auto found = handlers_.find(event.name); found != handlers_.end())
-      found->second(event.values, event.subject);
+    handlers_.run(event.name, event.values, event.subject);
   }
 
  private:
   Subscription handle(const std::string& name, std::function<Status(const Row&, EntityId)> handler) override {
-    return handlers_[name].add([this, name, handler = std::move(handler)](const Row& values, EntityId subject) {
-      if (const Status read = handler(values, subject); !read)
-        logger_.write(LogLevel::error, "event " + detail::in_quotes(name) + " cannot be read: " + read.error().message);
-    });
+    return handlers_.add(name, std::move(handler));
   }
 
   Status post(const std::string& name, Delivery /*delivery*/, Row /*values*/, EntityId /*target*/,
@@ -42,8 +36,7 @@ class ReplayMessages final : public ClientMessages {
   }
 
   Logger logger_;
-  Signal<std::string_view, const Row&, EntityId> any_event_;
-  std::map<std::string, Signal<const Row&, EntityId>> handlers_;
+  EventHandlers handlers_{logger_};
   Tick tick_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "endpoint/client/client_router.hpp"
 
-#include "model/messages.hpp"
+#include "base/describe.hpp"
 
 namespace tandem::endpoint {
 namespace {
@@ -15,10 +15,7 @@ T take_front(std::deque<T>& queue) {
 }  // namespace
 
 Subscription ClientRouter::handle(const std::string& name, std::function<Status(const Row&, EntityId)> handler) {
-  return handlers_[name].add([this, name, handler = std::move(handler)](const Row& values, EntityId subject) {
-    if (const Status read = handler(values, subject); !read)
-      logger_.write(LogLevel::error, "event " + detail::in_quotes(name) + " cannot be read: " + read.error().message);
-  });
+  return handlers_.add(name, std::move(handler));
 }
 
 // Until the server has told its limit, flush() applies it.
@@ -123,8 +120,7 @@ void ClientRouter::run_handler(const Message& message, const Row& values) {
   // If its ID has returned meanwhile, the entity that the event is about cannot be found under it.
   const Tick born = session_->mirror().life_of(message.entity.id).born;
   const EntityId subject = born == message.entity.born || born == wire::Life::any ? message.entity.id : EntityId();
-  any_event_(message.name(), values, subject);
-  if (const auto found = handlers_.find(message.name()); found != handlers_.end()) found->second(values, subject);
+  handlers_.run(message.name(), values, subject);
 }
 
 }  // namespace tandem::endpoint

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "base/event_handlers.hpp"
 #include "endpoint/client/client_session.hpp"
 
 namespace tandem::endpoint {
@@ -16,7 +17,7 @@ class ClientRouter final : public ClientMessages {
       : state_(state), session_(session), options_(options), logger_(logger) {}
 
   Subscription on_any(std::function<void(std::string_view, const Row&, EntityId)> callback) override {
-    return any_event_.add(std::move(callback));
+    return handlers_.any.add(std::move(callback));
   }
   Tick tick() const override { return tick_; }
 
@@ -49,8 +50,7 @@ class ClientRouter final : public ClientMessages {
   const std::unique_ptr<ClientSession>& session_;
   const ClientOptions& options_;
   const Logger& logger_;
-  std::map<std::string, Signal<const Row&, EntityId>, std::less<>> handlers_;
-  Signal<std::string_view, const Row&, EntityId> any_event_;
+  EventHandlers handlers_{logger_};
   Tick tick_ = 0;
   messaging::MessageQueue outgoing_;
   std::deque<OnReply> unsent_asks_;
