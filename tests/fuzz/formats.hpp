@@ -31,7 +31,7 @@ enum class Format : std::uint8_t {
 
 /// A genuine handshake between fixed keys.
 struct Handshake {
-  transport::Bytes prologue = transport::bytes_of(transport::prologue);
+  transport::Bytes prologue = transport::as_bytes(transport::prologue);
   transport::noise::KeyPair client{KeyBytes{0, 3}};
   transport::noise::KeyPair ephemeral{KeyBytes{0, 4}};
   transport::Initiation hello = transport::make_initiation(client.public_key().bytes, 7);

@@ -21,7 +21,6 @@ namespace tandem::fuzz {
 namespace {
 
 using namespace transport;
-using endpoint::as_bytes;
 
 const Handshake& handshake() {
   static const Handshake genuine;

@@ -88,6 +88,8 @@ constexpr Kind component_of(Kind kind) {
 }
 /// Stored as a std::string.
 constexpr bool is_text(Kind kind) { return kind >= Kind::string && kind <= Kind::structure; }
+/// One value, as an element of a collection must be.
+constexpr bool is_single(Kind kind) { return is_fixed(kind) || is_text(kind); }
 constexpr bool is_collection(Kind kind) { return kind == Kind::list || kind == Kind::map; }
 
 /// "int32", "float", "vec3" and so on, as data files and messages spell it.

@@ -11,18 +11,23 @@
 #include <tandem/keys.hpp>
 #include <tandem/stats.hpp>
 
+#include "base/describe.hpp"
 #include "base/printable.hpp"
 #include "messaging/channel.hpp"
 #include "messaging/topic.hpp"
 #include "transport/connections.hpp"
 #include "transport/poll_clock.hpp"
+#include "transport/reasons.hpp"
 #include "wire/malformed.hpp"
 
 namespace tandem::endpoint {
 
+using detail::describe;
 using messaging::compose;
 using messaging::read_topic;
 using messaging::Topic;
+using transport::as_bytes;
+using transport::as_text;
 using transport::Time;
 static_assert(messaging::max_packet_size == Transport::largest_payload_size - transport::datagram_overhead);
 static_assert(messaging::least_packet_size == Transport::least_payload_size - transport::datagram_overhead);
@@ -73,14 +78,6 @@ constexpr bool is_time_scale(double scale) { return scale >= 0 && scale <= 100; 
 
 /// What to tell a peer whose bytes could not be used.
 Reason reason_for(const wire::Malformed& error);
-inline std::string name_of(ClientId client) { return "client " + std::to_string(client.value()); }
-
-inline std::string_view as_text(transport::Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-inline transport::Bytes as_bytes(std::string_view text) {
-  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
-}
 
 /// Gives the error for the first of an options struct's fields that is out of range.
 class OptionsCheck {

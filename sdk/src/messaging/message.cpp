@@ -2,7 +2,7 @@
 
 #include <tandem/cereal.hpp>
 
-#include "model/messages.hpp"
+#include "base/describe.hpp"
 #include "wire/malformed.hpp"
 
 namespace tandem::messaging {
@@ -16,11 +16,11 @@ std::string_view read_name(InputArchive& in) {
 
 bool is_flat(const NamedValue& named) {
   if (!is_collection(named.value.kind())) return true;
-  const auto is_single = [](const Property& each) { return is_fixed(each.kind()) || is_text(each.kind()); };
   const auto& items = named.value.stored<Collection>();
-  return std::ranges::all_of(items.elements(), is_single) &&
-         std::ranges::all_of(items.entries(),
-                             [&](const auto& entry) { return is_single(entry.first) && is_single(entry.second); });
+  return std::ranges::all_of(items.elements(), is_single, &Property::kind) &&
+         std::ranges::all_of(items.entries(), [&](const auto& entry) {
+           return is_single(entry.first.kind()) && is_single(entry.second.kind());
+         });
 }
 
 std::size_t memory_of(const Message& message) {

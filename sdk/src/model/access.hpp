@@ -21,7 +21,6 @@ struct OwnerHooks {
 struct Access {
   // Entities. These also work on Remains, the copy of a destroyed one.
 
-  static std::uint32_t slot(const Entity& entity) { return entity.slot_; }
   static const Layout& layout(const Entity& entity) { return *entity.layout_; }
   /// Each value lies at its column's offset, aligned. The block moves when a property is added or removed.
   static const std::byte* values(const Entity& entity) { return entity.values_; }

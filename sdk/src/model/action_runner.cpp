@@ -6,7 +6,7 @@
 
 #include "base/scope_exit.hpp"
 #include "model/access.hpp"
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 
 namespace tandem::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "model/attachments.hpp"
 
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 #include "model/world.hpp"
 
 namespace tandem::detail {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 #include "model/structs.hpp"
 #include "model/world.hpp"
 

@@ -1,6 +1,6 @@
 #include <tandem/entity_manager.hpp>
 
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 #include "model/references.hpp"
 #include "model/structs.hpp"
 #include "model/world.hpp"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "model/edits.hpp"
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 
 namespace tandem::detail {
 namespace {

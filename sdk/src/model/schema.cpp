@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "base/keyed_hash.hpp"
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 #include "model/precision.hpp"
 
 namespace tandem {
@@ -25,8 +25,6 @@ Status validate_name(std::string_view name) {
   if (name.size() > max_name_bytes) return Error{ErrorCode::limit_exceeded, "the name is past max_name_bytes (255)"};
   return {};
 }
-
-bool is_single(Kind kind) { return is_fixed(kind) || is_text(kind); }
 
 bool allows_bits(Kind kind, std::uint8_t bits) {
   return bits == 0 || ((bits == 8 || bits == 16) && (kind == Kind::int32 || kind == Kind::uint32));

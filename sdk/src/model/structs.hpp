@@ -2,7 +2,7 @@
 
 #include <tandem/collection.hpp>
 
-#include "model/messages.hpp"
+#include "model/errors.hpp"
 
 namespace tandem::detail {
 

@@ -67,7 +67,7 @@ class World {
   void set_owner(Entity& entity, ClientId owner);
 
   /// Logs the error and hands it back.
-  Error fail(const Error& error) const { return logger.fail(error.code, error.message); }
+  Error fail(const Error& error) const { return logger.fail(error); }
 
   EntityManager& manager;
   Schema schema;

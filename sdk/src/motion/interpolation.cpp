@@ -135,16 +135,10 @@ class Interpolation::Impl {
     viewpoint.predictions.remove_if([](const motion::EarlyLives& each) { return each.prediction() == nullptr; });
   }
 
-  // A rider's place depends on the position and the rotation of its parents, so following either follows both.
   void follow_riders() {
-    const AttachmentInfo* info = riders ? nullptr : attachment();
-    const auto is_pose = [&](const auto& each) { return info->is_relative(each->property()); };
-    if (info == nullptr || std::ranges::none_of(histories, is_pose)) return;
     EntityManager& mirror = source()->entities();
-    for (const PropertyInfo* property : {info->position, info->rotation}) {
-      if (property != nullptr && histories.find(property->id) == nullptr)
-        histories.add(mirror, property->id, {}, viewpoint);
-    }
+    if (riders || !histories.complete_pose(mirror, viewpoint)) return;
+    const AttachmentInfo* info = attachment();
     riders.emplace(*info, viewpoint, timeline, histories);
     reparented_ = mirror.on_changed(PropertyId(info->parent), [this](const Entity& entity, const Property& old) {
       if (const Tick tick = tick_to_show(entity); tick != 0) riders->change_parent(entity, tick, old);

@@ -63,16 +63,9 @@ class LagCompensation::Impl {
           follow_riders();
         })) {}
 
-  // A rider's place depends on the position and the rotation of its parents, so following either follows both.
   void follow_riders() {
-    const AttachmentInfo* info = parents_ ? nullptr : attachment();
-    const auto is_relative = [&](const auto& each) { return info->is_relative(each->property()); };
-    if (info == nullptr || std::ranges::none_of(histories, is_relative)) return;
-    for (const PropertyInfo* property : {info->position, info->rotation}) {
-      if (property != nullptr && histories.find(property->id) == nullptr)
-        histories.add(server->entities(), property->id, {});
-    }
-    parents_.emplace(server->entities(), info->parent);
+    if (!parents_ && histories.complete_pose(server->entities()))
+      parents_.emplace(server->entities(), attachment()->parent);
   }
 
   void read(const Entity& entity, PropertyId id, ClientId client, Moment moment, void* value) const {

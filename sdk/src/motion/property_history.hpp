@@ -99,6 +99,19 @@ class HistorySet {
     std::erase_if(all_, [&](const auto& each) { return each->property() == id; });
     all_.push_back(std::make_unique<History>(entities, *info, teleports, more...));
   }
+  /// A rider's place depends on the position and the rotation of its parents, so having either adds the other. False if
+  /// it has neither.
+  template <class... More>
+  bool complete_pose(EntityManager& entities, const More&... more) {
+    const AttachmentInfo* attachment = entities.schema().attachment();
+    const auto is_pose = [&](const auto& each) { return attachment->is_relative(each->property()); };
+    if (attachment == nullptr || std::ranges::none_of(all_, is_pose)) return false;
+    for (const PropertyInfo* property : {attachment->position, attachment->rotation}) {
+      if (property != nullptr && find(property->id) == nullptr) add(entities, property->id, {}, more...);
+    }
+    return true;
+  }
+
   History* find(PropertyId id) const {
     for (const auto& each : all_) {
       if (each->property() == id) return each.get();

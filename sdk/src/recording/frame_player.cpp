@@ -124,7 +124,7 @@ std::vector<EntityUpdate> FramePlayer::updates() const {
   std::vector<EntityUpdate> updates;
   updates.reserve(updated_slots_.size());
   for (const std::uint32_t slot : updated_slots_) {
-    const Entity* entity = detail::Access::slots(entities_)[slot];
+    const Entity* entity = entities_.find_by_slot(slot);
     if (entity != nullptr && entity->is_replica()) updates.push_back({entity, ticks_by_slot_[slot][0]});
   }
   return updates;

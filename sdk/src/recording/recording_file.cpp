@@ -33,7 +33,7 @@ using HeadBytes = std::array<char, head_size>;
 std::uint32_t checksum(std::string_view bytes) {
   constexpr std::array<std::uint8_t, crypto_shorthash_KEYBYTES> no_key{};
   std::array<std::uint8_t, crypto_shorthash_BYTES> hash{};
-  crypto_shorthash(hash.data(), transport::bytes_of(bytes).data(), bytes.size(), no_key.data());
+  crypto_shorthash(hash.data(), transport::as_bytes(bytes).data(), bytes.size(), no_key.data());
   return static_cast<std::uint32_t>(transport::number_in(hash));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A recording's file: a line that names the format, and then blocks with checksums. docs/recording.md lays it out.
+// A recording's file: a line that names the format, and then blocks with checksums. See docs/recording-format.md.
 
 #include <algorithm>
 #include <filesystem>

@@ -10,8 +10,9 @@
 #endif
 
 #include <algorithm>
-#include <charconv>
 #include <span>
+
+#include "base/parse_number.hpp"
 
 namespace tandem {
 namespace {
@@ -22,18 +23,12 @@ bool is_name_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '_';
 }
 
-template <class Number>
-bool read_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 // Resolvers would read "10.1" as 10.0.0.1 and "010.0.0.1" as 8.0.0.1, so only the plain form passes.
 bool is_plain_ipv4(std::string_view host) {
   for (int parts = 1;; ++parts) {
     const std::string_view part = host.substr(0, host.find('.'));
     std::uint8_t number = 0;
-    if (!read_number(part, number) || (part.size() > 1 && part[0] == '0')) return false;
+    if (!parse_whole(part, number) || (part.size() > 1 && part[0] == '0')) return false;
     if (part.size() == host.size()) return parts == 4;
     host.remove_prefix(part.size() + 1);
   }
@@ -93,7 +88,7 @@ Result<Address> Address::parse(std::string_view text) {
     return refuse("starts with neither an IP address nor a host name");
   }
   Address address{std::string(host)};
-  if (!read_number(text.substr(colon + 1), address.port)) return refuse("does not end in a port from 0 to 65535");
+  if (!parse_whole(text.substr(colon + 1), address.port)) return refuse("does not end in a port from 0 to 65535");
   return address;
 }
 

@@ -25,6 +25,11 @@ constexpr std::size_t datagram_overhead = 21;
 using Bytes = Transport::Bytes;
 using Remote = Transport::Remote;
 
+inline Bytes as_bytes(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+inline std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+
 /// Since some fixed moment: the steady clock, or a MemoryNetwork's virtual one.
 using Time = std::chrono::microseconds;
 

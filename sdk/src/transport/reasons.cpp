@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "transport/crypto/little_endian.hpp"
+
 namespace tandem::transport {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr std::size_t max_text_size = 512;
 std::string in_milliseconds(Time time) { return std::to_string(time.count() / 1000) + " ms"; }
 
 }  // namespace
+
+Reason client_left() { return {ReasonCode::client_left, "the client left"}; }
 
 Reason timed_out(Time timeout) { return {ReasonCode::timed_out, "nothing was heard for " + in_milliseconds(timeout)}; }
 
@@ -40,10 +44,8 @@ std::vector<std::uint8_t> encode_reason(const Reason& reason) {
   std::size_t size = std::min(text.size(), max_text_size);
   while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
 
-  const auto code = static_cast<std::uint16_t>(reason.code);
   std::vector<std::uint8_t> bytes(code_size + size);
-  bytes[0] = static_cast<std::uint8_t>(code);
-  bytes[1] = static_cast<std::uint8_t>(code >> 8);
+  store(static_cast<std::uint16_t>(reason.code), std::span(bytes).first(code_size));
   std::copy_n(text.begin(), size, bytes.begin() + code_size);
   return bytes;
 }
@@ -52,7 +54,8 @@ Reason decode_reason(Bytes bytes) {
   if (bytes.size() < code_size || bytes.size() > code_size + max_text_size) {
     return {ReasonCode::malformed, "the other side closed with a reason that cannot be read"};
   }
-  return {static_cast<ReasonCode>(bytes[0] | bytes[1] << 8), std::string(bytes.begin() + code_size, bytes.end())};
+  return {static_cast<ReasonCode>(number_in(bytes.first(code_size))),
+          std::string(bytes.begin() + code_size, bytes.end())};
 }
 
 }  // namespace tandem::transport

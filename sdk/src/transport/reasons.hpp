@@ -11,6 +11,7 @@
 
 namespace tandem::transport {
 
+Reason client_left();
 Reason timed_out(Time timeout);
 Reason unreachable(std::string_view address, Time connect_timeout);
 Reason server_full(std::size_t max_connections);

@@ -54,10 +54,9 @@ std::uint32_t unit_of(double precision) {
 }
 
 bool is_sound(const ValueType& type) {
-  const auto is_element = [](Kind kind) { return is_fixed(kind) || is_text(kind); };
-  if (type.kind == Kind::list) return is_element(type.element);
-  if (type.kind == Kind::map) return is_element(type.element) && is_element(type.key);
-  return type.kind == Kind::none || is_element(type.kind);
+  if (type.kind == Kind::list) return is_single(type.element);
+  if (type.kind == Kind::map) return is_single(type.element) && is_single(type.key);
+  return type.kind == Kind::none || is_single(type.kind);
 }
 
 }  // namespace

@@ -111,8 +111,8 @@ void RunWriter::put_bytes(std::string_view bytes) {
 
 // For 1 <= value < 2^16.
 void RunWriter::put_gamma(std::size_t value) {
-  const unsigned zeros = width_of(value) - 1;
-  put(((value & low_bits(zeros)) << 1 | 1) << zeros, 2 * zeros + 1);
+  const auto narrow = static_cast<std::uint32_t>(value);
+  put(gamma_bits(narrow), gamma_width(narrow));
 }
 
 void RunWriter::put_magnitude(std::uint64_t magnitude) {

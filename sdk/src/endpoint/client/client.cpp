@@ -99,7 +99,7 @@ class Client::Impl final : transport::Listener {
   }
 
   void disconnect() {
-    const Reason reason{ReasonCode::client_left, "the client left"};
+    const Reason reason = transport::client_left();
     if (state == ClientState::connected) {
       writes_.flush();
       router.flush();
@@ -283,7 +283,7 @@ class Client::Impl final : transport::Listener {
   void report_updates() {
     updates_.clear();
     for (std::size_t i = 0; session && i < updated_slots_.size(); ++i) {
-      const Entity* entity = detail::Access::slots(entities)[updated_slots_[i]];
+      const Entity* entity = entities.find_by_slot(updated_slots_[i]);
       if (entity != nullptr && entity->is_replica())
         updates_.push_back({entity, session->mirror().tick_of(entity->id())});
     }

@@ -37,9 +37,7 @@ class ClosingConnection final : transport::Listener {
   }
 
  private:
-  void on_opened(transport::Peer peer) override {
-    connection_->close(peer, {ReasonCode::client_left, "the client left"});
-  }
+  void on_opened(transport::Peer peer) override { connection_->close(peer, transport::client_left()); }
   void on_datagram(transport::Peer /*peer*/, transport::Bytes bytes) override {
     if (linger_) linger_->receive(as_text(bytes), connection_->now());
   }

@@ -44,7 +44,7 @@ ClientEntry* AdmissionControl::evictable() const {
 Result<ClientEntry*> AdmissionControl::applicant(ClientId client) {
   ClientEntry* const found = sessions_.find(client);
   if (found != nullptr && found->stage == ClientEntry::Stage::applying) return found;
-  return Error{ErrorCode::not_found, name_of(client) + " is not waiting to be admitted"};
+  return Error{ErrorCode::not_found, describe(client) + " is not waiting to be admitted"};
 }
 
 Status AdmissionControl::accept(ClientId client) {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "base/describe.hpp"
 #include "base/recycle.hpp"
 #include "model/attachments.hpp"
-#include "model/messages.hpp"
 
 namespace tandem::endpoint {
 namespace {
@@ -167,8 +167,8 @@ Result<detail::MessageBody> MessageRouter::write_properties(const Request& reque
 void MessageRouter::answer(ClientId client, const Message& command, Result<detail::MessageBody> reply) {
   if (command.kind != Message::Kind::ask) {
     if (reply) return;
-    return shared_.logger.write(LogLevel::debug,
-                                "a command of " + name_of(client) + " is refused: " + printable(reply.error().message));
+    return shared_.logger.write(
+        LogLevel::debug, "a command of " + describe(client) + " is refused: " + printable(reply.error().message));
   }
   if (reply) {
     reply->references.push_back(command.entity.id);

@@ -1,6 +1,6 @@
 #include "endpoint/server/pacing_calls.hpp"
 
-#include "model/messages.hpp"
+#include "base/describe.hpp"
 
 namespace tandem::endpoint {
 
@@ -17,7 +17,7 @@ Status PacingCalls::set_budget(ClientId client, std::uint32_t bytes_per_second) 
 
 Status PacingCalls::set_send_rate(ClientId client, int snapshots_per_second) {
   const Result<ClientEntry*> found = sessions_.get(client);
-  if (!found) return logger_.fail(found.error().code, found.error().message);
+  if (!found) return logger_.fail(found.error());
   if (snapshots_per_second < 0 || snapshots_per_second > shared_.options.tick_rate) {
     return logger_.fail(ErrorCode::invalid_argument, "a send rate must lie between 0 and the tick rate, not " +
                                                          std::to_string(snapshots_per_second));
@@ -74,10 +74,9 @@ Status PacingCalls::set_importance(std::string_view type, float importance) {
 Status PacingCalls::set_importance(EntityId entity, float importance) {
   if (Status valid = check_importance(importance); !valid) return valid;
   if (is_local(entity) || entities_.find(entity) == nullptr) {
-    return logger_.fail(ErrorCode::not_found,
-                        "entity " + std::to_string(entity.value()) + " does not exist, or is local");
+    return logger_.fail(ErrorCode::not_found, detail::describe(entity) + " does not exist, or is local");
   }
-  rules_.set_importance(detail::Access::slot(*entities_.find(entity)), importance);
+  rules_.set_importance(entities_.find(entity)->slot(), importance);
   return {};
 }
 

@@ -56,10 +56,10 @@ void Replicator::share_pages_in_crowds(std::size_t tuples) {
   if (tuples <= 4 * shared_.history.active_count()) return;
   const std::uint16_t sparsest = tuples > tuples_in_danger ? 16 : 2;
   std::ptrdiff_t moves_left = 16'384;
-  for (auto& [client, quota] : jobs_) {
+  for (auto& [client, sparsest_shared] : jobs_) {
     // A client that is short of room is sent a choice of its own, which nobody shares.
     if (client->session.was_short_of_room() || !client->session.state().could_share(sparsest)) continue;
-    quota.sparsest_shared = sparsest;
+    sparsest_shared = sparsest;
     moves_left -= static_cast<std::ptrdiff_t>(client->session.state().per_client().taken());
     if (moves_left <= 0) return;
   }
@@ -96,7 +96,7 @@ void Replicator::work_on(ThreadPool::Batch batch) {
     session_at(turn + 2)->prefetch_tables();
     replication::Prefetch::active_entities(session_at(turn + 1)->state());
     const std::size_t begin = worker.packets.size();
-    session_at(turn)->work(now_, jobs_[job_at(turn)].quota, worker);
+    session_at(turn)->work(now_, jobs_[job_at(turn)].sparsest_shared, worker);
     outputs_[job_at(turn)] = {&worker, begin, worker.packets.size()};
   }
 }
@@ -114,7 +114,7 @@ void Replicator::send() {
 
 void Replicator::merge(const ChangeSet& changes) {
   send();
-  for (const auto& [client, quota] : jobs_) {
+  for (const auto& [client, sparsest_shared] : jobs_) {
     if (client->session.queued_bytes() <= shared_.options.max_queued_bytes) continue;
     sessions_.end(*client, {ReasonCode::limit_exceeded,
                             "more reliable data is waiting for the client than max_queued_bytes allows"});

@@ -17,7 +17,7 @@ class Replicator {
  private:
   struct Job {
     ClientEntry* client;
-    ServerSession::Quota quota;
+    std::uint16_t sparsest_shared = 0;  ///< See ServerSession::work().
   };
   /// Where a job's packets are.
   struct Output {

@@ -170,7 +170,7 @@ Subscription Server::on_disconnected(std::function<void(ClientId, Reason)> callb
 Status Server::disconnect(ClientId client, const Reason& reason) {
   endpoint::ClientEntry* const found = impl_->sessions.find(client);
   if (found == nullptr || found->stage == endpoint::ClientEntry::Stage::gone)
-    return impl_->logger.fail(ErrorCode::not_found, endpoint::name_of(client) + " is not connected");
+    return impl_->logger.fail(ErrorCode::not_found, detail::describe(client) + " is not connected");
   impl_->sessions.dismiss(*found, reason);
   return {};
 }

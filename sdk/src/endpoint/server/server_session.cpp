@@ -79,7 +79,7 @@ void ServerSession::read_entry(std::string_view entry) {
   wants_resync_ = true;
   if (topic == Topic::resync) return;
   ++desyncs_;
-  warning_ = name_of(rules_.id) + " reports a desync and is synced afresh: " + printable(in.rest());
+  warning_ = describe(rules_.id) + " reports a desync and is synced afresh: " + printable(in.rest());
 }
 
 void ServerSession::read_command(InputArchive& in, Delivery delivery) {
@@ -139,11 +139,11 @@ void ServerSession::prefetch_tables() const {
   replication::Prefetch::tables(state_, sender_.age());
 }
 
-void ServerSession::work(Time now, Quota quota, Worker& worker) {
+void ServerSession::work(Time now, std::uint16_t sparsest_shared, Worker& worker) {
   if (has_view()) {
     const replication::ViewUpdate view = shared_.interest.update_of(rules_, worker.views);
     state_.update(view);
-    if (quota.sparsest_shared != 0) state_.share(quota.sparsest_shared);
+    if (sparsest_shared != 0) state_.share(sparsest_shared);
     if (!view.is_paused) worker.changes_in_partial_pages += state_.changes_in_partial_pages();
     sender_.reconcile();
     rider_links_.update(shared_.interest.hierarchy(), view, state_, sender_);

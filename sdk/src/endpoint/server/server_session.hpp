@@ -49,12 +49,10 @@ class ServerSession {
   const replication::ReplicationState& state() const { return state_; }
   bool was_short_of_room() const { return sender_.was_short_of_room(); }
 
-  /// What the plan allows a client.
-  struct Quota {
-    std::uint16_t sparsest_shared = 0;  ///< Unless 0, its view may move to the shared pages.
-  };
   /// The client's work in a tick. Until it has a view, it is sent only acknowledgements and the tick.
-  void work(Time now, Quota quota, Worker& worker);
+  /// Unless `sparsest_shared` is 0, its view moves to the shared pages if it fills at least 1 in so many of their
+  /// indexes.
+  void work(Time now, std::uint16_t sparsest_shared, Worker& worker);
 
   /// Once the session itself has been prefetched.
   void prefetch_tables() const;

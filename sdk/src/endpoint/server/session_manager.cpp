@@ -63,7 +63,7 @@ ClientEntry* SessionManager::find(ClientId client) {
 
 Result<ClientEntry*> SessionManager::get(ClientId client) {
   if (ClientEntry* found = find(client)) return found;
-  return Error{ErrorCode::not_found, name_of(client) + " is not connected"};
+  return Error{ErrorCode::not_found, describe(client) + " is not connected"};
 }
 
 ClientStats SessionManager::total_stats() const {
@@ -112,7 +112,7 @@ void SessionManager::read_packets() {
     if (sender.got_first_command) on_commands(client->applicant.client);
     if (!sender.warning.empty()) shared_.logger.write(LogLevel::warning, sender.warning);
     if (sender.fault) expel(*client, *sender.fault);
-    if (sender.said_goodbye) end(*client, {ReasonCode::client_left, "the client left"});
+    if (sender.said_goodbye) end(*client, transport::client_left());
   }
 }
 
@@ -140,7 +140,7 @@ bool SessionManager::resume(transport::Peer peer, const Hello& hello) {
   by_peer_[peer] = {client};
   client->peer = peer;
   attach(*client);
-  shared_.logger.write(LogLevel::info, name_of(hello.resumes) + " resumed");
+  shared_.logger.write(LogLevel::info, describe(hello.resumes) + " resumed");
   return true;
 }
 
@@ -197,7 +197,7 @@ void SessionManager::drop(ClientEntry& client, const Reason& reason) {
   client.session.detach();
   client.stage = Stage::dropped;
   client.deadline = deadline_in(options_.resume_grace);
-  shared_.logger.write(LogLevel::info, name_of(client.applicant.client) + " lost its link and may resume");
+  shared_.logger.write(LogLevel::info, describe(client.applicant.client) + " lost its link and may resume");
 }
 
 void SessionManager::dismiss(ClientEntry& client, const Reason& reason) {
@@ -217,7 +217,7 @@ void SessionManager::dismiss(ClientEntry& client, const Reason& reason) {
 }
 
 void SessionManager::expel(ClientEntry& client, const Reason& reason) {
-  shared_.logger.write(LogLevel::warning, name_of(client.applicant.client) + " is dropped: " + reason.text);
+  shared_.logger.write(LogLevel::warning, describe(client.applicant.client) + " is dropped: " + reason.text);
   end(client, reason);
 }
 
@@ -245,7 +245,7 @@ void SessionManager::remove(ClientEntry& client) {
     clients_.erase(id);
   });
   if (!client.was_admitted) return;
-  shared_.logger.write(LogLevel::info, name_of(id) + " left: " + printable(client.reason.text));
+  shared_.logger.write(LogLevel::info, describe(id) + " left: " + printable(client.reason.text));
   disconnected(id, client.reason);
 }
 
@@ -267,7 +267,7 @@ void SessionManager::notify() {
       client.was_admitted = true;
       admitted_.push_back(&client);
       attach(client);
-      shared_.logger.write(LogLevel::info, name_of(id) + " joined");
+      shared_.logger.write(LogLevel::info, describe(id) + " joined");
       connected(id);
     } else if (client.reason.code == ReasonCode::client_left && client.session.has_commands() && !client.is_held() &&
                connections_) {

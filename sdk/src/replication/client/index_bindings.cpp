@@ -53,7 +53,7 @@ void IndexBindings::follow_remote_schema() {
 
 bool IndexBindings::bind(std::uint32_t number, Entity& entity, const wire::PropertySet& properties,
                          std::span<const Word> tuple, Tick tick) {
-  Replica& replica = replicas_[Access::slot(entity)];
+  Replica& replica = replicas_[entity.slot()];
   const auto page = pages_.find(page_of(number));
   Binding* binding = page != pages_.end() ? &page->second.bindings[number % page_size] : nullptr;
   const bool stays = binding != nullptr && binding->entity == &entity && binding->shape->first == properties;
@@ -79,7 +79,7 @@ bool IndexBindings::bind(std::uint32_t number, Entity& entity, const wire::Prope
 }
 
 void IndexBindings::unbind(const Entity& entity) {
-  const std::uint32_t number = std::exchange(replicas_[Access::slot(entity)].net_index, none);
+  const std::uint32_t number = std::exchange(replicas_[entity.slot()].net_index, none);
   if (number == none) return;
   Page& page = pages_.at(page_of(number));
   Binding& binding = page.bindings[number % page_size];
@@ -128,7 +128,7 @@ std::optional<std::size_t> IndexBindings::read_chunk(std::string_view bytes, con
   for_each_index(0, header.indexes(), [&](std::uint32_t index) {
     Binding& binding = page.bindings[index];
     mark_received(binding, tick);
-    const std::uint32_t slot = Access::slot(*binding.entity);
+    const std::uint32_t slot = binding.entity->slot();
     if (tick <= replicas_[slot].as_of) return;
     stamp(slot, tick);
     show(binding, tuples_.snapshot(tick) + binding.tuple);

@@ -2,6 +2,7 @@
 
 #include <cassert>
 
+#include "base/describe.hpp"
 #include "model/access.hpp"
 #include "model/weight.hpp"
 #include "replication/client/mismatch.hpp"
@@ -141,7 +142,7 @@ bool Mirror::lacks_state_of(Tick since) const {
 
 const Replica* Mirror::find_replica(EntityId id) const {
   const Entity* entity = entities_.find(id);
-  return entity != nullptr && entity->is_replica() ? &replicas_[Access::slot(*entity)] : nullptr;
+  return entity != nullptr && entity->is_replica() ? &replicas_[entity->slot()] : nullptr;
 }
 
 Tick Mirror::tick_of(EntityId id) const {
@@ -181,12 +182,12 @@ bool Mirror::apply_record(Tick tick) {
     if (record_.header.kind == ItemKind::destroyed || record_.header.kind == ItemKind::left)
       return add_tombstone(entity, tick);
     if (entity == nullptr && record_.header.kind == ItemKind::update) {
-      if (mismatch_.empty()) mismatch_ = "entity " + std::to_string(life.id.value()) + " is missing";
+      if (mismatch_.empty()) mismatch_ = detail::describe(life.id) + " is missing";
       return false;
     }
     if (entity == nullptr) entity = &create();
-    replicas_[Access::slot(*entity)].born = life.born;
-    bindings_.stamp(Access::slot(*entity), tick);
+    replicas_[entity->slot()].born = life.born;
+    bindings_.stamp(entity->slot(), tick);
   }
   return !record_.header.net_index || (entity != nullptr && bindings_.bind(*record_.header.net_index, *entity,
                                                                            record_.header.tuple, record_.tuple, tick));
@@ -221,7 +222,7 @@ bool Mirror::afford_edits(const Entity& entity) {
     return true;
   }
   if (work > work_per_poll && mismatch_.empty())
-    mismatch_ = "entity " + std::to_string(entity.id().value()) + " has too many edits in the middle of a long list";
+    mismatch_ = detail::describe(entity.id()) + " has too many edits in the middle of a long list";
   return false;
 }
 
@@ -239,8 +240,8 @@ Entity& Mirror::create() {
 
 void Mirror::add_replica(const Entity& entity) {
   ++replica_count_;
-  replicas_.resize(std::max<std::size_t>(replicas_.size(), Access::slot(entity) + 1));
-  replica_bytes_ += (replicas_[Access::slot(entity)] = {.bytes = detail::weight_of(entity)}).bytes;
+  replicas_.resize(std::max<std::size_t>(replicas_.size(), entity.slot() + 1));
+  replica_bytes_ += (replicas_[entity.slot()] = {.bytes = detail::weight_of(entity)}).bytes;
 }
 
 // An inherited replica may be from another world, where its ID meant an entity of another type.
@@ -250,7 +251,7 @@ bool Mirror::has_another_type(const Entity& entity) const {
 }
 
 void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
-  const std::size_t before = record_.header.complete ? replicas_[Access::slot(entity)].bytes : weigh_changed(entity);
+  const std::size_t before = record_.header.complete ? replicas_[entity.slot()].bytes : weigh_changed(entity);
   if (record_.header.complete) reshape(entity);
   for (const Record::Change& change : record_.changes) {
     // Only a complete record adds properties, so that the work follows the bytes. The others meet an absent one only
@@ -267,7 +268,7 @@ void Mirror::update(Entity& entity, Tick as_of, Tick tick) {
   if (record_.header.owner || record_.header.kind == ItemKind::spawn)
     Access::set_owner(entity, record_.header.owner.value_or(ClientId()));
   const std::size_t after = record_.header.complete ? detail::weight_of(entity) : weigh_changed(entity);
-  replicas_[Access::slot(entity)].bytes += after - before;
+  replicas_[entity.slot()].bytes += after - before;
   replica_bytes_ += after - before;
 }
 
@@ -302,17 +303,16 @@ void Mirror::reshape(Entity& entity) {
 void Mirror::remove(Entity& entity, Removal removal, Tick tick) {
   if (bindings_.updated != nullptr) removal_ticks_[&entity] = tick;
   bindings_.unbind(entity);
-  assert(replica_count_ > 0 && replica_bytes_ >= replicas_[Access::slot(entity)].bytes);
+  assert(replica_count_ > 0 && replica_bytes_ >= replicas_[entity.slot()].bytes);
   --replica_count_;
-  replica_bytes_ -= replicas_[Access::slot(entity)].bytes;
-  removed_bytes_ += replicas_[Access::slot(entity)].bytes;
+  replica_bytes_ -= replicas_[entity.slot()].bytes;
+  removed_bytes_ += replicas_[entity.slot()].bytes;
   Access::destroy(entity, removal);
 }
 
 void Mirror::remove_older_than(Tick tick) {
   for (Entity& entity : entities_) {
-    if (entity.is_replica() && replicas_[Access::slot(entity)].as_of < tick)
-      remove(entity, Removal::left_view, newest());
+    if (entity.is_replica() && replicas_[entity.slot()].as_of < tick) remove(entity, Removal::left_view, newest());
   }
   work_left_ -= static_cast<std::int64_t>(replica_count_);
   std::erase_if(reassemblies_, [&](const auto& entry) {

@@ -1,5 +1,6 @@
 #include "replication/client/mismatch.hpp"
 
+#include "base/describe.hpp"
 #include "model/access.hpp"
 #include "wire/value.hpp"
 
@@ -8,14 +9,14 @@ namespace tandem::replication {
 using detail::Access;
 
 std::string describe_mismatch(const Entity& entity, const std::string& property, const char* how) {
-  return "property '" + property + "' of entity " + std::to_string(entity.id().value()) + " " + how;
+  return "property '" + property + "' of " + detail::describe(entity.id()) + " " + how;
 }
 
 std::string find_mismatch(const wire::Check& check, const EntityManager& mirror, const RemoteSchema& remote_schema,
                           Tick tick) {
   const Entity* entity = mirror.find(check.id);
-  if (entity == nullptr) return "entity " + std::to_string(check.id.value()) + " is missing";
-  if (entity->owner() != check.owner) return "entity " + std::to_string(check.id.value()) + " has the wrong owner";
+  if (entity == nullptr) return detail::describe(check.id) + " is missing";
+  if (entity->owner() != check.owner) return detail::describe(check.id) + " has the wrong owner";
   if (!check.properties.empty() && check.properties.back() >= remote_schema.catalog().size().properties) return {};
   const detail::Layout& layout = Access::layout(*entity);
   std::size_t found = 0;

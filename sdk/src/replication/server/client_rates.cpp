@@ -43,7 +43,7 @@ ClientRates::News ClientRates::review(const ReplicationState& state, const Pacin
     review_entry(entry, wanted, state.history().now());
     if (entry.rate != told) news.emplace_back(source.life.id, entry.rate);
   };
-  for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
+  for (const IndexSpace space : index_spaces) {
     for (std::size_t page = 0; page < state.baselines(space).pages(); ++page)
       for_each_index(page, state.due(space, page), std::bind_front(review_index, space));
   }

@@ -99,8 +99,7 @@ class InFlight {
       state.baselines(page->space).strip(page->number, page->indexes, page->tuples);
       if (page->indexes == 0) items_[number] = {};
     }
-    for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared})
-      state.baselines(space).forget_stale_items();
+    for (const IndexSpace space : index_spaces) state.baselines(space).forget_stale_items();
   }
 
  private:

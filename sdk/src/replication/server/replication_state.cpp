@@ -390,7 +390,7 @@ Tick ReplicationState::changed_at(NetIndex net_index) const {
 
 void ReplicationState::await_view() {
   is_first_view_ = is_partial_;
-  for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
+  for (const IndexSpace space : index_spaces) {
     BaselineTable& table = baselines(space);
     for (std::size_t page = 0; page < table.pages(); ++page) table.add_to_first_view(page, table.page(page).absent);
   }

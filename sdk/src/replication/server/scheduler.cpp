@@ -41,7 +41,7 @@ IndexMask Scheduler::waiting(const ReplicationState& state, IndexSpace space, st
 
 std::size_t Scheduler::count_waiting(const ReplicationState& state, Updates updates) const {
   std::size_t count = 0;
-  for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
+  for (const IndexSpace space : index_spaces) {
     for (std::size_t page = 0; page < state.baselines(space).pages(); ++page)
       count += count_of(waiting(state, space, page, updates));
   }
@@ -67,7 +67,7 @@ void Scheduler::choose_in_turn(const ReplicationState& state, Updates updates, s
 std::size_t Scheduler::choose_by_priority(ReplicationState& state, const ClientInterest& client,
                                           const ClientRates& rates, Updates updates, std::size_t most) {
   candidates_.clear();
-  for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
+  for (const IndexSpace space : index_spaces) {
     for (std::size_t page = 0; page < state.baselines(space).pages(); ++page)
       add_candidates(state, client, rates, space, page, waiting(state, space, page, updates));
   }
@@ -83,7 +83,7 @@ std::size_t Scheduler::choose_by_priority(ReplicationState& state, const ClientI
 }
 
 std::size_t Scheduler::choose_owned(const ReplicationState& state, const ClientInterest& client, std::size_t most) {
-  for (const IndexSpace space : {IndexSpace::per_client, IndexSpace::shared}) {
+  for (const IndexSpace space : index_spaces) {
     chosen_[static_cast<std::size_t>(space)].assign(state.baselines(space).pages(), 0);
   }
   std::size_t count = 0;

@@ -44,7 +44,7 @@ void SnapshotHistory::commit(const ChangeSet& changes, const ParallelFor& parall
     for (Entity* entity : slots_) {
       // One that is dirty was created after the tick ended.
       if (entity != nullptr && !is_local(entity->id()) && Access::dirty(*entity) == 0)
-        mass_spawns_.push_back(Access::slot(*entity));
+        mass_spawns_.push_back(entity->slot());
     }
   }
   admit_spawns();

@@ -95,7 +95,7 @@ class SnapshotHistory {
   /// `none` unless the entity is alive and not local.
   std::uint32_t slot_of(EntityId id) const {
     const Entity* found = is_local(id) ? nullptr : manager_.find(id);
-    return found != nullptr ? detail::Access::slot(*found) : none;
+    return found != nullptr ? found->slot() : none;
   }
   /// See Life::born.
   Tick born(std::uint32_t slot) const {

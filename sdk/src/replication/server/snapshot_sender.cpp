@@ -3,11 +3,6 @@
 #include "wire/record.hpp"
 
 namespace tandem::replication {
-namespace {
-
-constexpr std::array spaces{IndexSpace::per_client, IndexSpace::shared};
-
-}  // namespace
 
 std::size_t SnapshotSender::Estimate::end_tick() {
   if (count == 0) return 0;
@@ -17,7 +12,7 @@ std::size_t SnapshotSender::Estimate::end_tick() {
 
 SnapshotSender::Backlog SnapshotSender::count_backlog() const {
   Backlog backlog;
-  for (const IndexSpace space : spaces) {
+  for (const IndexSpace space : index_spaces) {
     for (const BaselineTable::Page& masks : state_.baselines(space).all_pages()) {
       backlog.deltas += count_of(masks.due & masks.bound);
       if ((masks.due & ~masks.bound) == 0) continue;
@@ -98,7 +93,7 @@ void SnapshotSender::send_singly(const Params& params) {
 void SnapshotSender::send_only_owned(const Params& params, const Backlog& backlog) {
   const auto fits = static_cast<std::size_t>(static_cast<float>(params.writer.allowance()) / record_.bytes_each) + 1;
   updates_deferred_ += backlog.deltas + backlog.records - params.scheduler.choose_owned(state_, params.client, fits);
-  for (const IndexSpace space : spaces) {
+  for (const IndexSpace space : index_spaces) {
     for (std::size_t page = 0, pages = state_.baselines(space).pages(); page < pages; ++page) {
       if (const IndexMask indexes = params.scheduler.chosen(space, page)) send_page(params, space, page, indexes);
     }
@@ -119,7 +114,7 @@ void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, 
     updates_deferred_ += params.scheduler.choose(state_, params.client, rates_, most, turns_);
   }
   std::size_t cut_off = 0;
-  for (const IndexSpace space : spaces) {
+  for (const IndexSpace space : index_spaces) {
     const BaselineTable& baselines = state_.baselines(space);
     for (std::size_t page = 0, pages = baselines.pages(); page < pages; ++page) {
       const IndexMask indexes =
@@ -138,7 +133,7 @@ void SnapshotSender::send_changes(const Params& params, const Backlog& backlog, 
 // Neither reliable data nor a wrong guess at what fits may cost a client its own entity.
 std::size_t SnapshotSender::send_owned(const Params& params) {
   const std::size_t count = params.scheduler.choose_owned(state_, params.client, 1);
-  for (const IndexSpace space : spaces) {
+  for (const IndexSpace space : index_spaces) {
     for (std::size_t page = 0, pages = state_.baselines(space).pages(); page < pages; ++page) {
       const IndexMask indexes = params.scheduler.chosen(space, page) & ~state_.baselines(space).page(page).absent;
       if (indexes != 0) send_page(params, space, page, indexes);

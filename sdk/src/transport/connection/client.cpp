@@ -198,7 +198,7 @@ class ClientConnection final : public Connections, Transport::Receiver {
       refusal.assign(response.begin() + sizeof(KeyBytes), response.end());
       make_connection(std::nullopt);
     } else {
-      auto outcome = noise::finish(bytes_of(prologue), initiation(), attempt_->ephemeral, response);
+      auto outcome = noise::finish(as_bytes(prologue), initiation(), attempt_->ephemeral, response);
       if (!outcome) return;
       server_key_ = outcome->server_key;
       refusal = std::move(outcome->payload);

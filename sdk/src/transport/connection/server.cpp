@@ -193,7 +193,7 @@ class ServerConnections final : public Connections, Transport::Receiver {
     if (is_in_process_) {
       response.insert(response.begin(), key_.public_key().bytes.begin(), key_.public_key().bytes.end());
     } else {
-      auto answer = noise::answer(bytes_of(prologue), *slot.initiation, key_, noise::KeyPair::generate(), response);
+      auto answer = noise::answer(as_bytes(prologue), *slot.initiation, key_, noise::KeyPair::generate(), response);
       if (!answer) return slot.initiation.reset();
       response = std::move(answer->response);
       keys = answer->keys;

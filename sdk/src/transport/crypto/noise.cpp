@@ -26,8 +26,8 @@ Secret hmac(const Secret& key, Bytes first, Bytes second = {}) {
 
 std::pair<Secret, Secret> hkdf(const Secret& chaining_key, Bytes material) {
   const Secret extracted = hmac(chaining_key, material);
-  const Secret first = hmac(extracted, bytes_of("\1"));
-  return {first, hmac(extracted, first.bytes, bytes_of("\2"))};
+  const Secret first = hmac(extracted, as_bytes("\1"));
+  return {first, hmac(extracted, first.bytes, as_bytes("\2"))};
 }
 
 // The specification's SymmetricState. In NX each key seals one field, so every nonce is 0.

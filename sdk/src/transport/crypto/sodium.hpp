@@ -13,8 +13,4 @@ namespace tandem::transport {
 /// and libsodium then still works, without the fast code for this processor.
 inline void start_sodium() { [[maybe_unused]] const int outcome = sodium_init(); }
 
-inline Bytes bytes_of(std::string_view text) {
-  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
-}
-
 }  // namespace tandem::transport

@@ -1,5 +1,6 @@
 #include "replication/server/interest/interest_calls.hpp"
 
+#include "base/describe.hpp"
 #include "replication/server/interest/sight.hpp"
 
 namespace tandem::replication {
@@ -17,14 +18,13 @@ Result<ClientRules*> InterestCalls::find(ClientId client) const {
   if (const Status idle = require_idle(); !idle) return idle.error();
   const auto found = rules_.by_id.find(client);
   if (found != rules_.by_id.end()) return found->second;
-  return logger_.fail(ErrorCode::not_found, "client " + std::to_string(client.value()) + " is not connected");
+  return logger_.fail(ErrorCode::not_found, detail::describe(client) + " is not connected");
 }
 
 Result<std::uint32_t> InterestCalls::slot_of(EntityId entity) const {
   if (const Status idle = require_idle(); !idle) return idle.error();
   if (const std::uint32_t slot = history_.slot_of(entity); slot != none) return slot;
-  return logger_.fail(ErrorCode::not_found,
-                      "entity " + std::to_string(entity.value()) + " does not exist, or is local");
+  return logger_.fail(ErrorCode::not_found, detail::describe(entity) + " does not exist, or is local");
 }
 
 Result<Watches::Watch*> InterestCalls::find(WatchId watch) {
