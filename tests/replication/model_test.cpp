@@ -6,43 +6,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <list>
-#include <random>
 #include <sstream>
 
 #include "endpoint/protocol.hpp"
-#include "support/reference.hpp"
+#include "replication/random_rules.hpp"
 #include "threads/jobs.hpp"
 
+namespace tandem::random_game {
 namespace {
 
-using namespace tandem;
 using namespace std::chrono_literals;
-
-#ifdef __i386__
-constexpr std::uint64_t quiet_bit = 1ULL << 51;  // There a function cannot return a signalling NaN.
-#else
-constexpr std::uint64_t quiet_bit = 0;
-#endif
-
-struct Game {
-  Schema schema;
-  Key<int> life = schema.add<int>("life");  // Numbers the entities, so that the lives of one ID differ.
-  Key<Vec3> position = schema.add<Vec3>("position", {.precision = 0.01});
-  Key<float> yaw = schema.add<float>("yaw", {.precision = 1, .wrap = 360});
-  Key<Quat> tilt = schema.add<Quat>("tilt", {.precision = 0.001});
-  Key<int> health = schema.add<int>("health");
-  Key<double> exact = schema.add<double>("exact");
-  Key<DVec3> orbit = schema.add<DVec3>("orbit", {.precision = 0.001});
-  Key<std::int64_t> score = schema.add<std::int64_t>("score");
-  Key<bool> lit = schema.add<bool>("lit");
-  Key<std::string> name = schema.add<std::string>("name");
-  Key<List<float>> path = schema.add<List<float>>("path", {.precision = 0.5});
-  Key<Map<int, std::string>> bag = schema.add<Map<int, std::string>>("bag");
-  Key<std::uint64_t> party = schema.add<std::uint64_t>("party", {.audience = Audience::server});
-  Key<EntityId> parent = schema.allow_attachment(position);
-  std::vector<Key<int>> numbers{health};
-  Event<> news{"news"};  // About an entity: its `life`, and a rising `number`.
-};
 
 struct Player {
   Player(const Game& game, const ClientOptions& options, bool adopts)
@@ -89,7 +62,7 @@ struct Happenings {
 class Play {
  public:
   Play(std::uint64_t seed, bool terrible, int threads)
-      : random_(seed),
+      : dice_(seed),
         terrible_(terrible),
         restricts_(seed % 4 != 0),
         send_rate_(seed % 3 == 0 ? static_cast<int>(seed % 23) + 5 : 0),
@@ -102,9 +75,9 @@ class Play {
     server_.on_connected([this](ClientId id) {
       ++happenings_.joins;
       rules_.clients[id];
-      if (!chance(4)) return;
+      if (!dice_.chance(4)) return;
       server_.admission().hold(id);
-      held_until_[id] = server_.current_tick() + 1 + static_cast<Tick>(below(200));
+      held_until_[id] = server_.current_tick() + 1 + static_cast<Tick>(dice_.below(200));
     });
     server_.on_disconnected([this](ClientId id, const Reason&) {
       ++happenings_.leaves;
@@ -115,31 +88,29 @@ class Play {
     REQUIRE(server_.listen("127.0.0.1:7777"));
     server_.interest().set_scope(Scope::everywhere);
     beacon_ = &server_.entities().create("beacon");
-    beacon_->set(game_.life, ++lives_);
+    beacon_->set(game_.life, world_.next_life());
     server_.interest().set_visibility(beacon_->id(), rules_.for_everyone[beacon_->id()] = Visibility::shown);
     if (restricts_) {
-      add_number({.audience = Audience::owner});
-      add_number({.audience = Audience::nearby});
+      world_.add_number({.audience = Audience::owner});
+      world_.add_number({.audience = Audience::nearby});
     }
-    if (chance(5)) server_.pacing().set_interval("slow", 5);
-    if (chance(5)) server_.stats().itemize(true);
+    if (dice_.chance(5)) server_.pacing().set_interval("slow", 5);
+    if (dice_.chance(5)) server_.stats().itemize(true);
   }
 
   /// Of every packet so far. Greetings are left out, since they hold random secrets.
   std::size_t digest() const { return digest_; }
 
   void run(int ticks) {
-    const int operations = below(12) + 1;
-    const int moving = below(4);
+    const int operations = dice_.below(12) + 1;
+    const int moving = dice_.below(4);
     for (int tick = 0; tick < ticks; ++tick) {
-      if (players_.size() < 2 || chance(20)) disturb_players();
+      if (players_.size() < 2 || dice_.chance(20)) disturb_players();
       if (terrible_ && tick == ticks / 2) outsleep_timeout();
-      for (int i = below(operations); i > 0; --i) change_world();
-      if (restricts_ && chance(3)) change_rules();
-      if (restricts_ && chance(100)) change_predicate();
-      for (Entity& entity : server_.entities()) {
-        if (entity.id().value() % 4 < static_cast<std::uint64_t>(moving) && entity.has(game_.position)) walk(entity);
-      }
+      for (int i = dice_.below(operations); i > 0; --i) world_.change();
+      if (restricts_ && dice_.chance(3)) interest_.change();
+      if (restricts_ && dice_.chance(100)) interest_.change_predicate();
+      world_.move(moving);
       step();
     }
   }
@@ -163,17 +134,18 @@ class Play {
       CHECK(player.client.stats().desyncs == 0);
     }
     const std::uint64_t updates = server_.stats().total().updates_sent;
-    for (int i = chance(2) ? 70 : 3; i > 0; --i) step();
+    for (int i = dice_.chance(2) ? 70 : 3; i > 0; --i) step();
     CHECK(server_.stats().total().updates_sent == updates);
   }
 
   /// After settle(): something goes wrong for a while, and a second after it ends every mirror is fresh again.
   void suffer_and_recover() {
-    const int kind = below(3);
-    const int ticks = 20 + below(chance(3) ? 400 : 100);
+    const int kind = dice_.below(3);
+    const int ticks = 20 + dice_.below(dice_.chance(3) ? 400 : 100);
     CAPTURE(kind);
     CAPTURE(ticks);
-    if (kind == 0) network_.set_conditions({.latency = 20ms, .loss = 0.5 + below(50) / 100.0, .seed = random_()});
+    if (kind == 0)
+      network_.set_conditions({.latency = 20ms, .loss = 0.5 + dice_.below(50) / 100.0, .seed = dice_.roll()});
     for (Player& player : players_) player.asleep = kind == 1 ? ticks : 0;
     const auto play = [&](int count, bool server_stalls) {
       for (; count > 0; --count) {
@@ -181,7 +153,7 @@ class Play {
           poll_players();
           continue;
         }
-        if (chance(2)) change_world();
+        if (dice_.chance(2)) world_.change();
         beacon_->set(game_.score, static_cast<std::int64_t>(server_.current_tick()) + 1);
         step();
       }
@@ -196,6 +168,7 @@ class Play {
 
   const Happenings& happenings() {
     happenings_.resumes = server_.stats().total().resumes;
+    happenings_.returns = world_.returns();
     return happenings_;
   }
 
@@ -215,261 +188,37 @@ class Play {
     return text.str();
   }
 
-  int below(int limit) { return static_cast<int>(random_() % static_cast<std::uint64_t>(limit)); }
-  bool chance(int one_in) { return below(one_in) == 0; }
-  RoomId any_room() { return RoomId(static_cast<std::uint64_t>(1 + below(3))); }
-  // Far from a watch's edge, where either answer would be right.
-  float any_place() { return static_cast<float>(30 * below(12)); }
-
-  Entity* any_entity() {
-    for (; !ids_.empty(); ids_.pop_back()) {
-      std::swap(ids_[below(static_cast<int>(ids_.size()))], ids_.back());
-      if (Entity* entity = server_.entities().find(ids_.back())) return entity;
-    }
-    return nullptr;
-  }
-  ClientId any_client() {
-    const std::vector<ClientId> clients = server_.clients();
-    return clients.empty() ? ClientId() : clients[below(static_cast<int>(clients.size()))];
-  }
-
-  void add_number(const PropertyOptions& options) {
-    game_.numbers.push_back(game_.schema.add<int>(std::to_string(game_.numbers.size()) + "th", options));
-  }
-
-  void destroy(EntityId id) {
-    server_.entities().destroy(id);
-    rules_.placed.erase(id);
-    rules_.for_rooms.erase(id);
-    rules_.for_everyone.erase(id);
-    for (auto& [number, client] : rules_.clients) client.visibility.erase(id);
-    last_destroyed_ = id;
-  }
-
-  void tell_of(const Entity& entity) {
-    Event<> news = game_.news;
-    news.after_view = chance(10);
-    CHECK(server_.messages().send(To::viewers_of(entity.id()), news,
-                                  {{"number", ++news_}, {"life", entity.get(game_.life)}}));
-  }
-
-  void spawn(EntityId returning = {}) {
-    const std::string type = chance(3) ? "slow" : (chance(50) ? "type" + std::to_string(below(99)) : "");
-    Entity& entity = returning ? **server_.entities().restore(returning, type) : server_.entities().create(type);
-    happenings_.returns += returning ? 1 : 0;
-    entity.set(game_.life, ++lives_);
-    if (returning && chance(3)) entity.set(game_.name, std::string(below(4000), 'r'));
-    ids_.push_back(entity.id());
-    if (!chance(5)) entity.set(game_.position, Vec3{any_place(), 0, 0});
-    for (int i = below(4); i > 0; --i) write(entity);
-  }
-
-  void walk(Entity& entity) {
-    const Vec3 at = entity.get(game_.position);
-    entity.set(game_.position, Vec3{at.x, std::fmod(at.y + 0.004F * static_cast<float>(below(40)), 9.0F), at.z});
-    entity.set(game_.yaw, std::fmod(entity.get(game_.yaw) + 23, 360.0F));
-    const double angle = entity.get(game_.yaw);
-    if (entity.id().value() % 3 == 0) entity.set(game_.orbit, {4e9 * std::cos(angle), std::sin(angle), -1e12 + angle});
-    if (entity.id().value() % 5 > 1) return;
-    const auto half = static_cast<float>(server_.current_tick() + entity.id().value()) / 20;
-    entity.set(game_.tilt, {0.6F * std::sin(half), 0.8F * std::sin(half), 0, chance(50) ? 7e6F : std::cos(half)});
-  }
-
-  void write(Entity& entity) {
-    const auto list = entity.edit(game_.path);
-    const auto index = static_cast<std::size_t>(below(static_cast<int>(list.size()) + 1));
-    switch (below(12)) {
-      case 0:
-        entity.set(game_.position, Vec3{any_place(), 0, 0});
-        break;
-      case 1:
-        entity.set(game_.exact, std::bit_cast<double>(random_() | quiet_bit));
-        break;
-      case 2:
-        entity.set(game_.score, static_cast<std::int64_t>(random_()) >> below(64));
-        break;
-      case 3:
-        entity.set(game_.lit, chance(2));
-        break;
-      case 4:
-        entity.set(game_.name, std::string(below(chance(12) ? 6000 : 20), static_cast<char>(below(256))));
-        break;
-      case 5:
-        entity.edit(game_.path).insert(index, static_cast<float>(below(100)) / 7);
-        break;
-      case 6:
-        if (chance(3)) {
-          List<float> whole = entity.get(game_.path);
-          whole.push_back(3);
-          entity.set(game_.path, whole);
-          break;
-        }
-        index < list.size() ? entity.edit(game_.path).erase(index) : entity.edit(game_.path).push_back(1);
-        break;
-      case 7:
-        chance(3) ? entity.edit(game_.bag).erase(below(6))
-                  : entity.edit(game_.bag).set(below(6), std::string(below(400), 'x'));
-        break;
-      case 8:
-        entity.set(game_.party, any_room().value());
-        break;
-      default:
-        entity.set(game_.numbers[below(static_cast<int>(game_.numbers.size()))], below(3));
-    }
-  }
-
-  void change_world() {
-    Entity* entity = any_entity();
-    const int roll = below(100);
-    if (entity == nullptr || (roll < 8 && server_.entities().size() < 150)) return spawn();
-    if (roll < 14) {
-      end_life(*entity);
-    } else if (roll < 20) {
-      entity->remove(game_.schema.property(1 + below(static_cast<int>(game_.schema.property_count()) - 1)).id);
-    } else if (roll < 24) {
-      entity->set_owner(chance(3) ? ClientId() : any_client());
-    } else if (roll == 24 && chance(8)) {
-      const auto audience = static_cast<Audience>(restricts_ ? below(6) : 0);
-      add_number({.audience = audience, .room = audience == Audience::room ? "party" : ""});
-    } else if (roll == 25 && chance(100) && server_.entities().size() < 200) {
-      for (int i = 0; i < 1100; ++i) spawn();
-    } else if (roll < 30 && server_.entities().size() > 200) {
-      for (int i = 0; i < 300 && (entity = any_entity()) != nullptr; ++i) destroy(entity->id());
-    } else if (roll >= (restricts_ ? 84 : 90)) {
-      roll >= 90 ? involve(*entity) : board(*entity);
-    } else {
-      write(*entity);
-    }
-  }
-
-  void end_life(Entity& entity) {
-    if (chance(2)) write(entity);
-    if (chance(3)) tell_of(entity);
-    destroy(entity.id());
-    if (chance(4)) spawn(std::exchange(last_destroyed_, {}));
-  }
-
-  void board(Entity& rider) {
-    const Entity& parent = *any_entity();
-    bool is_cycle = false;
-    for (const Entity* next = &parent; next != nullptr; next = next->parent()) is_cycle |= next == &rider;
-    if (!is_cycle) CHECK((chance(4) ? rider.detach() : rider.attach_to(parent)));
-  }
-
-  void involve(const Entity& entity) {
-    const int roll = below(3);
-    if (roll == 0) tell_of(entity);
-    if (roll == 1 && last_destroyed_) spawn(std::exchange(last_destroyed_, {}));
-    if (roll == 2) CHECK(server_.pacing().link({entity.id(), last_destroyed_ ? last_destroyed_ : any_entity()->id()}));
-  }
-
-  void change_rules() {
-    Interest& interest = server_.interest();
-    const ClientId id = any_client();
-    const Entity* entity = any_entity();
-    if (!id || entity == nullptr) return;
-    reference::Rules::Client& client = rules_.clients.at(id);
-    const RoomId room = any_room();
-    const auto visibility = static_cast<Visibility>(below(3));
-    switch (below(11)) {
-      case 0:
-        CHECK(interest.join(id, *client.rooms.insert(room).first));
-        break;
-      case 1:
-        client.rooms.erase(room);
-        CHECK(interest.leave(id, room));
-        break;
-      case 2:
-        CHECK(interest.set_visibility(entity->id(), id, client.visibility[entity->id()] = visibility));
-        break;
-      case 3:
-        CHECK(interest.set_visibility(entity->id(), room, rules_.for_rooms[entity->id()][room] = visibility));
-        break;
-      case 4:
-        CHECK(interest.set_visibility(entity->id(), rules_.for_everyone[entity->id()] = visibility));
-        break;
-      case 5:
-        for (int i = chance(6) ? 80 : 1; i > 0; --i, entity = any_entity()) {
-          CHECK(interest.place(entity->id(),
-                               rules_.placed[entity->id()] = visibility == Visibility::hidden ? room : RoomId()));
-        }
-        break;
-      case 6:
-        change_spectated(id, chance(3) ? ClientId() : any_client());
-        break;
-      default:
-        change_watch(id, client);
-    }
-  }
-
-  void change_spectated(ClientId id, ClientId player) {
-    const bool is_spectated =
-        std::ranges::any_of(rules_.clients, [&](auto& any) { return any.second.spectated == id; });
-    if (player && (player == id || is_spectated || rules_.clients.contains(rules_.clients.at(player).spectated)))
-      return;
-    CHECK(server_.interest().spectate(id, rules_.clients.at(id).spectated = player));
-  }
-
-  void change_watch(ClientId id, reference::Rules::Client& client) {
-    Interest& interest = server_.interest();
-    if (chance(4)) client.everywhere = chance(2);
-    CHECK(interest.set_scope(id, client.everywhere ? Scope::everywhere : Scope::watched));
-    if (client.watches.empty() || chance(8)) {
-      // Many watches take another path than a few. Most start far off, or they would cover everything.
-      for (int left = chance(2) ? 10 : 1; left > 0; --left) {
-        const float centre = any_place() - (left > 2 ? 900.0F : 0.0F);
-        client.watches[*interest.watch(id, Vec3{centre, 0, 0}, reference::Rules::radius)] = centre;
-      }
-      return;
-    }
-    const auto watch = std::next(client.watches.begin(), below(static_cast<int>(client.watches.size())));
-    if (chance(5)) {
-      CHECK(interest.unwatch(client.watches.extract(watch).key()));
-    } else {
-      CHECK(interest.move(watch->first, Vec3{watch->second = any_place(), 0, 0}));
-    }
-  }
-
-  void change_predicate() {
-    const auto passes = [this, salt = below(5)](ClientId client, const Entity& entity) {
-      return (entity.get(game_.life) + static_cast<int>(client.value()) + salt) % 5 != 0;
-    };
-    rules_.predicate = nullptr;
-    if (chance(2)) rules_.predicate = passes;
-    server_.interest().set_predicate(rules_.predicate);
-  }
-
   LinkConditions any_link() {
     if (terrible_)
-      return {.latency = 1s, .jitter = 1ms * below(200), .loss = 0.25, .duplicate = 0.25, .seed = random_()};
-    if (chance(4)) return {};
-    const auto latency = 1ms * below(chance(6) ? 800 : 120);
-    return {latency, latency * below(100) / 100, below(45) / 100.0, below(30) / 100.0, random_()};
+      return {.latency = 1s, .jitter = 1ms * dice_.below(200), .loss = 0.25, .duplicate = 0.25, .seed = dice_.roll()};
+    if (dice_.chance(4)) return {};
+    const auto latency = 1ms * dice_.below(dice_.chance(6) ? 800 : 120);
+    return {latency, latency * dice_.below(100) / 100, dice_.below(45) / 100.0, dice_.below(30) / 100.0, dice_.roll()};
   }
 
   void disturb_players() {
-    if (players_.size() < 2 || (players_.size() < 5 && chance(4))) {
+    if (players_.size() < 2 || (players_.size() < 5 && dice_.chance(4))) {
       Player& player = players_.emplace_back(
-          game_, ClientOptions{.network = &network_, .connect_timeout = 60s, .timeout = 4s}, chance(2));
+          game_, ClientOptions{.network = &network_, .connect_timeout = 60s, .timeout = 4s}, dice_.chance(2));
       player.link = network_.links();
       network_.set_conditions(player.link, any_link());
       REQUIRE(player.client.connect("127.0.0.1:7777"));
       return;
     }
-    const auto player = std::next(players_.begin(), below(static_cast<int>(players_.size())));
+    const auto player = std::next(players_.begin(), dice_.below(static_cast<int>(players_.size())));
     if (player->client.state() == ClientState::connecting) return;
-    switch (below(8)) {
+    switch (dice_.below(8)) {
       case 0:
         players_.erase(player);
         break;
       case 1:
-        player->asleep = below(chance(3) ? 200 : 20);
+        player->asleep = dice_.below(dice_.chance(3) ? 200 : 20);
         break;
       case 2:
         network_.set_conditions(player->link, {.loss = 1});
         break;
       case 3:
-        server_.pacing().set_budget(player->client.id(), chance(2) ? 3000 + below(20'000) : 1'000'000);
+        server_.pacing().set_budget(player->client.id(), dice_.chance(2) ? 3000 + dice_.below(20'000) : 1'000'000);
         break;
       default:
         network_.set_conditions(player->link, any_link());
@@ -506,7 +255,7 @@ class Play {
     }
   }
 
-  std::mt19937_64 random_;
+  Dice dice_;
   bool terrible_;
   bool restricts_;
   int send_rate_;
@@ -526,12 +275,11 @@ class Play {
                   .threads = threads_,
                   .submit_job = threads_ == 3 ? test::run_at_once : nullptr}};
   std::list<Player> players_;
-  std::vector<EntityId> ids_;
   Entity* beacon_;  // Everyone sees it.
-  EntityId last_destroyed_;
-  int lives_ = 0, news_ = 0;
   std::map<ClientId, Tick> held_until_;
   reference::Rules rules_;
+  RandomWorld world_{dice_, game_, server_, rules_, restricts_};
+  RandomRules interest_{dice_, game_, server_, world_, rules_};
   std::map<ClientId, reference::Timeline> timelines_;
 };
 
@@ -576,3 +324,5 @@ TEST_CASE("random games send the same bytes with any number of threads") {
 }
 
 TEST_CASE("random games keep the contract at 25% loss, 25% duplicates and a second of delay") { play_seeds(2, true); }
+
+}  // namespace tandem::random_game
