@@ -262,7 +262,10 @@ TEST_CASE("a prediction draws a rider that it does not predict in the world, on 
   road.run(1);
   const Entity* shown = road.player.client.entities().find(hat.id());
   REQUIRE(shown != nullptr);
-  CHECK(metres_between(road.player.self.get(*shown, road.position), road.player.self.get(road.position)) < 0.01F);
+  auto& self = road.player.self;
+  CHECK(metres_between(self.get(*shown, road.position), self.get(road.position)) < 0.01F);
+  self.smooth(road.position);  // Starts afresh, so the parent is drawn just where it is predicted.
+  CHECK(metres_between(self.get(*shown, road.position), self.get(road.position)) < 0.01F);
 }
 
 }  // namespace tandem::play
