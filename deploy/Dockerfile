@@ -9,7 +9,7 @@ FROM debian:12-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
       libbox2d2 libcpp-httplib0.11 libcsv3 libenet7 libfmt9 libpq5 libsodium23 libspdlog1.10 libsqlite3-0 libtomlplusplus3 \
-      libwebsockets17 \
+      libmicrohttpd12 libwebsockets17 \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o 10001 -g 10001 /var/lib/tandem
 COPY --from=build /tandem/build/release/bin/tandem-server /usr/bin/

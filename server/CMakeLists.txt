@@ -25,7 +25,7 @@ target_include_directories(tandem_dedicated PUBLIC $<BUILD_INTERFACE:${CMAKE_CUR
                                             PRIVATE src ../sdk/src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tandem_dedicated PUBLIC tandem::tandem tandem::store
                       PRIVATE tandem::data CLI11::CLI11 spdlog::spdlog nlohmann_json::nlohmann_json PkgConfig::httplib
-                              tandem::sodium Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+                              tandem::microhttpd tandem::sodium Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
 
 if(TANDEM_WEBSOCKET)
   set(websocket src/websocket/tcp_listener.cpp src/websocket/websocket.cpp)

@@ -3,13 +3,15 @@
 cmake_minimum_required(VERSION 3.21)
 project(TandemDependencies LANGUAGES C)
 
-set(SOURCES "" CACHE PATH "Holds Debian 12's source packages enet, libsodium, cpp-httplib, sqlite3, libcsv and box2d")
+set(SOURCES "" CACHE PATH
+    "Holds Debian 12's source packages enet, libsodium, cpp-httplib, libmicrohttpd, sqlite3, libcsv and box2d")
 option(PROGRAMS "Also build what the server, the demo and the tests need" ON)
 set(HEADERS /usr/include CACHE PATH "Holds the libraries that are only headers, which suit any platform")
 
 set(enet ${SOURCES}/enet-1.3.17+ds)
 set(sodium ${SOURCES}/libsodium-1.0.18)
 set(httplib ${SOURCES}/cpp-httplib-0.11.4+ds)
+set(microhttpd ${SOURCES}/libmicrohttpd-0.9.75)
 set(box2d ${SOURCES}/box2d-2.4.1)
 set(csv ${SOURCES}/libcsv-3.0.3+dfsg)
 set(sqlite ${SOURCES}/sqlite3-3.40.1)
@@ -88,6 +90,31 @@ endif()
 install(FILES ${httplib}/httplib.h TYPE INCLUDE)
 file(CONFIGURE OUTPUT cpp-httplib.pc CONTENT "Name: cpp-httplib\nDescription: HTTP\nVersion: 0.11.4\n")
 install(FILES ${PROJECT_BINARY_DIR}/cpp-httplib.pc DESTINATION lib/pkgconfig)
+
+# As for libsodium, definitions stand in for the configure script. Without HTTPS, the library may be used under the eCos
+# licence, which allows static linking.
+set(sources connection daemon internal memorypool mhd_compat mhd_itc mhd_mono_clock mhd_send mhd_sockets mhd_str
+            mhd_threads reason_phrase response sysfdsetsize)
+list(TRANSFORM sources REPLACE ".+" "${microhttpd}/src/microhttpd/\\0.c")
+add_library(microhttpd STATIC ${sources})
+file(CONFIGURE OUTPUT microhttpd/MHD_config.h CONTENT "#define _MHD_static_inline static inline\n")
+target_include_directories(microhttpd PRIVATE ${microhttpd}/src/include ${PROJECT_BINARY_DIR}/microhttpd)
+set(features ASSERT CALLOC ERRNO_H FCNTL_H GETSOCKNAME INET6 INTTYPES_H LIMITS_H POLL SNPRINTF STDBOOL_H STDDEF_H STDLIB_H
+             STRING_H SYS_STAT_H SYS_TYPES_H TIME_H)
+if(WIN32)
+  list(APPEND features WINSOCK2_H WS2TCPIP_H W32_GMTIME_S)
+  target_compile_definitions(microhttpd PRIVATE WINDOWS MINGW MHD_USE_W32_THREADS _MHD_ITC_SOCKETPAIR)
+else()
+  list(APPEND features ACCEPT4 ARPA_INET_H CLOCK_GETTIME GMTIME_R NETINET_IN_H NETINET_TCP_H POLL_H PTHREAD_H SIGNAL_H
+                       SOCK_NONBLOCK SYS_SELECT_H SYS_SOCKET_H SYS_TIME_H UNISTD_H)
+  target_compile_definitions(microhttpd PRIVATE _GNU_SOURCE LINUX MHD_USE_POSIX_THREADS _MHD_ITC_EVENTFD)
+endif()
+list(TRANSFORM features PREPEND HAVE_)
+target_compile_definitions(microhttpd PRIVATE ${features} BUILDING_MHD_LIB MHD_USE_GETSOCKNAME _MHD_EXTERN=extern
+                           _MHD_NORETURN=_Noreturn SIZEOF_SIZE_T=__SIZEOF_SIZE_T__ SIZEOF_UNSIGNED_INT=4 SIZEOF_UINT64_T=8
+                           SIZEOF_UNSIGNED_LONG_LONG=8 SIZEOF_STRUCT_TIMEVAL_TV_SEC=__SIZEOF_LONG__)
+install(TARGETS microhttpd)
+install(FILES ${microhttpd}/src/include/microhttpd.h TYPE INCLUDE)
 
 # SQLite's own tools, which run on this machine and need Tcl, make the one file that it is compiled from.
 add_custom_command(OUTPUT sqlite3.c sqlite3.h

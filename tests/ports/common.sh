@@ -55,7 +55,7 @@ configure() {
 # Takes the flags of the compiler. Builds the dependencies, and configures Tandem in $build.
 prepare() {
   local folder=$PWD/build/ports/$name$1
-  fetch_sources enet libsodium cpp-httplib sqlite3 libcsv box2d
+  fetch_sources enet libsodium cpp-httplib libmicrohttpd sqlite3 libcsv box2d
   configure cmake/dependencies "$folder/dependencies" -DCMAKE_C_FLAGS_RELEASE="$*" -DCMAKE_CXX_FLAGS_RELEASE="$*" \
     -DSOURCES="$sources" --install-prefix "$folder/prefix"
   cmake --build "$folder/dependencies" --target install -- --quiet

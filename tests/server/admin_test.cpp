@@ -90,6 +90,7 @@ TEST_CASE_FIXTURE(Farm, "entities are searched, paged and mapped") {
     CHECK_MESSAGE(server.count(search) == 1, search);
   CHECK(server.count("type:animal owner:0 health<=50") == 5001);
   CHECK(server.count("sheep health<10") == 0);
+  CHECK(server.get("/api/entities?q=type:sheep+health=10")["matched"] == 5000);  // As it is typed for curl.
   expect_refusal(server.request("GET", "/api/entities?q=health%3Dlots"), 400, "health");
   expect_refusal(server.request("GET", "/api/entities?limit=1001"), 400, "from 1 to 1000");
 
@@ -133,7 +134,7 @@ TEST_CASE_FIXTURE(Farm, "an edit is exact, all or nothing, and reaches clients")
   expect_refusal(server.request("PATCH", path, R"({"health": 1})"), 400, "unknown key");
   expect_refusal(server.request("PATCH", path, "{"), 400, "JSON");
   expect_refusal(server.request("PATCH", path, std::string(100'000, '[')), 400, "nested");
-  expect_refusal(server.request("PATCH", path, std::string((1 << 20) + 1, ' ')), 413, "1 MiB");
+  expect_refusal(server.request("PATCH", path, std::string((1 << 20) + 1, ' ')), 413, "1048576 bytes");
   expect_refusal(server.request("POST", "/api/entities", R"({"type": "dragon"})"), 400, "dragon");
   CHECK(server.get(path)["properties"] == values);
 

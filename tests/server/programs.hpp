@@ -43,6 +43,7 @@ class Program {
   /// Waits for its end, and checks that it printed `text`. The status is minus the signal, if one ended it.
   void expect_exit(int status, const std::string& text = "");
   bool has_ended();
+  pid_t pid() const { return pid_; }
 
  private:
   const Folder& folder_;

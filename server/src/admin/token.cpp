@@ -24,11 +24,11 @@ Result<Token> Token::load_or_make(const std::string& path) {
   }
   const Result<std::string> token = read_secret_file(path);
   if (!token) return token.error();
-  const bool printable = std::ranges::all_of(*token, [](char c) { return c > ' ' && c <= '~' && c != '%'; });
+  const bool printable = std::ranges::all_of(*token, [](char c) { return c > ' ' && c <= '~'; });
   if (printable && token->size() >= 16 && token->size() <= 256) return Token("Bearer " + *token);
-  return Error{ErrorCode::malformed, path +
-                                         " must hold an admin token: one word of 16 to 256 ASCII characters, "
-                                         "with no %. Delete the file to have one made"};
+  return Error{
+      ErrorCode::malformed,
+      path + " must hold an admin token: one word of 16 to 256 ASCII characters. Delete the file to have one made"};
 }
 
 bool Token::admits(std::string_view authorization_header) const {
