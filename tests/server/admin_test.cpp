@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(Farm, "entities are searched, paged and mapped") {
     CHECK_MESSAGE(server.count(search) == 1, search);
   CHECK(server.count("type:animal owner:0 health<=50") == 5001);
   CHECK(server.count("sheep health<10") == 0);
-  CHECK(server.get("/api/entities?q=type:sheep+health=10")["matched"] == 5000);  // As it is typed for curl.
+  CHECK(server.get("/api/entities?q=health=10")["matched"] == 5000);  // With the second = as curl sends it.
   expect_refusal(server.request("GET", "/api/entities?q=health%3Dlots"), 400, "health");
   expect_refusal(server.request("GET", "/api/entities?limit=1001"), 400, "from 1 to 1000");
 
