@@ -76,8 +76,9 @@ struct Visited : Folder {
 
 TEST_CASE_FIXTURE(Visited, "unfinished requests lock out neither probes nor the token") {
   const std::string unfinished_body = start_of("POST /api/entities", true) + "Content-Length: 9\r\n\r\n{";
+  const std::string long_header = start_of("GET /", false) + "A: " + std::string(20'000, 'a');
   std::list<Peer> peers;
-  for (const std::string& bytes : {std::string(), start_of("GET /", false), start_of("GET /", true), unfinished_body}) {
+  for (const std::string& bytes : {std::string(), long_header, start_of("GET /", true), unfinished_body}) {
     peers.clear();
     for (int i = 0; i < 600; ++i) peers.emplace_back(port, bytes);
     CHECK(server.request("GET", "/healthz").status == 200);

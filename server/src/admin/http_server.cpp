@@ -131,7 +131,8 @@ class HttpServer::Impl {
         {MHD_OPTION_LISTENING_ADDRESS_REUSE, 0, nullptr},  // Or another program could take over the port.
 #endif
         {MHD_OPTION_END, 0, nullptr}};
-    unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME;
+    // On Linux this means epoll. With poll, each event makes it scan the unfinished headers of every connection again.
+    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME;
     if (address.ai_family == AF_INET6) flags |= MHD_USE_DUAL_STACK;
     daemon_ = MHD_start_daemon(flags, 0, nullptr, nullptr, &on_request, this, MHD_OPTION_NOTIFY_CONNECTION,
                                &on_connection, this, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
