@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "replication/server/itemizer.hpp"
 #include "support/stage.hpp"
 
 namespace tandem::test {
@@ -281,6 +282,27 @@ TEST_CASE_FIXTURE(Movers, "statistics agree with the network") {
   step(second);
   CHECK_FALSE(server->stats().client(player.id()));
   CHECK(server->stats().total().bytes_sent >= after.bytes_sent);
+}
+
+TEST_CASE_FIXTURE(Movers, "in a large game, a few clients a tick are itemized, and stand for all") {
+  CHECK(replication::Itemizer::sample_size(8, 8 * 500) == 8);
+  CHECK(replication::Itemizer::sample_size(1000, 1000 * 100) == 40);
+  CHECK(replication::Itemizer::sample_size(1000, 1000 * 10'000) == 2);
+
+  for (int i = 0; i < 2000; ++i) spawn({}, "rock");
+  Entity& sign = spawn({}, "sign");
+  Entity& diary = spawn({}, "diary");
+  for (int i = 0; i < 5; ++i)
+    REQUIRE(server->interest().set_visibility(diary.id(), join_running().id(), Visibility::hidden));
+  join_running();
+  server->stats().itemize(true);
+  for (int tick = 0; tick < 120; ++tick, run()) {
+    for (Entity* written : {&sign, &diary}) written->set(name, std::string(200, static_cast<char>('A' + tick % 50)));
+  }
+  const std::vector<ByteCount> types = server->stats().bytes_by_type();
+  REQUIRE(types.size() == 2);
+  CHECK(static_cast<double>(types[0].bytes) == doctest::Approx(6 * 120 * 200).epsilon(0.05));
+  CHECK(static_cast<double>(types[1].bytes) == doctest::Approx(1 * 120 * 200).epsilon(0.25));
 }
 
 TEST_CASE_FIXTURE(Movers, "bytes are itemized by property and by type, for all clients") {

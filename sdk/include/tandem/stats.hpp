@@ -47,7 +47,7 @@ class Stats {
   /// The counts of all clients, past and present, added up.
   virtual ClientStats total() const = 0;
 
-  /// Starts or stops counting bytes by property and by entity type, which makes a tick a few times slower.
+  /// Starts or stops counting bytes by property and by entity type. In a large game it samples clients and estimates.
   virtual void itemize(bool on) = 0;
   /// The bytes of values, for all clients, largest first.
   virtual std::vector<ByteCount> bytes_by_property() const = 0;

@@ -48,7 +48,7 @@ class StatsCalls final : public Stats {
 
   Result<ClientStats> client(ClientId client) const override;
   ClientStats total() const override { return sessions_.total_stats(); }
-  void itemize(bool on) override { itemizer_.turn(on); }
+  void itemize(bool on) override { itemizer_.want(on); }
   std::vector<ByteCount> bytes_by_property() const override { return itemizer_.by_property(); }
   std::vector<ByteCount> bytes_by_type() const override { return itemizer_.by_type(); }
 

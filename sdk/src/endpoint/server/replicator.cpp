@@ -78,8 +78,10 @@ void Replicator::work() {
     worker->encoder.begin_tick(shared_.learner, count);
     worker->packets.clear();
   }
-  // One worker keeps the itemized counts.
-  pool_.for_each(count, sampled, itemizer().is_on() ? 0 : worth_a_helper,
+  // This thread keeps the itemized counts too.
+  itemized_ =
+      itemizer().is_wanted() ? replication::Itemizer::sample_size(count, sessions_.total_stats().entities_in_view) : 0;
+  pool_.for_each(count, std::max(sampled, itemized_), worth_a_helper,
                  [this](ThreadPool::Batch batch) { work_on(batch); });
 }
 
@@ -95,6 +97,8 @@ void Replicator::work_on(ThreadPool::Batch batch) {
     prefetch(session_at(turn + 3), sizeof(ServerSession));
     session_at(turn + 2)->prefetch_tables();
     replication::Prefetch::active_entities(session_at(turn + 1)->state());
+    worker.encoder.itemizer().set_weight(
+        turn < itemized_ ? static_cast<double>(jobs_.size()) / static_cast<double>(itemized_) : 0);
     const std::size_t begin = worker.packets.size();
     session_at(turn)->work(now_, jobs_[job_at(turn)].sparsest_shared, worker);
     outputs_[job_at(turn)] = {&worker, begin, worker.packets.size()};

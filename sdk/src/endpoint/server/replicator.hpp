@@ -42,6 +42,7 @@ class Replicator {
   std::vector<Output> outputs_;  // By job.
   Time now_{};
   std::size_t first_job_ = 0;  // The work begins here, and goes round.
+  std::size_t itemized_ = 0;   // How many of the first jobs are itemized.
 };
 
 }  // namespace tandem::endpoint

@@ -19,11 +19,16 @@ std::vector<ByteCount> ranked(const std::vector<double>& bytes, Name name_of) {
 
 }  // namespace
 
+std::size_t Itemizer::sample_size(std::size_t clients, std::size_t in_view) {
+  constexpr std::size_t affordable_entities = 4000;  // About a millisecond, if all of them change.
+  return std::min(clients, std::max<std::size_t>(clients * affordable_entities / std::max<std::size_t>(in_view, 1), 2));
+}
+
 void Itemizer::add(const Entity& entity, std::uint32_t property, double bytes) {
   properties_.resize(catalog_.size().properties);
   types_.resize(catalog_.size().types);
-  properties_[property] += bytes;
-  types_[detail::Access::layout(entity).family.type->index] += bytes;
+  properties_[property] += bytes * weight_;
+  types_[detail::Access::layout(entity).family.type->index] += bytes * weight_;
 }
 
 void Itemizer::add(const wire::ChunkHeader& header, const wire::PageTuples& tuples, const wire::Snapshots& snapshots,
