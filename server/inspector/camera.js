@@ -27,6 +27,16 @@ export class Camera {
     return [this.x + (left - this.width / 2) / this.scale, this.y - (top - this.height / 2) / this.scale];
   }
 
+  /**
+   * Whether the place is in view, and not at its very edge.
+   * @param {number} x
+   * @param {number} y
+   */
+  shows(x, y) {
+    const [left, top] = this.toScreen(x, y);
+    return Math.min(left, top, this.width - left, this.height - top) > 16;
+  }
+
   /** @param {number} right @param {number} down */
   pan(right, down) {
     this.x -= right / this.scale;

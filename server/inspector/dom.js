@@ -29,6 +29,12 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** @param {HTMLElement} element @param {string} text @param {boolean} failed */
+export function note(element, text, failed = false) {
+  write(element, text);
+  element.classList.toggle('failed', failed);
+}
+
 /**
  * Makes the children match the items. A row whose key stays is kept, with its focus and any click under way.
  * @template Item
@@ -70,7 +76,7 @@ export function toast(message) {
   write(byId('toast'), message);
   byId('toast').hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (byId('toast').hidden = true), 6000);
+  toastTimer = setTimeout(() => (byId('toast').hidden = true), 8000);
 }
 
 /** @param {number} number */

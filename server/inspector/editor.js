@@ -1,9 +1,9 @@
 // The selected entity. Values stay live, but for one that is being edited.
 
-import { attempt, call, keepFresh } from './api.js';
+import { call, keepFresh } from './api.js';
+import { commit, commitIfConfirmed, onPress } from './changes.js';
 import { byId, control, make, showRows, write } from './dom.js';
-import { refreshList } from './finder.js';
-import { change, select, state, swatch, typeName, whenChanged } from './state.js';
+import { change, labelOf, select, state, swatch, whenChanged } from './state.js';
 
 const longestEditable = 20000;
 
@@ -19,9 +19,11 @@ function spell({ type }, value) {
  * @param {PropertyInfo} property
  * @param {string} text
  */
-function encode({ type }, text) {
+function encode({ name, type }, text) {
   const isText = ['string', 'bytes', 'struct'].includes(type);
   if (isText && !text.startsWith('"')) return JSON.stringify(text);
+  // To the API, null means "remove it".
+  if (text.trim() === 'null') throw new Error(`${name}: expected ${type} but got null. To remove it, press its ×.`);
   try {
     JSON.parse(text);
     return text;
@@ -30,31 +32,52 @@ function encode({ type }, text) {
   }
 }
 
-/** @param {string} name @param {string} json */
-async function send(name, json) {
-  await call('PATCH', `entities/${state.selected}`, {}, `{"properties":{${JSON.stringify(name)}:${json}}}`);
-  refresh();
-  refreshList();
+/** The entity in the editor, and where the API has it. */
+function target() {
+  const entity = /** @type {Entity} */ (state.entity);
+  if (!state.keeper) return { entity, path: `entities/${entity.id}`, label: labelOf(entity) };
+  const label = `user ${state.keeper}'s ${labelOf(entity)}`;
+  return { entity, path: `users/${state.keeper}/entities/${entity.id}`, label };
+}
+
+/** @param {string} json */
+const brief = (json) => (json.length > 40 ? `${json.slice(0, 39)}…` : json);
+
+/** @param {string} name @param {string} json null removes the property. */
+async function set(name, json) {
+  const { entity, path, label } = target();
+  /** @param {string} value */
+  const patch = (value) => call('PATCH', path, {}, `{"properties":{${JSON.stringify(name)}:${value}}}`);
+  const reply = await patch(json);
+  // A live value may have changed since it was shown, so the server says what it was. A saved one holds still.
+  const old = JSON.stringify(new Map(Object.entries(reply.previous || entity.properties)).get(name) ?? null);
+  if (state.keeper && state.selected === entity.id) change({ entity: reply });
+
+  let summary = `Changed ${name} of ${label} from ${brief(old)} to ${brief(json)}`;
+  if (old === 'null') summary = `Added ${name} to ${label}`;
+  if (json === 'null') summary = `Removed ${name} (${brief(old)}) from ${label}`;
+  return { summary, undo: () => patch(old) };
 }
 
 /** @param {PropertyInfo} property */
 function makeRow(property) {
-  const input = make('input', { name: property.name, spellcheck: false, autocomplete: 'off' });
+  const input = make('input',
+    { name: property.name, spellcheck: false, autocomplete: 'off', autocapitalize: 'off', enterKeyHint: 'done' });
   input.oninput = () => input.classList.add('edited');
   const release = () => {
     input.classList.remove('edited');
     input.blur();
   };
-  input.onkeydown = ({ key }) => {
+  input.onkeydown = async ({ key, isComposing, repeat }) => {
     if (key === 'Escape') release();
-    if (key !== 'Enter' || !input.classList.contains('edited')) return;
-    attempt(() => send(property.name, encode(property, input.value)).then(release));
+    if (key !== 'Enter' || isComposing || repeat || !input.classList.contains('edited')) return;
+    if (await commit(() => set(property.name, encode(property, input.value)))) release();
   };
   const kind = property.type + (property.audience === 'everyone' ? '' : ` · ${property.audience}`);
-  const title = make('span', { title: `${property.name}: ${kind}` }, property.name, make('small', {}, kind));
-  const onclick = () => attempt(() => send(property.name, 'null'));
-  return make('div', { className: 'value' }, make('label', {}, title, input),
-    make('button', { title: `Remove ${property.name}`, onclick }, '×'));
+  const remove = make('button', { title: `Remove ${property.name}` }, '×');
+  return make('div', { className: 'value' },
+    make('label', {}, make('span', {}, property.name, make('small', {}, kind)), input),
+    onPress(remove, () => commit(() => set(property.name, 'null'))));
 }
 
 /** @param {HTMLElement} row @param {string} text */
@@ -65,52 +88,71 @@ function showValue(row, text) {
   input.value = input.readOnly ? `${text.slice(0, 200)}…` : text;
 }
 
+/** @param {Entity} entity */
+function describe({ owner }) {
+  if (state.keeper) return `Saved with user ${state.keeper}. Enter saves; Esc cancels.`;
+  const hint = state.viewer ? `Only what client ${state.viewer} gets.` : 'Enter saves; Esc cancels.';
+  return `${owner === 0 ? 'No owner.' : `Owned by client ${owner}.`} ${hint}`;
+}
+
+let justPicked = false;
+
 function show() {
-  const { entity, schema, viewer } = state;
+  const { entity, schema } = state;
   byId('entity').hidden = entity === null;
   byId('no-entity').hidden = entity !== null;
   if (entity === null) return;
-  showRows(byId('entity-title'), [entity], ({ id }) => id,
-    ({ id, type }) => make('span', {}, swatch(type), ` ${typeName(type)} ${id}`));
-  const owner = entity.owner === 0 ? 'No owner.' : `Owned by client ${entity.owner}.`;
-  write(byId('entity-note'), `${owner} ${viewer ? `Only what client ${viewer} gets.` : 'Enter saves; Esc cancels.'}`);
+  showRows(byId('entity-title'), [entity], labelOf, () => make('span', {}, swatch(entity.type), ` ${labelOf(entity)}`));
+  write(byId('entity-note'), describe(entity));
+  byId('follow').hidden = state.keeper !== '';
 
   const values = new Map(Object.entries(entity.properties));
   const present = schema.properties.filter(({ name }) => values.has(name));
   showRows(byId('values'), present, ({ name }) => `${entity.id} ${name}`, makeRow,
     (row, property) => showValue(row, spell(property, values.get(property.name))));
   // What a client does not get is not absent, and adding it would overwrite it.
-  const absent = viewer ? [] : schema.properties.map(({ name }) => name).filter((name) => !values.has(name));
-  showRows(byId('add'), ['', ...absent], String, (name) => make('option', { value: name }, name || 'Add a property…'));
-  control('add').disabled = absent.length === 0;
+  const isPartial = state.viewer !== 0 && !state.keeper;
+  const absent = isPartial ? [] : schema.properties.map(({ name }) => name).filter((name) => !values.has(name));
+  showRows(byId('absent'), ['', ...absent], String, (name) => make('option', { value: name }, name || 'New property…'));
+  control('absent').disabled = absent.length === 0;
+  control('add').disabled = control('absent').value === '';
+
+  if (justPicked) byId('editor').scrollIntoView({ block: 'nearest' });
+  justPicked = false;
 }
 
 const hint = byId('no-entity').textContent || '';
+/** Counts the moments after which a reply that was already on its way is out of date. */
+let epoch = 0;
 
 const refresh = keepFresh(250, async () => {
-  const { selected } = state;
-  if (selected === '') return write(byId('no-entity'), hint);
-  const entity = await call('GET', `entities/${selected}`, { client: state.viewer });
-  if (selected === state.selected) change({ entity });
-}, (message) => {
-  write(byId('no-entity'), message);
-  change({ entity: null });
+  const asked = epoch;
+  if (state.selected === '' || state.keeper) return write(byId('no-entity'), hint);
+  const read = await call('GET', `entities/${state.selected}`, { client: state.viewer }).catch((refusal) => {
+    if (refusal.status === 404) return String(refusal.message);
+    throw refusal;
+  });
+  if (asked !== epoch) return;
+  if (typeof read === 'string') write(byId('no-entity'), read);
+  change({ entity: typeof read === 'string' ? null : read });
 });
 
-byId('add').onchange = () => {
-  const property = state.schema.properties.find(({ name }) => name === control('add').value);
-  control('add').value = '';
-  if (property) attempt(() => send(property.name, JSON.stringify(property.default)));
-};
+byId('absent').onchange = show;
+onPress(byId('add'), () => {
+  const property = state.schema.properties.find(({ name }) => name === control('absent').value);
+  control('absent').value = '';
+  if (property) commit(() => set(property.name, JSON.stringify(property.default)));
+});
 byId('follow').onclick = () => change({ following: !state.following });
-byId('destroy').onclick = () => attempt(async () => {
-  const { selected } = state;
-  if (!confirm(`Destroy entity ${selected}?`)) return;
-  await call('DELETE', `entities/${selected}`);
-  select('');
-  refreshList();
+onPress(byId('destroy'), () => {
+  const { path, label } = target();
+  commitIfConfirmed('Destroy', label, () => call('DELETE', path).then(() => select('')));
 });
 
-whenChanged(['selected', 'viewer'], refresh);
+whenChanged(['selected'], () => (justPicked = true));
+whenChanged(['selected', 'viewer', 'changes'], () => {
+  ++epoch;
+  refresh();
+});
 whenChanged(['entity'], show);
 whenChanged(['following'], () => byId('follow').setAttribute('aria-pressed', String(state.following)));

@@ -3,8 +3,9 @@
 import { call, keepFresh } from './api.js';
 import { byId, count, freshContext, make, rate, showRows, write } from './dom.js';
 import './editor.js';
+import './finder.js';
 import { change, state } from './state.js';
-import { refreshBandwidth } from './traffic.js';
+import './traffic.js';
 
 /** @param {ServerStatus} status */
 function showTickTimes({ tick_ms, tick_rate }) {
@@ -14,7 +15,7 @@ function showTickTimes({ tick_ms, tick_rate }) {
   const period = 1000 / tick_rate;
   const sorted = [...tick_ms].sort((a, b) => a - b);
   const [median, worst] = [sorted[sorted.length >> 1] || 0, sorted[sorted.length - 1] || 0];
-  write(byId('tick-note'), `median ${median.toFixed(2)}, worst ${worst.toFixed(2)} of ${period.toFixed(1)} ms`);
+  write(byId('tick-note'), `median ${median.toFixed(2)}, worst ${worst.toFixed(1)} ms`);
 
   // The scale is the period, halved or doubled, so that it seldom jumps.
   const ceiling = period * 2 ** Math.ceil(Math.log2(Math.max(worst / period, 1 / 256)));
@@ -38,11 +39,31 @@ function showState(text, tone) {
   byId('state').className = `pill ${tone}`;
 }
 
+/** @param {string} outage */
+function setOutage(outage) {
+  if (outage === state.outage) return;
+  change({ outage });
+  document.body.classList.toggle('stale', outage !== '');
+  byId('outage').hidden = outage === '';
+  write(byId('outage'), `Out of date: ${outage}. Editing is off until it is back.`);
+  if (outage) showState('not live', 'failed');
+}
+
+/**
+ * A frozen server neither answers nor hangs up, so silence counts as an outage. The call still waits for its answer.
+ * @returns {Promise<ServerStatus>}
+ */
+function readStatus() {
+  const isLoggedIn = () => sessionStorage.getItem('token') !== null;
+  const alarm = setInterval(() => isLoggedIn() && setOutage(state.outage || 'the server does not answer'), 3000);
+  return call('GET', 'status').finally(() => clearInterval(alarm));
+}
+
 let last = { tick: Infinity, bytes_sent: 0, overruns: Infinity, at: 0 };
 
 keepFresh(500, async () => {
-  /** @type {ServerStatus} */
-  const status = await call('GET', 'status');
+  const status = await readStatus();
+  setOutage('');
   const seconds = (performance.now() - last.at) / 1000;
   const sent = status.tick >= last.tick ? (status.bytes_sent - last.bytes_sent) / seconds : 0;
   const trouble = status.obstacle || (status.overruns > last.overruns ? 'overrunning' : '');
@@ -60,8 +81,8 @@ keepFresh(500, async () => {
   showRows(byId('figures'), figures, ([name]) => name, ([name]) => make('div', {}, make('dt', {}, name), make('dd')),
     (row, [, value]) => write(row.children[1], value));
   showTickTimes(status);
-  await refreshBandwidth(status);
-}, (message) => showState(message, 'failed'));
+  change({ status });
+}, ({ message }) => setOutage(message));
 
 keepFresh(2000, async () => {
   const schema = await call('GET', 'schema');

@@ -3,18 +3,21 @@ import { axesOf } from './axes.js';
 import { Camera } from './camera.js';
 import { byId, control, count, freshContext, make, showRows, write } from './dom.js';
 import { paintCells, paintDots, paintMarker, paintRulers } from './paint.js';
-import { change, select, selection, state, swatch, typeName, whenChanged } from './state.js';
+import { change, labelOf, select, selection, state, swatch, typeName, whenChanged } from './state.js';
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId('map'));
 const camera = new Camera(canvas);
 /** @type {Chart} */
-let chart = { in_box: 0, bounds: null, dots: [], cells: [] };
+const emptyChart = { in_box: 0, bounds: null, dots: [], cells: [] };
+let chart = emptyChart;
 let grid = camera.grid();
 let needsFit = true;
 let axesChosen = false;
 /** @type {number[] | null} */
 let pointer = null;
 let frame = 0;
+/** An entity that has been picked, and is yet to be brought into view. */
+let sought = '';
 
 const currentAxes = () => axesOf(state.schema).find(({ label }) => label === control('axes').value);
 
@@ -38,6 +41,7 @@ function dotAt([left, top]) {
 }
 
 function placeOfSelected() {
+  if (state.keeper && state.viewer !== 0) return null; // No client sees a saved entity.
   const dot = chart.dots.find(([id]) => id === state.selected);
   if (dot) return [dot[1], dot[2]];
   const axes = currentAxes();
@@ -54,9 +58,7 @@ function paint() {
   paintCells(context, camera, chart.cells, grid);
   paintDots(context, camera, chart.dots);
   paintRulers(context, camera);
-  if (place && state.entity) {
-    paintMarker(context, camera.toScreen(place[0], place[1]), `${typeName(state.entity.type)} ${state.selected}`);
-  }
+  if (place && state.entity) paintMarker(context, camera.toScreen(place[0], place[1]), labelOf(state.entity));
   const dot = pointer && dotAt(pointer);
   if (dot) paintMarker(context, camera.toScreen(dot[1], dot[2]), `${typeName(dot[3])} ${dot[0]}`);
 }
@@ -77,9 +79,23 @@ function turnToGround([left, bottom, right, top]) {
   return true;
 }
 
+/**
+ * Pans to the entity unless it is in view. The server is asked, since a rider's own position is not the world's.
+ * @param {string} id
+ * @param {import('./axes.js').Axes} axes
+ */
+async function bringIntoView(id, axes) {
+  /** @type {Chart} */
+  const { bounds } = await call('GET', 'map', { q: `id:${id}`, client: state.viewer, ...axes.query });
+  if (id !== sought) return;
+  sought = '';
+  if (bounds && !camera.shows(bounds[0], bounds[1])) [camera.x, camera.y] = bounds;
+}
+
 const refresh = keepFresh(100, async () => {
   const axes = currentAxes();
   if (!axes) return write(byId('map-note'), 'A map needs a vec2, vec3 or dvec3, or numbers named x and y.');
+  if (sought && !needsFit) await bringIntoView(sought, axes);
   const asked = { grid: camera.grid(), viewer: state.viewer };
   chart = await call('GET', 'map', { ...selection(), ...axes.query, ...asked.grid });
   grid = asked.grid;
@@ -96,7 +112,13 @@ const refresh = keepFresh(100, async () => {
   const hint = chart.cells.length > 0 ? ', shown by density; zoom in to pick one' : '';
   write(byId('map-note'), `${count(chart.in_box)} here${hint}`);
   repaint();
-}, (message) => write(byId('map-note'), message));
+}, ({ status }) => {
+  if (status !== 400) return;
+  chart = emptyChart;
+  write(byId('map-note'), '');
+  byId('legend').replaceChildren();
+  repaint();
+});
 
 function fit() {
   needsFit = true;
@@ -147,6 +169,10 @@ byId('axes').onchange = fit;
 byId('viewer').onclick = () => change({ viewer: 0 });
 
 whenChanged(['search'], refresh);
+whenChanged(['selected'], () => {
+  sought = state.keeper ? '' : state.selected;
+  refresh();
+});
 whenChanged(['entity', 'following'], repaint);
 whenChanged(['viewer'], () => {
   byId('viewer').hidden = state.viewer === 0;

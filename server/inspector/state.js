@@ -5,12 +5,20 @@ import { make } from './dom.js';
 export const state = {
   /** @type {Schema} */
   schema: { properties: [], types: [] },
+  /** @type {ServerStatus | null} */
+  status: null,
   search: '',
   /** The client whose view is shown, or 0 for the whole world. */
   viewer: 0,
   /** An entity's ID, or ''. */
   selected: '',
+  /** The offline user whose saved entity is selected, or '' if it is in the world. */
+  keeper: '',
   following: false,
+  /** Why the page is out of date, or ''. */
+  outage: '',
+  /** Counts the changes made from this page. */
+  changes: 0,
   /**
    * The selected entity, as last read.
    * @type {Entity | null}
@@ -33,7 +41,7 @@ export function whenChanged(parts, listener) {
 }
 
 /** @param {string} id */
-export const select = (id) => change({ selected: id, entity: null, following: false });
+export const select = (id, keeper = '') => change({ selected: id, keeper, entity: null, following: false });
 
 /** The entities that the list and the map show. */
 export const selection = () => ({ q: state.search, client: state.viewer });
@@ -48,6 +56,9 @@ export function colourOf(type) {
 
 /** @param {string} type */
 export const typeName = (type) => type || 'untyped';
+
+/** @param {Entity} entity */
+export const labelOf = ({ type, id }) => `${typeName(type)} ${id}`;
 
 /** @param {string} type */
 export function swatch(type) {

@@ -1,8 +1,10 @@
 // Bandwidth by property, by type and by client.
 
-import { attempt, call, keepFresh } from './api.js';
-import { byId, control, count, make, rate, showRows, write } from './dom.js';
+import { call, keepFresh } from './api.js';
+import { commitIfConfirmed, onPress } from './changes.js';
+import { byId, control, count, make, rate, showRows, toast, write } from './dom.js';
 import { change, colourOf, state, typeName, whenChanged } from './state.js';
+import { lookUp } from './users.js';
 
 const mostRows = 100;
 
@@ -27,56 +29,60 @@ function showShares(list, rates, ifNone, areTypes) {
 }
 
 /**
- * The last few seconds' readings.
- * @type {Bandwidth[]}
+ * The last few seconds' readings, and more if those hold too few samples.
+ * @type {(Bandwidth & {at: number})[]}
  */
-let readings = [];
+const readings = [];
 
-/** @param {ServerStatus} status */
-export async function refreshBandwidth({ tick_rate, clients }) {
-  /** @type {Bandwidth} */
-  const now = await call('GET', 'bandwidth');
-  readings = [...readings.filter((old) => old.sampled_ticks <= now.sampled_ticks).slice(-9), now];
-  const seconds = (now.sampled_ticks - readings[0].sampled_ticks) / tick_rate;
-  let ifNone = seconds > 0 ? 'No values are being sent.' : 'Sampling…';
-  if (now.too_busy) ifNone = 'Not sampled: the server has no time to spare for counting.';
-  if (clients === 0) ifNone = 'No clients.';
+keepFresh(500, async () => {
+  /** @type {typeof readings[0]} */
+  const now = { ...await call('GET', 'bandwidth'), at: performance.now() };
+  // The server stops sampling when nobody asks, as while the page is hidden.
+  if (readings.length > 0 && now.at - readings[readings.length - 1].at > 10000) readings.length = 0;
+  readings.push(now);
+  while (readings.length > 10 && now.sampled_ticks - readings[1].sampled_ticks >= 10) readings.shift();
+  const [first] = readings;
+  const samples = now.sampled_ticks - first.sampled_ticks;
+  // The time that the samples stand for. An overloaded server runs fewer ticks a second than it should.
+  const seconds = (samples * (now.at - first.at)) / 1000 / (now.tick - first.tick);
+  let ifNone = samples > 0 ? 'No values are being sent.' : 'Sampling…';
+  if (state.status && state.status.clients === 0) ifNone = 'No clients.';
 
   for (const part of /** @type {const} */ (['by_property', 'by_type'])) {
-    const before = new Map(Object.entries(readings[0][part]));
-    const totals = seconds > 0 ? Object.entries(now[part]) : [];
+    const before = new Map(Object.entries(first[part]));
+    const totals = samples > 0 ? Object.entries(now[part]) : [];
     showShares(byId(part.replace('_', '-')),
       totals.map(([name, bytes]) => [name, (bytes - (before.get(name) || 0)) / seconds]), ifNone, part === 'by_type');
   }
-}
+});
 
 /** @type {(GameClient & {rate: number})[]} */
 let clients = [];
 let clientsReadAt = 0;
 
 /** @param {GameClient} client */
-function makeClientRow({ id }) {
+function makeClientRow({ id, user }) {
   const see = () => change({ viewer: state.viewer === id ? 0 : id });
-  const kick = () => attempt(async () => {
-    const reason = prompt(`Kick client ${id}, and tell it:`, 'kicked by an operator');
-    if (reason !== null) await call('DELETE', `clients/${id}`, { reason }).then(refreshClients);
-  });
-  return make('div', { className: 'client' }, ...Array.from({ length: 6 }, () => make('span')),
+  const kick = () => commitIfConfirmed('Kick', `client ${id}${user ? ` (user ${user})` : ''}`,
+    (reason) => call('DELETE', `clients/${id}`, { reason }), 'kicked by an operator');
+  const link = user && make('button', { className: 'link', title: 'Look up', onclick: () => lookUp(user) }, user);
+  return make('div', { className: 'client' }, make('span', {}, String(id)), make('span', {}, link || '–'),
+    ...Array.from({ length: 4 }, () => make('span')),
     make('button', { className: 'see', onclick: see }, 'See as'),
-    make('button', { className: 'danger', onclick: kick }, 'Kick'));
+    onPress(make('button', { className: 'danger' }, 'Kick'), kick));
 }
 
 function showClients() {
   const wanted = control('client-search').value.trim();
-  let shown = clients.filter(({ id, user }) => String(id).startsWith(wanted) || (user || '').startsWith(wanted));
+  let shown = clients.filter(({ id, user }) => String(id).startsWith(wanted) || (user || '').includes(wanted));
   write(byId('clients-note'), shown.length > mostRows ? `the ${mostRows} busiest of ${count(shown.length)}` : '');
   // In order of ID, so that a row stays under the pointer.
   shown = shown.sort((a, b) => b.rate - a.rate).slice(0, mostRows).sort((a, b) => a.id - b.id);
   showRows(byId('clients'), shown, ({ id }) => String(id), makeClientRow, (row, client) => {
     const ping = client.connected ? `${client.round_trip_ms.toFixed(0)} ms` : 'dropped';
     const loss = `${(100 * client.loss).toFixed(0)}%`;
-    [String(client.id), client.user || '–', rate(client.rate), ping, loss, count(client.entities_in_view)]
-      .forEach((text, column) => write(row.children[column], text));
+    [rate(client.rate), ping, loss, count(client.entities_in_view)]
+      .forEach((text, column) => write(row.children[2 + column], text));
     row.children[6].setAttribute('aria-pressed', String(client.id === state.viewer));
   });
 }
@@ -91,9 +97,13 @@ const refreshClients = keepFresh(1000, async () => {
     const sent = client.bytes_sent - (before.get(client.id) || client.bytes_sent);
     return { ...client, rate: Math.max(sent, 0) / seconds };
   });
-  if (state.viewer !== 0 && !clients.some(({ id }) => id === state.viewer)) change({ viewer: 0 });
+  if (state.viewer !== 0 && !clients.some(({ id }) => id === state.viewer)) {
+    toast(`Client ${state.viewer} has left, so this is the whole world again.`);
+    change({ viewer: 0 });
+  }
   showClients();
 });
 
 byId('client-search').oninput = showClients;
 whenChanged(['viewer'], showClients);
+whenChanged(['changes'], refreshClients);

@@ -2,6 +2,7 @@
 
 type Entity = { id: string; type: string; owner: number; properties: Record<string, unknown> };
 type EntityPage = { matched: number; next: string | null; entities: Entity[] };
+type SavedUser = { user: string; online: boolean | null; zone: string; entities: Entity[] };
 type PropertyInfo = { name: string; type: string; audience: string; default: unknown };
 type Schema = { properties: PropertyInfo[]; types: string[] };
 
@@ -11,10 +12,10 @@ type Chart = { in_box: number; bounds: number[] | null; dots: Dot[]; cells: Cell
 
 type ServerStatus = {
   tick: number; tick_rate: number; entities: number; clients: number; bytes_sent: number; overruns: number;
-  saving: boolean; obstacle: string; tick_ms: number[];
+  run: string; saving: boolean; obstacle: string; tick_ms: number[];
 };
 type Bandwidth = {
-  sampled_ticks: number; too_busy: boolean; by_property: Record<string, number>; by_type: Record<string, number>;
+  tick: number; sampled_ticks: number; by_property: Record<string, number>; by_type: Record<string, number>;
 };
 type GameClient = {
   id: number; user: string | null; connected: boolean; round_trip_ms: number; loss: number; entities_in_view: number;

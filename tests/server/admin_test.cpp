@@ -21,6 +21,8 @@ blob = "bytes"
 loot = "map<int, string>"
 gold = { type = "int32", audience = "owner" }
 plan = { type = "string", audience = "server" }
+den = { type = "vec2", audience = "server" }
+speed = "float"
 
 [types.animal]
 properties = { position = [0, 0, 0], health = 10 }
@@ -35,7 +37,7 @@ properties = { position = [0, 0, 0], gold = 5 }
 [[entities]]
 id = 1
 type = "wolf"
-properties = { name = "Big Bad", health = 50, gold = 7, plan = "dinner" }
+properties = { name = "Big Bad", health = 50, gold = 7, plan = "dinner", den = [3, 4], speed = 0.1 }
 
 [[spawns]]
 type = "sheep"
@@ -113,6 +115,67 @@ TEST_CASE_FIXTURE(Farm, "entities are searched, paged and mapped") {
   expect_refusal(server.request("GET", "/api/map?position=health"), 400, "vec2, vec3 or dvec3");
 }
 
+TEST_CASE_FIXTURE(Farm, "a search gives what it seems to ask for, or says what is wrong") {
+  const Operated server(*this, "farm.toml");
+  for (const char* search : {"health > 20", "health >20", "health> 20", " Health == 50 ", "type:Wolf", "TYPE: wolf",
+                             "type=wolf", "id:17", "name = \"Big Bad\" wolf", "\"name=Big Bad\"", "name=\"Big Bad",
+                             "den=[3, 4]", "speed<=0.1", "speed=0.1", "wolf health != 10 owner:0"})
+    CHECK_MESSAGE(server.count(search) == 1, search);
+  CHECK(server.count("health < 20") == 5000);
+  for (const char* text : {"\"helth<20\"", "\"name: Bob\"", "hello!"}) CHECK_MESSAGE(server.count(text) == 0, text);
+
+  const std::pair<const char*, const char*> mistakes[] = {{"helth%3C20", "no property \"helth\""},
+                                                          {"type:wulf", "no type \"wulf\""},
+                                                          {"kind:wolf", "no property \"kind\""},
+                                                          {"%3C20", "name must come first"},
+                                                          {"health:20", "use ="},
+                                                          {"health%3C", "between numbers"},
+                                                          {"health%3Cnan", "between numbers"},
+                                                          {"name%3E3", "between numbers"},
+                                                          {"health%3D%3E20", "int32"},
+                                                          {"owner:me", "client's number"},
+                                                          {"id:x", "entity's ID"},
+                                                          {"den%3D%5B3%5D", "den=[3]"}};
+  for (const auto& [search, why] : mistakes) {
+    for (const std::string route : {"/api/entities?q=", "/api/map?q="})
+      expect_refusal(server.request("GET", route + search), 400, why);
+  }
+}
+
+TEST_CASE_FIXTURE(Farm, "through a client's eyes, searches and the map use only what it is sent") {
+  Operated server(*this, "farm.toml");
+  server.join();
+  for (const std::string secret : {"gold%3D7", "gold%3E6", "gold!%3D5", "plan%3Ddinner", "dinn"}) {
+    INFO(secret);
+    CHECK(server.get("/api/entities?q=" + secret)["matched"] == 1);
+    CHECK(server.get("/api/entities?client=1&q=" + secret)["matched"] == 0);
+    CHECK(server.get("/api/map?client=1&q=" + secret)["in_box"] == 0);
+  }
+  CHECK(server.get("/api/entities?client=1&q=gold%3D5")["matched"] == 1);
+  for (const std::string hidden_axes : {"position=den", "x=gold&y=speed", "x=speed&y=gold"}) {
+    CHECK(server.get("/api/map?" + hidden_axes)["in_box"] == 1);
+    CHECK(server.get("/api/map?client=1&" + hidden_axes)["bounds"].is_null());
+  }
+}
+
+TEST_CASE_FIXTURE(Farm, "a call that is aimed at one run of the server does nothing to the next") {
+  const std::string old_run = Operated(*this, "farm.toml").get("/api/status")["run"];
+  Operated server(*this, "farm.toml");
+  server.join();
+  const std::pair<const char*, std::string> calls[] = {{"DELETE", "/api/clients/1"},
+                                                       {"DELETE", "/api/entities/1"},
+                                                       {"PATCH", "/api/entities/1"},
+                                                       {"POST", "/api/entities"}};
+  for (const auto& [method, path] : calls)
+    expect_refusal(
+        server.request(method, std::string(path).append("?run=").append(old_run), R"({"properties": {"health": 1}})"),
+        412, "restarted");
+  const Json status = server.get("/api/status");
+  CHECK(status["entities"] == 5002);
+  CHECK(server.get("/api/entities/1")["properties"]["health"] == 50);
+  CHECK(server.request("DELETE", "/api/clients/1?run=" + status["run"].get<std::string>()).status == 200);
+}
+
 TEST_CASE_FIXTURE(Farm, "an edit is exact, all or nothing, and reaches clients") {
   Operated server(*this, "farm.toml");
   tandem::Client& client = server.join();
@@ -138,7 +201,9 @@ TEST_CASE_FIXTURE(Farm, "an edit is exact, all or nothing, and reaches clients")
   expect_refusal(server.request("POST", "/api/entities", R"({"type": "dragon"})"), 400, "dragon");
   CHECK(server.get(path)["properties"] == values);
 
-  CHECK(server.request("PATCH", path, R"({"properties": {"health": 9, "name": null}, "owner": 1})").status == 200);
+  const auto edited =
+      server.request("PATCH", path, R"({"properties": {"health": 9, "name": null, "gold": 2}, "owner": 1})");
+  CHECK(edited.json()["previous"] == Json{{"health", -3}, {"name", values["name"]}, {"gold", nullptr}});
   server.poll_until([&] {
     const tandem::Entity* entity = client.entities().find(id);
     return entity != nullptr && entity->get("health") == 9 && !entity->has("name") && entity->owner() == client.id();
@@ -208,6 +273,35 @@ TEST_CASE_FIXTURE(Farm, "a user's entities are shown, and edited while the user 
   CHECK(server.get("/api/users/7")["entities"].empty());
 }
 
+TEST_CASE_FIXTURE(Folder, "an overloaded server gives its bandwidth by property and by type") {
+  write("stampede.toml", R"(
+[properties]
+position = { type = "vec3", precision = 0.01 }
+[types.bison]
+actions = [{ action = "wander", property = "position", radius = 50, speed = 20 }]
+[[spawns]]
+type = "bison"
+count = 100
+properties = { position = [0, 0, 0] }
+[[spawns]]
+type = "bison"
+count = 100000
+properties = { position = [5000, 0, 0] }
+scatter = [1000, 1000, 0]
+[types.ranger]
+[player]
+type = "ranger"
+properties = { position = [0, 0, 0] }
+[interest]
+radius = 100
+)");
+  Operated server(*this, "stampede.toml --tick-rate 1000");
+  server.join();
+  server.await("cannot hold 1000 ticks");
+  server.poll_until([&] { return server.get("/api/bandwidth")["by_type"].value("bison", 0) > 0; });
+  CHECK(server.get("/api/bandwidth")["by_property"].value("position", 0) > 0);
+}
+
 TEST_CASE_FIXTURE(Folder, "promtool accepts the metrics") {
   const Operated server(*this, "--store world.db");
   REQUIRE(within_a_minute([&] { return server.get("/api/status")["tick"] > 1; }));
@@ -244,23 +338,25 @@ TEST_CASE("tasks take turns, and one that is given up never runs again") {
   CHECK(steps == last);
 }
 
-TEST_CASE("bandwidth is sampled only while it is watched and there is time") {
+TEST_CASE("bandwidth is sampled while it is watched, at any load, for a small share of the time") {
+  using tandem::dedicated::Seconds;
   tandem::Server server{tandem::Schema()};
-  tandem::dedicated::admin::BandwidthSampler sampler;
-  const auto samples_in_ticks_of = [&](std::chrono::milliseconds took, bool watched) {
-    const std::uint64_t before = sampler.sampled_ticks();
+  // Of 3,000 ticks, of which a counted one takes `extra` longer.
+  const auto samples = [&](Seconds usual, Seconds extra, bool watched = true) {
+    tandem::dedicated::admin::BandwidthSampler sampler;
     tandem::dedicated::TickTimes times;
-    for (int i = 0; i < 10; ++i) {
+    for (int i = 0; i < 3000; ++i) {
       if (watched) sampler.watch();
-      times.add(took);
+      times.add(sampler.is_sampling() ? usual + extra : usual);
       sampler.after_tick(server, times);
     }
-    return sampler.sampled_ticks() - before;
+    return static_cast<double>(sampler.sampled_ticks());
   };
-  CHECK(samples_in_ticks_of(1ms, false) == 0);
-  CHECK(samples_in_ticks_of(30ms, true) == 0);
-  CHECK(sampler.too_busy());
-  CHECK(samples_in_ticks_of(1ms, true) == 9);
+  CHECK(samples(1ms, 0ms, false) == 0);
+  CHECK(samples(1ms, 0ms) > 2600);
+  CHECK(samples(100ms, 1ms) > 2600);
+  CHECK(samples(100ms, 30ms) * 30 / 3000 == doctest::Approx(3).epsilon(0.2));
+  CHECK(samples(100ms, 10s) > 30);
 }
 
 TEST_CASE("a server is alive while it ticks, and ready while it can also save") {

@@ -1,5 +1,7 @@
 #include "admin/api.hpp"
 
+#include <random>
+
 namespace tandem::dedicated::admin {
 
 Json ApiCall::object(const std::vector<std::string>& keys) const {
@@ -14,6 +16,19 @@ Json ApiCall::object(const std::vector<std::string>& keys) const {
       throw HttpError{400, "unknown key \"" + member.key() + "\"; the keys here are " + Json(keys).dump()};
   }
   return json;
+}
+
+const std::string& this_run() {
+  static const std::string run = [] {
+    std::random_device random;
+    return std::to_string(std::uniform_int_distribution<std::uint64_t>()(random));
+  }();
+  return run;
+}
+
+void require_run(const ApiCall& call) {
+  if (call.text("run", this_run()) != this_run())
+    throw HttpError{412, "the server has restarted since that run, so nothing was done"};
 }
 
 void in_steps(Context& context, const MainThreadQueue::Step& step) {

@@ -41,6 +41,11 @@ struct ApiCall {
   std::string_view body;
 };
 
+/// Names this run of the server. Another run has other clients under the same numbers, and may have other entities.
+const std::string& this_run();
+/// Throws a 412 for a call whose `run` names another run.
+void require_run(const ApiCall& call);
+
 /// Runs `step` on the main thread until it gives true.
 void in_steps(Context& context, const MainThreadQueue::Step& step);
 

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <random>
+
 #include <tandem/server.hpp>
 
 #include "schedule.hpp"
 
 namespace tandem::dedicated::admin {
 
-/// Counts bytes by property and by type while an operator is polling for them. Counting makes a tick several times
-/// slower, so it samples: only ticks that will still end on time, and for at most a tenth of the main thread's time.
+/// Counts bytes by property and by type while an operator is polling for them. It measures how much longer a counted
+/// tick takes, and counts as many ticks as 3% of the main thread's time pays for, however loaded the server is.
 class BandwidthSampler {
  public:
   /// Asks for samples during the next few seconds.
@@ -16,19 +18,17 @@ class BandwidthSampler {
   void after_tick(Server& server, const TickTimes& times);
 
   std::uint64_t sampled_ticks() const { return sampled_ticks_; }
-  /// Whether a counted tick would overrun.
-  bool too_busy() const { return too_busy_; }
+  /// Whether the next tick is counted.
+  bool is_sampling() const { return sampling_; }
 
  private:
-  bool can_afford_next(Server& server, const TickTimes& times);
-
   Clock::time_point watched_until_;
-  std::optional<std::uint64_t> updates_sent_;
-  double usual_seconds_ = 0;  ///< How long the last unsampled tick took.
-  double credit_seconds_ = 0;
+  /// Ticks are drawn by lot, since a fixed step could keep in time with something that the game does.
+  std::minstd_rand random_;
+  double usual_seconds_ = 0;  ///< The running mean of the ticks that are not counted.
+  double extra_seconds_ = 0;  ///< The running mean of what counting adds to that.
   std::uint64_t sampled_ticks_ = 0;
   bool sampling_ = false;
-  bool too_busy_ = false;
 };
 
 }  // namespace tandem::dedicated::admin

@@ -7,6 +7,12 @@
 namespace tandem::dedicated::admin {
 namespace {
 
+Json values_as_json(const Row& row) {
+  Json values = Json::object();
+  for (const auto& [name, value] : row) values[name] = Json::parse(data::to_json(value));
+  return values;
+}
+
 /// A copy of an entity, taken on the main thread and turned into JSON on an HTTP thread. Large values are shared.
 struct EntityCopy {
   /// With a `client`, it holds only the properties that this client gets. With `only`, just the one of that name.
@@ -63,9 +69,10 @@ Json changed_by(Context& context, const Json& body, const std::string& verb, Cha
 }  // namespace
 
 Json entity_json(EntityId id, const std::string& type, ClientId owner, const Row& properties) {
-  Json values = Json::object();
-  for (const auto& [name, value] : properties) values[name] = Json::parse(data::to_json(value));
-  return {{"id", std::to_string(id.value())}, {"type", type}, {"owner", owner.value()}, {"properties", values}};
+  return {{"id", std::to_string(id.value())},
+          {"type", type},
+          {"owner", owner.value()},
+          {"properties", values_as_json(properties)}};
 }
 
 Row values_in(Context& context, const Json& body) {
@@ -116,7 +123,7 @@ Json list_entities(Context& context, const ApiCall& call) {
   in_steps(context, [&] {
     if (lowest.empty()) return true;
     if (const Entity* entity = context.server.entities().find(lowest.top()))
-      page.emplace_front(context.server, *entity, filter.client(), only);
+      page.emplace_front(context.server, *entity, filter.viewer().client, only);
     lowest.pop();
     return false;
   });
@@ -139,14 +146,18 @@ Json read_entity(Context& context, const ApiCall& call) {
 }
 
 Json edit_entity(Context& context, const ApiCall& call) {
-  return changed_by(context, call.object({"properties", "owner"}), "edited", [&](const Row& values) -> Entity& {
+  Row before;
+  Json reply = changed_by(context, call.object({"properties", "owner"}), "edited", [&](const Row& values) -> Entity& {
     Entity& entity = require_entity(context.server, id_in(call));
+    for (const NamedValue& named : values) before.push_back({named.name, entity.get(named.name)});
     if (const Status filled = entity.fill(values); !filled) throw HttpError{400, filled.error().message};
     for (const auto& [name, value] : values) {
       if (value.empty()) entity.remove(name);
     }
     return entity;
   });
+  reply["previous"] = values_as_json(before);
+  return reply;
 }
 
 Json spawn_entity(Context& context, const ApiCall& call) {

@@ -21,7 +21,8 @@ struct Box {
 /// Finds an entity on a plane: by a vector named `position`, or by two numbers named `x` and `y`.
 class Locator {
  public:
-  Locator(const Schema& schema, const ApiCall& call) : use_z_(call.text("plane", "xy") == "xz") {
+  Locator(const Schema& schema, const Viewer& viewer, const ApiCall& call)
+      : viewer_(viewer), use_z_(call.text("plane", "xy") == "xz") {
     if (!use_z_ && call.text("plane", "xy") != "xy") throw HttpError{400, "plane must be xy or xz"};
     const std::string name = call.text("position", "position");
     const PropertyInfo* x = schema.find(call.text("x"));
@@ -40,17 +41,19 @@ class Locator {
     }
   }
 
-  /// NaN for an entity with no position.
+  /// NaN for an entity with no position that the viewer knows of.
   Point operator()(const Entity& entity) const {
     const auto on_plane = [this](const auto& place) { return Point{place.x, use_z_ ? place.z : place.y}; };
-    if (vec3_ && entity.has(vec3_)) return on_plane(entity.in_world(vec3_));
-    if (dvec3_ && entity.has(dvec3_)) return on_plane(entity.in_world(dvec3_));
-    if (vec2_ && entity.has(vec2_)) return {entity.in_world(vec2_).x, entity.in_world(vec2_).y};
-    if (x_) return {number_in(entity.get(x_)), number_in(entity.get(y_))};
+    if (vec3_ && viewer_.sees(entity, vec3_)) return on_plane(entity.in_world(vec3_));
+    if (dvec3_ && viewer_.sees(entity, dvec3_)) return on_plane(entity.in_world(dvec3_));
+    if (vec2_ && viewer_.sees(entity, vec2_)) return {entity.in_world(vec2_).x, entity.in_world(vec2_).y};
+    if (x_ && viewer_.sees(entity, x_) && viewer_.sees(entity, y_))
+      return {number_in(entity.get(x_)), number_in(entity.get(y_))};
     return {std::nan(""), 0};
   }
 
  private:
+  Viewer viewer_;
   bool use_z_;
   Key<Vec3> vec3_;
   Key<DVec3> dvec3_;
@@ -154,7 +157,7 @@ std::string draw_map(Context& context, const ApiCall& call) {
   const Filter filter(context, call);
   MapBuilder map(call);
   std::optional<Locator> locate;
-  on_main_thread(context, [&] { locate.emplace(context.server.entities().schema(), call); });
+  on_main_thread(context, [&] { locate.emplace(context.server.entities().schema(), filter.viewer(), call); });
   scan(context, [&](const Entity& entity) {
     if (filter.admits(entity)) map.add(entity, (*locate)(entity));
   });

@@ -105,7 +105,9 @@ HttpReply follow_route(Context& context, const HttpRequest& request) {
       if (parameters->contains(given.first)) throw HttpError{400, "the parameter " + given.first + " is given twice"};
       parameters->insert(given);
     }
-    return route.answer(context, {*std::move(parameters), request.body});
+    const ApiCall call{*std::move(parameters), request.body};
+    require_run(call);
+    return route.answer(context, call);
   }
   throw HttpError{404, "there is no such route"};
 }

@@ -24,7 +24,8 @@ Json read_status(Context& context, const ApiCall& /*call*/) {
   on_main_thread(context, [&] {
     const ClientStats total = context.server.stats().total();
     times = context.times;
-    status = {{"tick", context.server.current_tick()},
+    status = {{"run", this_run()},
+              {"tick", context.server.current_tick()},
               {"tick_rate", context.server.tick_rate()},
               {"entities", context.server.entities().size()},
               {"clients", context.health.players.load()},
@@ -62,8 +63,8 @@ Json read_bandwidth(Context& context, const ApiCall& /*call*/) {
   Json bandwidth;
   on_main_thread(context, [&] {
     context.sampler.watch();
-    bandwidth = {{"sampled_ticks", context.sampler.sampled_ticks()},
-                 {"too_busy", context.sampler.too_busy()},
+    bandwidth = {{"tick", context.server.current_tick()},
+                 {"sampled_ticks", context.sampler.sampled_ticks()},
                  {"by_property", by_name(context.server.stats().bytes_by_property())},
                  {"by_type", by_name(context.server.stats().bytes_by_type())}};
   });
