@@ -55,7 +55,7 @@ function setOutage(outage) {
  */
 function readStatus() {
   const isLoggedIn = () => sessionStorage.getItem('token') !== null;
-  const alarm = setInterval(() => isLoggedIn() && setOutage(state.outage || 'the server does not answer'), 3000);
+  const alarm = setInterval(() => isLoggedIn() && setOutage(state.outage || 'the server has gone silent'), 3000);
   return call('GET', 'status').finally(() => clearInterval(alarm));
 }
 

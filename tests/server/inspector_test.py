@@ -8,20 +8,19 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 import unittest
 import urllib.request
-from pathlib import Path
 
 from selenium import webdriver  # type: ignore
 from selenium.common.exceptions import StaleElementReferenceException  # type: ignore
 from selenium.webdriver.chrome.service import Service  # type: ignore
 from selenium.webdriver.common.action_chains import ActionChains  # type: ignore
 from selenium.webdriver.common.keys import Keys  # type: ignore
+
+from programs import InFolder
 
 MARKUP = '<img src=x onerror="document.title=1">'
 
@@ -161,14 +160,13 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.server_close()
 
 
-class Visit(unittest.TestCase):
+class Visit(InFolder):
     """A browser, and the means to run a server in a folder of its own."""
 
-    programs = Path()
     browser: webdriver.Chrome
 
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        super().setUp()
         self.resize(1280, 800)
 
     def tearDown(self):
@@ -179,45 +177,28 @@ class Visit(unittest.TestCase):
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
                                      {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
 
-    def serve(self, world, *arguments):
+    def serve(self, world, arguments=""):
         (self.folder / "world.toml").write_text(world)
-        self.server = self.start("tandem-server", "world.toml", "--listen", "0", "--admin", "0", *arguments)
-        self.address = self.logged("listening on ")
-        self.url = self.logged("the admin port is ")
+        self.server = self.start(f"tandem-server world.toml --listen 0 --admin 0 {arguments}")
+        self.address = self.server.address()
+        self.url = self.server.printed(r"(?<=the admin port is )\S+(?= )")
         self.token = (self.folder / "admin.token").read_text().strip()
 
     def serve_users(self):
-        def run(command):
-            subprocess.run([self.programs / "tandem-server", *command.split()], cwd=self.folder, check=True,
-                           capture_output=True)
-
-        run("keygen server server.key")
-        run("keygen ticket ticket.key")
-        self.serve(SMALL_WORLD, "--store", "world.db", "--key", "server.key", "--ticket-key", "ticket.key.pub")
+        self.make_keys()
+        self.serve(SMALL_WORLD, "--store world.db --key server.key --ticket-key ticket.key.pub")
+        keys = "--signing-key ticket.key --server-key server.key.pub"
         for number, user in enumerate(USERS, 1):
-            run(f"ticket {user} --user {user} --signing-key ticket.key --server-key server.key.pub")
-            self.join("--ticket", user, as_client=number)
+            self.start(f"tandem-server ticket {user} --user {user} {keys}").ends()
+            self.join(f"--ticket {user}", as_client=number)
 
-    def join(self, *arguments, as_client=1):
-        self.start("tandem-demo", "--headless", "--connect", self.address, "--seconds", "300", *arguments)
+    def join(self, arguments="", as_client=1):
+        self.start(f"tandem-demo --headless --connect {self.address} --seconds 300 {arguments}")
         wait_for(lambda: self.api(f"entities?q=owner:{as_client}")["matched"], "the client to join")
-
-    def start(self, name, *arguments):
-        with open(self.folder / f"{name}.log", "w") as log:
-            process = subprocess.Popen([self.programs / name, *arguments], cwd=self.folder, stdout=log, stderr=log)
-        self.addCleanup(process.wait)
-        self.addCleanup(process.kill)
-        return process
-
-    def log(self):
-        return (self.folder / "tandem-server.log").read_text()
-
-    def logged(self, text):
-        return wait_for(lambda: re.search(re.escape(text) + r"(\S+)\s", self.log()), text)[1]
 
     def changes(self):
         """What has been done through the admin port, as the server's log has it."""
-        return re.findall("admin: (.*)", self.log())
+        return re.findall("admin: (.*)", self.server.output())
 
     def api(self, path):
         request = urllib.request.Request(f"{self.url}/api/{path}")
@@ -298,7 +279,7 @@ class LargeWorld(Visit):
         self.expect("#toast", "health: expected int32")
         self.type("[name=health]", "77" + Keys.ENTER)
         self.expect("#last-change", "from 50 to 77")
-        self.one("#absent option[value=serial]").click()
+        self.one("#absent").send_keys("serial")
         self.one("#add").click()
         self.type("[name=serial]", "18446744073709551615" + Keys.ENTER)
         self.expect("#last-change", "Changed serial")
@@ -321,7 +302,7 @@ class LargeWorld(Visit):
 
         self.one("#clients .danger").click()
         self.one("#yes").click()
-        self.logged("client 1 left: ")
+        self.server.printed("client 1 left: ")
         self.expect("#matched", "^100,000 entities$")
 
     def spawn_and_destroy(self):
@@ -344,7 +325,7 @@ class LargeWorld(Visit):
         fetched = self.browser.execute_script("return performance.getEntriesByType('resource').map(({name}) => name)")
         self.assertEqual([name for name in fetched if not name.startswith(self.url)], [])
         self.server.terminate()
-        self.assertEqual(self.server.wait(60), 0)
+        self.server.ends()
         self.expect("#outage", "does not answer")
 
 
@@ -396,9 +377,8 @@ class SmallWorld(Visit):
         self.one("[name=health]")
 
         self.server.send_signal(signal.SIGSTOP)
-        frozen_at = time.monotonic()
         self.expect("#state", "not live")
-        self.assertLess(time.monotonic() - frozen_at, 14, "it should not wait the 15 s in which a call is given up")
+        self.expect("#outage", "gone silent")  # So the page did not wait for its call to be given up.
         self.one("[title='Remove health']").click()
         self.expect("#toast", "Nothing was changed")
         self.server.send_signal(signal.SIGCONT)
@@ -505,5 +485,4 @@ def setUpModule():
 
 
 if __name__ == "__main__":
-    Visit.programs = Path(sys.argv.pop(1)).resolve()
     unittest.main()
