@@ -91,8 +91,7 @@ install(FILES ${httplib}/httplib.h TYPE INCLUDE)
 file(CONFIGURE OUTPUT cpp-httplib.pc CONTENT "Name: cpp-httplib\nDescription: HTTP\nVersion: 0.11.4\n")
 install(FILES ${PROJECT_BINARY_DIR}/cpp-httplib.pc DESTINATION lib/pkgconfig)
 
-# As for libsodium, definitions stand in for the configure script. Without HTTPS, the library may be used under the eCos
-# licence, which allows static linking.
+# As for libsodium, definitions stand in for the configure script. It is built without HTTPS.
 set(sources connection daemon internal memorypool mhd_compat mhd_itc mhd_mono_clock mhd_send mhd_sockets mhd_str
             mhd_threads reason_phrase response sysfdsetsize)
 list(TRANSFORM sources REPLACE ".+" "${microhttpd}/src/microhttpd/\\0.c")

@@ -69,7 +69,7 @@ Result<void> GameRunner::open_admin_port() {
 
   if (!config_.store.empty()) context_.directory = std::make_unique<Directory>(config_.store);
   context_.signing_key = options->signing_key;
-  const Result<int> port = port_.emplace(context_, *token).listen(config_.admin);
+  const Result<int> port = port_.emplace(context_, *token, config_.admin_limits).listen(config_.admin);
   if (!port) return port.error();
   log(LogLevel::info, "the admin port is http://" + with_port(config_.admin, *port) + " and its token is in " + file);
   if (!is_loopback(config_.admin))

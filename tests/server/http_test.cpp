@@ -57,6 +57,8 @@ class Peer {
   int socket_ = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 };
 
+int port_of(const Operated& server) { return std::stoi(server.url.substr(server.url.rfind(':') + 1)); }
+
 struct Visited : Folder {
   std::string start_of(const std::string& request, bool with_token) const {
     return request + " HTTP/1.1\r\n" + (with_token ? "Authorization: Bearer " + server.token + "\r\n" : "");
@@ -70,8 +72,9 @@ struct Visited : Folder {
     return kilobytes / 1000;
   }
 
-  Operated server{*this, ""};
-  int port = std::stoi(server.url.substr(server.url.rfind(':') + 1));
+  /// No deadline passes during a test, so none can stand in for what is being tested.
+  Operated server{*this, "--admin-request-seconds 3600"};
+  int port = port_of(server);
 };
 
 TEST_CASE_FIXTURE(Visited, "unfinished requests lock out neither probes nor the token") {
@@ -124,6 +127,28 @@ TEST_CASE_FIXTURE(Visited, "a huge request is cut off early, and is not kept in 
   CHECK(server.request("GET", "/api/status").status == 200);
 }
 
+TEST_CASE_FIXTURE(Folder, "the admin port's limits are settings") {
+  write("limits.toml", "[properties]\nname = \"string\"\n");
+  const Operated server(*this,
+                        "limits.toml --admin-body-bytes 2000000 --admin-connections 16 --admin-request-seconds 3600 "
+                        "--admin-reply-seconds 3600");
+  const auto spawn = [&](std::size_t bytes) {
+    return server.request("POST", "/api/entities", R"({"properties": {"name": ")" + std::string(bytes, 'a') + "\"}}");
+  };
+  CHECK(spawn(2'000'000).status == 413);
+  for (int i = 0; i < 4; ++i) CHECK(spawn(1'500'000).status == 201);
+  std::list<Peer> peers;
+  for (int i = 0; i < 17; ++i) peers.emplace_back(port_of(server), "");
+  CHECK(within_a_minute([&] { return peers.front().has_news(); }));
+
+  INFO("a page of large entities ends early, and the next one has the rest");
+  const Operated::Json page = server.get("/api/entities");
+  CHECK(page["entities"].size() == 3);
+  const Operated::Json rest = server.get("/api/entities?after=" + page["next"].get<std::string>());
+  CHECK(rest["entities"].size() == 1);
+  CHECK(rest["next"].is_null());
+}
+
 TEST_CASE_FIXTURE(Visited, "a request is read as it was meant") {
   const auto reply_to = [&](const std::string& request, const std::string& rest = "\r\n") {
     return doctest::String(Peer(port, start_of(request, true) + rest).hear().c_str());
@@ -147,14 +172,16 @@ struct Small : HttpHandler {
   std::optional<HttpReply> screen(const HttpRequest& request) override {
     return request.path == "/probe" ? std::optional(error(200, "")) : std::nullopt;
   }
-  HttpReply answer(HttpRequest request) override {
+  HttpReply answer(const HttpRequest& request) override {
     ++begun;
     if (request.path == "/wait") go_on.wait();
     return error(200, std::string(request.path == "/large" ? large : 0, 'a'));
   }
   HttpReply error(int status, const std::string& message) override { return {status, "text/plain", message}; }
 
-  int listen(const HttpLimits& limits) { return *http.emplace(*this, limits).listen({"127.0.0.1"}); }
+  int listen(const tandem::dedicated::AdminLimits& limits) {
+    return *http.emplace(*this, limits).listen({"127.0.0.1"});
+  }
   static std::string get(const std::string& path) { return "GET " + path + " HTTP/1.1\r\n\r\n"; }
 
   static constexpr std::size_t large = 40'000'000;  ///< More than the system's buffers take.
@@ -180,7 +207,7 @@ TEST_CASE_FIXTURE(Small, "a peer that trickles is cut off at its deadline") {
 }
 
 TEST_CASE_FIXTURE(Small, "a peer that does not read gives way, and slow answers hold up no probe") {
-  const int port = listen({.admitted = 2, .threads = 2, .request_time = 60s});
+  const int port = listen({.connections = 4, .request_time = 60s});
   const Peer deaf(port, get("/large"));
   CHECK(deaf.status() == "200");
   const Peer first(port, get("/wait"));
@@ -193,6 +220,45 @@ TEST_CASE_FIXTURE(Small, "a peer that does not read gives way, and slow answers 
   go_on.count_down();
   CHECK(first.status() == "200");
   CHECK(second.status() == "200");
+}
+
+TEST_CASE_FIXTURE(Small, "a burst of requests waits its turn") {
+  const int port = listen({.request_time = 60s});
+  std::list<Peer> peers;
+  for (int i = 0; i < 100; ++i) peers.emplace_back(port, get("/wait"));
+  CHECK(Peer(port, get("/probe")).status() == "200");
+  go_on.count_down();
+  for (const Peer& peer : peers) CHECK(peer.status() == "200");
+}
+
+TEST_CASE_FIXTURE(Small, "a request that has waited too long for a thread is not carried out") {
+  const int port = listen({.request_time = 2s});
+  std::list<Peer> peers;
+  for (int i = 0; i < 8; ++i) peers.emplace_back(port, get("/wait"));
+  CHECK(within_a_minute([&] { return begun == 8; }));
+  const Peer late(port, get("/late"));
+  CHECK(Peer(port, get("/probe")).status() == "200");
+  std::this_thread::sleep_for(2500ms);
+  go_on.count_down();
+  CHECK(late.status() == "503");
+  CHECK(begun == 8);
+}
+
+TEST_CASE_FIXTURE(Small, "unfinished bodies and unread replies share a fixed amount of memory") {
+  const int port = listen({.request_time = 1h, .reply_time = 1h});
+  const Peer small(port, "POST / HTTP/1.1\r\nContent-Length: 2\r\n\r\na");
+  std::list<Peer> peers;
+  for (int i = 0; i < 50; ++i)
+    peers.emplace_back(port, "POST / HTTP/1.1\r\nContent-Length: 1000001\r\n\r\n" + std::string(1'000'000, 'a'));
+  CHECK(within_a_minute([&] { return std::ranges::count_if(peers, &Peer::has_news) >= 16; }));
+  CHECK_FALSE(peers.back().has_news());
+
+  const Peer deaf(port, get("/large"));
+  CHECK(deaf.status() == "200");
+  CHECK(Peer(port, get("/large")).hear(large).size() == large);
+  CHECK(deaf.hear(large).size() < large);
+  small.say("a");
+  CHECK(small.status() == "200");
 }
 
 TEST_CASE_FIXTURE(Small, "stopping waits for no peer") {

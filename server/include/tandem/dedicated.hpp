@@ -13,6 +13,14 @@
 
 namespace tandem::dedicated {
 
+/// How much the admin port puts up with. docs/admin.md says what happens past each limit.
+struct AdminLimits {
+  std::size_t connections = 256;  ///< Half of them may be requests that have shown the token.
+  std::size_t body_bytes = 1 << 20;
+  std::chrono::seconds request_time{10};  ///< To send a whole request. Also the longest silence, or wait for a thread.
+  std::chrono::seconds reply_time{60};    ///< To read a whole reply.
+};
+
 /// What the operator asked for, by file, environment and flags. An empty string means that it was not asked for.
 struct Config {
   std::string world_file;  ///< Empty too if the file holds only settings.
@@ -46,6 +54,7 @@ struct Config {
 
   std::string admin;
   std::string admin_token_file = "admin.token";
+  AdminLimits admin_limits{};
   std::optional<int> agones_port;
 
   bool log_json = false;

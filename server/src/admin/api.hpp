@@ -37,7 +37,7 @@ struct ApiCall {
   /// The body, which must be an object with no other keys than these.
   Json object(const std::vector<std::string>& keys) const;
 
-  std::multimap<std::string, std::string> parameters;  ///< The query string, and "id" for an ID in the path.
+  std::map<std::string, std::string> parameters;  ///< Those of the query, and those that the route finds in the path.
   std::string_view body;
 };
 
@@ -84,13 +84,13 @@ Json entity_json(EntityId id, const std::string& type, ClientId owner, const Row
 /// A body's `properties`, converted to their declared types. A null gives an empty value.
 Row values_in(Context& context, const Json& body);
 
-Json list_entities(Context& context, const ApiCall& call);
 Json read_entity(Context& context, const ApiCall& call);
 Json edit_entity(Context& context, const ApiCall& call);
 Json spawn_entity(Context& context, const ApiCall& call);
 Json destroy_entity(Context& context, const ApiCall& call);
 
-/// As JSON text.
+/// These two give JSON text.
+std::string list_entities(Context& context, const ApiCall& call);
 std::string draw_map(Context& context, const ApiCall& call);
 
 Json read_status(Context& context, const ApiCall& call);

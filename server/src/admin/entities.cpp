@@ -34,6 +34,21 @@ struct EntityCopy {
   Row properties;
 };
 
+/// A page of large entities ends early, or one request could take many times the memory of the world.
+std::string page_text(const std::deque<EntityCopy>& page, std::size_t matched, Json next) {
+  constexpr std::size_t enough_bytes = 4 << 20;
+  std::string entities;
+  for (const EntityCopy& copy : page) {
+    if (!entities.empty()) entities += ',';
+    entities += text_of(copy.json());
+    if (entities.size() < enough_bytes || &copy == &page.back()) continue;
+    next = std::to_string(copy.id.value());
+    break;
+  }
+  return R"({"entities":[)" + entities + R"(],"matched":)" + std::to_string(matched) + R"(,"next":)" + next.dump() +
+         '}';
+}
+
 EntityId id_in(const ApiCall& call) { return EntityId(call.number<std::uint64_t>("id", 0)); }
 
 Entity& require_entity(Server& server, EntityId id) {
@@ -98,7 +113,7 @@ Row values_in(Context& context, const Json& body) {
   return row;
 }
 
-Json list_entities(Context& context, const ApiCall& call) {
+std::string list_entities(Context& context, const ApiCall& call) {
   const Filter filter(context, call);
   const EntityId after(call.number<std::uint64_t>("after", 0));
   const auto limit = call.number<std::size_t>("limit", 100, 1, 1000);
@@ -127,9 +142,7 @@ Json list_entities(Context& context, const ApiCall& call) {
     lowest.pop();
     return false;
   });
-  Json entities = Json::array();
-  for (const EntityCopy& copy : page) entities.push_back(copy.json());
-  return {{"matched", matched}, {"next", next}, {"entities", std::move(entities)}};
+  return page_text(page, matched, next);
 }
 
 Json read_entity(Context& context, const ApiCall& call) {

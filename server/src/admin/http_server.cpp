@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <list>
 #include <mutex>
+#include <numeric>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -20,9 +22,16 @@
 namespace tandem::dedicated::admin {
 namespace {
 
+constexpr int worker_threads = 8;
+/// For the URL and the headers. A body or a reply that is no longer is not worth dropping a connection for.
+constexpr std::size_t header_bytes = 32 << 10;
+/// For all bodies and replies together, beside one body of the largest size.
+constexpr std::size_t most_held_bytes = 32 << 20;
 /// A body of up to this many times the limit is read and thrown away before it is refused. Most clients look for a
 /// reply only once they have sent everything, and would report a broken connection instead.
 constexpr std::size_t tolerated_excess = 4;
+
+}  // namespace
 
 struct Connection {
   enum class Stage : std::uint8_t {
@@ -36,12 +45,19 @@ struct Connection {
   bool is_open() const { return stage != Stage::dropped; }
   bool is_admitted() const { return is_open() && stage != Stage::unadmitted; }
   bool awaits_peer() const { return is_open() && stage != Stage::working; }
+  bool is_large() const { return held_bytes > header_bytes; }
+
+  void begin(Stage next) {
+    stage = next;
+    since = Clock::now();
+  }
 
   /// libmicrohttpd lets no other thread close a connection, but closes one whose socket has ended.
   void drop() {
     constexpr int both_directions = 2;  // SHUT_RDWR, or SD_BOTH on Windows.
     ::shutdown(socket, both_directions);
     stage = Stage::dropped;
+    held_bytes = 0;
   }
 
   std::string_view header(const char* name) const {
@@ -51,12 +67,15 @@ struct Connection {
 
   MHD_Connection* handle;
   MHD_socket socket;
-  Clock::time_point deadline;
+  Clock::time_point since = Clock::now();  ///< When it began to wait: for the peer's request, a worker, or the reader.
   Stage stage = Stage::unadmitted;
-  std::size_t body_bytes = 0;
+  std::size_t body_bytes = 0;  ///< Counts those that were thrown away too.
+  std::size_t held_bytes = 0;  ///< Of its body, and later of its reply.
   HttpRequest request{};
   HttpReply reply{};
 };
+
+namespace {
 
 MHD_Result add_to_query(void* request, MHD_ValueKind /*kind*/, const char* name, std::size_t name_size,
                         const char* value, std::size_t value_size) {
@@ -87,7 +106,7 @@ MHD_Result send_reply(Connection& connection, HttpReply reply) {
 
 class HttpServer::Impl {
  public:
-  Impl(HttpHandler& handler, const HttpLimits& limits) : handler_(handler), limits_(limits) {}
+  Impl(HttpHandler& handler, const AdminLimits& limits) : handler_(handler), limits_(limits) {}
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() {
@@ -113,7 +132,7 @@ class HttpServer::Impl {
     if (daemon_ == nullptr) return Error{ErrorCode::io, failure + "it is in use, or not this machine's"};
 
     threads_.emplace_back([this] { enforce_deadlines(); });
-    for (std::size_t i = 0; i < limits_.threads; ++i) threads_.emplace_back([this] { work(); });
+    for (int i = 0; i < worker_threads; ++i) threads_.emplace_back([this] { work(); });
     return MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_BIND_PORT)->port;
   }
 
@@ -123,7 +142,7 @@ class HttpServer::Impl {
   void start_daemon(const addrinfo& address) {
     MHD_OptionItem options[] = {
         {MHD_OPTION_SOCK_ADDR, 0, address.ai_addr},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, static_cast<std::intptr_t>(limits_.header_bytes), nullptr},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, header_bytes, nullptr},
         {MHD_OPTION_CONNECTION_TIMEOUT, static_cast<std::intptr_t>(limits_.request_time.count()), nullptr},
         // At this limit it would stop accepting, so it is above ours, with room for those that were dropped.
         {MHD_OPTION_CONNECTION_LIMIT, static_cast<std::intptr_t>(2 * limits_.connections), nullptr},
@@ -163,9 +182,9 @@ class HttpServer::Impl {
 
   Connection& add(MHD_Connection* handle) {
     if (count(&Connection::is_open) >= limits_.connections)
-      drop_oldest([](const Connection& each) { return each.stage == Stage::unadmitted; });
+      drop_slowest([](const Connection& each) { return each.stage == Stage::unadmitted; });
     const MHD_socket socket = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    return connections_.emplace_back(Connection{handle, socket, Clock::now() + limits_.request_time});
+    return connections_.emplace_back(Connection{handle, socket});
   }
 
   MHD_Result take_headers(Connection& connection, const char* method, const char* path) {
@@ -176,21 +195,24 @@ class HttpServer::Impl {
       return send_reply(connection, handler_.error(415, "send the body with no compression"));
     if (parse_number<std::uint64_t>(connection.header("Content-Length")) > tolerated_excess * limits_.body_bytes)
       return refuse_size(connection);
-    if (count(&Connection::is_admitted) >= limits_.admitted &&
-        !drop_oldest([](const Connection& each) { return each.is_admitted() && each.awaits_peer(); })) {
-      return send_reply(connection, handler_.error(503, "too many requests are under way; try again"));
-    }
+    // A short reply is about to leave, and may be the only news of a change.
+    const auto may_go = [](const Connection& each) { return each.stage == Stage::receiving || each.is_large(); };
+    if (count(&Connection::is_admitted) >= limits_.connections / 2 && !drop_slowest(may_go))
+      return send_reply(connection, too_busy());
     MHD_get_connection_values_n(connection.handle, MHD_GET_ARGUMENT_KIND, &add_to_query, &request);
     connection.stage = Stage::receiving;
     return MHD_YES;
   }
 
-  MHD_Result take_piece(Connection& connection, std::string_view piece) const {
+  MHD_Result take_piece(Connection& connection, std::string_view piece) {
     connection.body_bytes += piece.size();
     if (connection.body_bytes <= limits_.body_bytes) connection.request.body += piece;
-    // libmicrohttpd cannot reply in the middle of a body, so one that goes on and on is cut off.
-    return connection.body_bytes <= tolerated_excess * limits_.body_bytes ? MHD_YES : MHD_NO;
+    connection.held_bytes = connection.request.body.size();
+    // libmicrohttpd cannot reply in the middle of a body, so one that cannot go on is cut off.
+    return connection.body_bytes <= tolerated_excess * limits_.body_bytes && find_memory(connection) ? MHD_YES : MHD_NO;
   }
+
+  HttpReply too_busy() { return handler_.error(503, "too many requests are under way, or the server is closing"); }
 
   MHD_Result refuse_size(Connection& connection) {
     const std::string most = std::to_string(limits_.body_bytes);
@@ -200,7 +222,7 @@ class HttpServer::Impl {
   MHD_Result queue(Connection& connection) {
     if (stopping_) return MHD_NO;
     if (connection.body_bytes > limits_.body_bytes) return refuse_size(connection);
-    connection.stage = Stage::working;
+    connection.begin(Stage::working);
     MHD_suspend_connection(connection.handle);
     queue_.push_back(&connection);
     queued_.notify_one();
@@ -214,13 +236,15 @@ class HttpServer::Impl {
       if (queue_.empty()) return;
       Connection& connection = *queue_.front();
       queue_.pop_front();
-      const bool stopping = stopping_;
+      // Its sender has probably given up by now, and would not expect a change any more.
+      const bool is_late = stopping_ || is_overdue(connection);
       lock.unlock();
-      connection.reply =
-          stopping ? handler_.error(503, "the server is closing") : handler_.answer(std::move(connection.request));
+      HttpRequest request = std::move(connection.request);
+      connection.reply = is_late ? too_busy() : handler_.answer(request);
       lock.lock();
-      connection.stage = Stage::replying;
-      connection.deadline = Clock::now() + limits_.reply_time;
+      connection.begin(Stage::replying);
+      connection.held_bytes = connection.reply.body.size();
+      find_memory(connection);
       MHD_resume_connection(connection.handle);
     }
   }
@@ -230,36 +254,56 @@ class HttpServer::Impl {
     std::unique_lock lock(mutex_);
     while (!stopped_.wait_for(lock, std::chrono::milliseconds(500), [this] { return stopping_; })) {
       for (Connection& connection : connections_) {
-        if (connection.awaits_peer() && connection.deadline < Clock::now()) connection.drop();
+        if (connection.awaits_peer() && is_overdue(connection)) connection.drop();
       }
     }
+  }
+
+  bool is_overdue(const Connection& connection) const {
+    return Clock::now() - connection.since >
+           (connection.stage == Stage::replying ? limits_.reply_time : limits_.request_time);
   }
 
   std::size_t count(bool (Connection::*holds)() const) const {
     return static_cast<std::size_t>(std::ranges::count_if(connections_, holds));
   }
 
-  /// False if there is none to drop.
-  bool drop_oldest(bool (*may_drop)(const Connection&)) {
-    const auto oldest = std::ranges::find_if(connections_, may_drop);
-    if (oldest != connections_.end()) oldest->drop();
-    return oldest != connections_.end();
+  /// Drops others until what this connection holds fits. False if the rest is held for the workers.
+  bool find_memory(const Connection& needy) {
+    const auto held_bytes = [this] {
+      return std::transform_reduce(connections_.begin(), connections_.end(), std::size_t{0}, std::plus(),
+                                   std::mem_fn(&Connection::held_bytes));
+    };
+    while (needy.is_large() && held_bytes() > most_held_bytes + limits_.body_bytes) {
+      if (!drop_slowest([&](const Connection& each) { return &each != &needy && each.is_large(); })) return false;
+    }
+    return true;
+  }
+
+  /// Drops the one of these that has kept the server waiting longest. False if none keeps it waiting.
+  bool drop_slowest(const std::function<bool(const Connection&)>& may_go) {
+    Connection* slowest = nullptr;
+    for (Connection& each : connections_) {
+      if (each.awaits_peer() && may_go(each) && (slowest == nullptr || each.since < slowest->since)) slowest = &each;
+    }
+    if (slowest != nullptr) slowest->drop();
+    return slowest != nullptr;
   }
 
   HttpHandler& handler_;
-  HttpLimits limits_;
+  AdminLimits limits_;
   MHD_Daemon* daemon_ = nullptr;
   std::vector<std::thread> threads_;
 
   std::mutex mutex_;  ///< Guards all below, but for the request and reply of a connection that is being worked on.
   std::condition_variable queued_;
   std::condition_variable stopped_;
-  std::list<Connection> connections_;  ///< The oldest first.
+  std::list<Connection> connections_;
   std::deque<Connection*> queue_;
   bool stopping_ = false;
 };
 
-HttpServer::HttpServer(HttpHandler& handler, const HttpLimits& limits)
+HttpServer::HttpServer(HttpHandler& handler, const AdminLimits& limits)
     : impl_(std::make_unique<Impl>(handler, limits)) {}
 HttpServer::~HttpServer() = default;
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include <tandem/address.hpp>
+#include <tandem/dedicated.hpp>
 
 namespace tandem::dedicated::admin {
 
@@ -33,27 +33,16 @@ class HttpHandler {
   /// reply, or nothing to admit the request.
   virtual std::optional<HttpReply> screen(const HttpRequest& request) = 0;
   /// Answers an admitted request, on one of several threads. It may take its time.
-  virtual HttpReply answer(HttpRequest request) = 0;
+  virtual HttpReply answer(const HttpRequest& request) = 0;
   /// Words a refusal of the server's own.
   virtual HttpReply error(int status, const std::string& message) = 0;
-};
-
-/// docs/admin.md states these.
-struct HttpLimits {
-  std::size_t connections = 256;
-  std::size_t admitted = 32;  ///< Only these connections can hold a body, or a large reply.
-  std::size_t threads = 8;
-  std::size_t header_bytes = 32 << 10;
-  std::size_t body_bytes = 1 << 20;
-  std::chrono::seconds request_time{10};  ///< To send the whole request. Also the longest silence.
-  std::chrono::seconds reply_time{60};    ///< To take the whole reply.
 };
 
 /// An HTTP server that no peer can starve or swell. Waiting for a peer holds no thread, and at a limit the connection
 /// that has kept the server waiting longest makes room for the new one. Each connection carries one request.
 class HttpServer {
  public:
-  explicit HttpServer(HttpHandler& handler, const HttpLimits& limits = {});
+  HttpServer(HttpHandler& handler, const AdminLimits& limits);
   /// Waits for the answers that are being made, but for no peer.
   ~HttpServer();
 

@@ -116,7 +116,8 @@ HttpReply follow_route(Context& context, const HttpRequest& request) {
 
 class Port::Impl final : HttpHandler {
  public:
-  Impl(Context& context, Token token) : context_(context), token_(std::move(token)) {}
+  Impl(Context& context, Token token, const AdminLimits& limits)
+      : context_(context), token_(std::move(token)), http_(*this, limits) {}
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   ~Impl() override { context_.tasks.close(); }
@@ -138,7 +139,7 @@ class Port::Impl final : HttpHandler {
     return error(401, "send the admin token, as \"Authorization: Bearer TOKEN\"");
   }
 
-  HttpReply answer(HttpRequest request) override {
+  HttpReply answer(const HttpRequest& request) override {
     try {
       return follow_route(context_, request);
     } catch (const HttpError& thrown) {
@@ -156,10 +157,11 @@ class Port::Impl final : HttpHandler {
 
   Context& context_;
   Token token_;
-  HttpServer http_{*this};  ///< Last, so that its threads end before the rest is destroyed.
+  HttpServer http_;  ///< Last, so that its threads end before the rest is destroyed.
 };
 
-Port::Port(Context& context, Token token) : impl_(std::make_unique<Impl>(context, std::move(token))) {}
+Port::Port(Context& context, Token token, const AdminLimits& limits)
+    : impl_(std::make_unique<Impl>(context, std::move(token), limits)) {}
 Port::~Port() = default;
 
 Result<int> Port::listen(const std::string& address) { return impl_->listen(address); }

@@ -28,7 +28,7 @@ struct Context {
 /// Serves health, metrics, the JSON API and the inspector over HTTP, on threads of its own, until it is destroyed.
 class Port {
  public:
-  Port(Context& context, Token token);
+  Port(Context& context, Token token, const AdminLimits& limits = {});
   ~Port();
 
   /// `address` is HOST:PORT; port 0 picks a free one. Gives the port.

@@ -145,10 +145,18 @@ class Layers {
 
   /// A setting that would do nothing is a mistake, such as a zone that the operator believes is being saved.
   Status check_needs() {
-    constexpr std::pair<const char*, const char*> needs[] = {
-        {"zone", "store"},          {"close_timeout_seconds", "store"}, {"save_interval_ms", "store"},
-        {"lease_seconds", "store"}, {"signing_key", "store"},           {"advertise", "store"},
-        {"admin_token", "admin"},   {"websocket_proxy", "websocket"}};
+    constexpr std::pair<const char*, const char*> needs[] = {{"zone", "store"},
+                                                             {"close_timeout_seconds", "store"},
+                                                             {"save_interval_ms", "store"},
+                                                             {"lease_seconds", "store"},
+                                                             {"signing_key", "store"},
+                                                             {"advertise", "store"},
+                                                             {"admin_token", "admin"},
+                                                             {"admin_connections", "admin"},
+                                                             {"admin_body_bytes", "admin"},
+                                                             {"admin_request_seconds", "admin"},
+                                                             {"admin_reply_seconds", "admin"},
+                                                             {"websocket_proxy", "websocket"}};
     for (const auto& [key, needed] : needs) {
       if (places_.contains(key) && !places_.contains(needed))
         return misconfigured(places_[key], std::string("it needs --") + needed + " too");

@@ -35,6 +35,8 @@ Value& field_of(Config& config, Value Owner::*member) {
     return config.server.limits.*member;
   else if constexpr (std::is_same_v<Owner, ServerOptions>)
     return config.server.*member;
+  else if constexpr (std::is_same_v<Owner, AdminLimits>)
+    return config.admin_limits.*member;
   else
     return config.*member;
 }
@@ -143,6 +145,10 @@ const std::vector<Setting>& all_settings() {
       {"admin", "[HOST:]PORT", "Serve health, metrics, the API and the inspector over HTTP", address(&Config::admin)},
       {"admin_token", "FILE", "The admin port's token, made if absent; admin.token by default",
        path(&Config::admin_token_file)},
+      limit("admin_connections", &AdminLimits::connections, 16, "Open at one time on the admin port"),
+      limit("admin_body_bytes", &AdminLimits::body_bytes, 1024, "Of one request to the admin port"),
+      limit("admin_request_seconds", &AdminLimits::request_time, 1, "To send a request to the admin port"),
+      limit("admin_reply_seconds", &AdminLimits::reply_time, 1, "To read a reply from the admin port"),
       {"log_format", "text|json", "text by default", one_of(&Config::log_json, {"text", "json"})},
       {"log_level", "LEVEL", "debug, info (the default), warning or error",
        one_of(&Config::log_level, {"debug", "info", "warning", "error"})},
