@@ -9,7 +9,7 @@ namespace tandem::replication {
 /// Where a network index comes from: the pages of the active entities, whose encodings all non-owners share, or the
 /// pages of one client.
 enum class IndexSpace : std::uint8_t { per_client, shared };
-constexpr std::array index_spaces{IndexSpace::per_client, IndexSpace::shared};
+inline constexpr std::array index_spaces{IndexSpace::per_client, IndexSpace::shared};
 
 /// Clients see one run of page numbers, in which per-client and shared pages alternate.
 constexpr std::uint32_t wire_page(IndexSpace space, std::size_t page) {
