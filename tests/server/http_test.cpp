@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(Visited, "unfinished requests lock out neither probes nor the 
     CHECK(server.request("GET", "/healthz").status == 200);
     CHECK(server.request("GET", "/api/status").status == 200);
     // Room was made at the old ones' cost. The answers did not wait for the newest to time out.
-    CHECK(peers.front().hear().empty());
+    CHECK(within_a_minute([&] { return peers.front().has_news(); }));
     CHECK_FALSE(peers.back().has_news());
   }
 
@@ -98,6 +98,7 @@ TEST_CASE_FIXTURE(Visited, "unfinished requests lock out neither probes nor the 
 TEST_CASE_FIXTURE(Visited, "a huge request is cut off early, and is not kept in memory") {
   const std::size_t before = peak_megabytes();
   const std::string filler(0x8000, 'a');
+  const std::string long_header = "A: " + filler + "\r\n\r\n";
   std::string headers;
   while (headers.size() < filler.size()) headers += "A: b\r\n";
   for (const bool with_token : {false, true}) {
@@ -121,7 +122,7 @@ TEST_CASE_FIXTURE(Visited, "a huge request is cut off early, and is not kept in 
     CHECK(Peer(port, post + "Content-Length: 200000000\r\n\r\n").status() == (with_token ? "413" : "401"));
     CHECK(Peer(port, post + "Content-Encoding: gzip\r\nContent-Length: 9\r\n\r\n").status() ==
           (with_token ? "415" : "401"));
-    CHECK(Peer(port, post + "A: " + filler + "\r\n\r\n").status() == "431");
+    CHECK(Peer(port, post + long_header).status() == "431");
   }
   CHECK(peak_megabytes() < before + 50);
   CHECK(server.request("GET", "/api/status").status == 200);

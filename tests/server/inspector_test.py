@@ -328,6 +328,15 @@ class LargeWorld(Visit):
         self.server.ends()
         self.expect("#outage", "does not answer")
 
+    def test_an_overloaded_server_shows_its_bandwidth(self):
+        wandering = '[types.sheep]\nactions = [{ action = "wander", property = "position", radius = 9, speed = 9 }]'
+        self.serve(WORLD.replace("[types.sheep]", wandering).replace("99999", "30000"), "--tick-rate 1000")
+        self.join()
+        self.open(self.url)
+        self.expect("#state", "overrunning")
+        self.expect("#by-property", r"position\s+[\d.]+ k?B/s")
+        self.expect("#by-type", "<b>wolf")
+
 
 class SmallWorld(Visit):
     def test_a_slip_changes_nothing_more_and_can_be_undone(self):
