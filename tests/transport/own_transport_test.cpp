@@ -7,6 +7,7 @@
 
 #include "support/relay.hpp"
 #include "support/stage.hpp"
+#include "transport/connection/protocol.hpp"
 
 namespace tandem::test {
 namespace {
@@ -207,6 +208,19 @@ TEST_CASE_FIXTURE(Exchanged, "a full transport and a wrong key are named, and ot
   CHECK(misled.ended_as(ReasonCode::wrong_server_key));
   CHECK(late.ended_as(ReasonCode::server_full));
   CHECK(arrivals.size() == 2);
+}
+
+TEST_CASE("a LocalTransport carries a datagram of the size that it states, so a game's own can wrap it") {
+  struct Sizes final : Transport::Receiver {
+    void on_datagram(Remote /*from*/, Transport::Bytes datagram) override { all.push_back(datagram.size()); }
+    std::vector<std::size_t> all;
+  } sizes;
+  LocalTransport local;
+  const std::unique_ptr<Transport> client = *local.dialer("");
+  for (const auto type : {transport::DatagramType::handshake, transport::DatagramType::data})
+    client->send(0, Datagram(client->payload_size(), static_cast<std::uint8_t>(type)));
+  local.server->receive(sizes);
+  CHECK(sizes.all == std::vector(2, client->payload_size()));
 }
 
 TEST_CASE("a local player needs no socket, beside players on UDP") {

@@ -74,6 +74,7 @@ void Hub::send(const std::shared_ptr<Route>& route, Direction direction, Bytes d
     tapped_.bytes.assign(rest.begin(), rest.end());
     tap_(tapped_);
     rest = tapped_.bytes;
+    tapped_.drop |= !is_packet(rest);
   }
   if (tapped_.drop) return;
   path.simulator.carry([&](Time delay) {
@@ -104,8 +105,7 @@ void Hub::retry_waiting() {
 
 bool Hub::deliver(const Route& route, Direction direction, DatagramType type, Bytes rest) {
   Socket* const socket = direction == Direction::to_server ? route.server : route.client;
-  // As on UDP, no session is ever handed an empty or an oversized packet.
-  if (!socket || (type == DatagramType::data && (rest.empty() || rest.size() > default_packet_size))) return false;
+  if (!socket) return false;
   socket->inbox.add(route.remote, type, rest);
   return true;
 }

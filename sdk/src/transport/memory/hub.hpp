@@ -76,6 +76,8 @@ class Hub {
   std::shared_ptr<Socket> listen(std::uint16_t& port);
   std::shared_ptr<Socket> dial(std::uint16_t port, std::size_t link_number);
   void send(const std::shared_ptr<Route>& route, Direction direction, Bytes datagram);
+  /// For bytes that a test has made. As on UDP, no session is ever handed an empty or an oversized packet.
+  static bool is_packet(Bytes bytes) { return !bytes.empty() && bytes.size() <= default_packet_size; }
   /// Puts it in the inbox at that end. False if nobody is there.
   static bool deliver(const Route& route, Direction direction, DatagramType type, Bytes rest);
 

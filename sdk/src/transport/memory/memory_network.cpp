@@ -30,7 +30,8 @@ Subscription MemoryNetwork::set_tap(Tap tap) { return hub_->set_tap(std::move(ta
 
 bool MemoryNetwork::inject(std::size_t link, Direction direction, std::span<const std::uint8_t> bytes) {
   const auto route = hub_->link(link).newest.lock();
-  return route && route->server && Hub::deliver(*route, direction, transport::DatagramType::data, bytes);
+  return route && route->server && Hub::is_packet(bytes) &&
+         Hub::deliver(*route, direction, transport::DatagramType::data, bytes);
 }
 
 std::size_t MemoryNetwork::links() const { return hub_->links(); }
