@@ -18,6 +18,10 @@ class Attachments {
   Status check(const Entity& rider, EntityId parent) const;
   /// Keeps its pose in the world. EntityId() detaches it.
   void set_parent(Entity& rider, EntityId parent);
+  bool has_riders(EntityId parent) const {
+    const auto first = links_.lower_bound({parent, {}});
+    return first != links_.end() && first->first == parent;
+  }
 
   // For the World to call.
   void created(const Entity& entity);

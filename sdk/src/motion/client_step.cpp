@@ -111,7 +111,7 @@ Entity& ClientStep::spawn(std::string_view type, Entity& source) {
     return detail::Access::create_copy(set_.copies, throwaways_.back(), info, info.defaults);
   }
   PredictedEntity* entity = set_.find_by_tag(tag);
-  if (entity == nullptr) entity = &set_.add(detail::Access::take_local_id(client_->entities()), info);
+  if (entity == nullptr) entity = &set_.add_spawn(detail::Access::take_local_id(client_->entities()), info, tag);
   entity->origin = {tag, source.id(), source.get(keys().count), step_};
   entity->type = &info;
   set_.create_copy(*entity, info.defaults);

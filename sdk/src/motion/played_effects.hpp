@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <string>
-#include <vector>
 
 #include "motion/input_sequence.hpp"
 
@@ -16,41 +16,42 @@ class PlayedEffects {
 
   /// True if it is a new one.
   bool play(std::string_view name, std::uint64_t entity, InputNumber now) {
-    const auto distance = [&](const Effect& effect) {
-      const bool may_be_it = effect.is_undone && effect.entity == entity && effect.name == name;
+    const auto distance = [&](const auto& entry) {
+      const Effect& effect = entry.second;
+      const bool may_be_it = effect.is_undone && effect.name == name;
       return may_be_it ? std::max(effect.at, now) - std::min(effect.at, now) : slack_ + 1;
     };
-    const auto nearest = std::ranges::min_element(effects_, {}, distance);
-    if (nearest == effects_.end() || distance(*nearest) > slack_) {
-      effects_.push_back({std::string(name), entity, now});
+    const auto [first, last] = effects_.equal_range(entity);
+    const auto nearest = std::ranges::min_element(first, last, {}, distance);
+    if (nearest == last || distance(*nearest) > slack_) {
+      effects_.emplace(entity, Effect{std::string(name), now});
       return true;
     }
-    nearest->at = now;
-    nearest->is_undone = false;
+    nearest->second.at = now;
+    nearest->second.is_undone = false;
     return false;
   }
 
   /// Those just before count as undone too: the server may have put off what the client has already played.
   void begin_replay(InputNumber from) {
-    for (Effect& effect : effects_) effect.is_undone |= effect.at + slack_ > from;
+    for (auto& [entity, effect] : effects_) effect.is_undone |= effect.at + slack_ > from;
   }
   void end_replay(InputNumber from) {
-    for (Effect& effect : effects_) effect.is_undone &= effect.at > from;
+    for (auto& [entity, effect] : effects_) effect.is_undone &= effect.at > from;
   }
   void forget_before(InputNumber oldest) {
-    std::erase_if(effects_, [&](const Effect& effect) { return effect.at + slack_ < oldest; });
+    std::erase_if(effects_, [&](const auto& entry) { return entry.second.at + slack_ < oldest; });
   }
 
  private:
   struct Effect {
     std::string name;
-    std::uint64_t entity = 0;
     InputNumber at = 0;
     bool is_undone = false;  ///< By a rollback, and not yet met again.
   };
 
   InputNumber slack_;
-  std::vector<Effect> effects_;
+  std::multimap<std::uint64_t, Effect> effects_;  // By entity.
 };
 
 }  // namespace tandem::motion

@@ -1,6 +1,7 @@
 #include "motion/predicted_set.hpp"
 
 #include "model/access.hpp"
+#include "model/world.hpp"
 
 namespace tandem::motion {
 
@@ -20,10 +21,8 @@ const PredictedEntity* PredictedSet::find(EntityId id) const {
 }
 
 PredictedEntity* PredictedSet::find_by_tag(std::uint32_t tag) {
-  for (auto& [id, entity] : all_) {
-    if (entity.origin && entity.origin->tag == tag) return &entity;
-  }
-  return nullptr;
+  const auto found = spawns_.find(tag);
+  return found != spawns_.end() ? found->second : nullptr;
 }
 
 PredictedEntity& PredictedSet::add(EntityId id, const TypeInfo& type) {
@@ -33,16 +32,25 @@ PredictedEntity& PredictedSet::add(EntityId id, const TypeInfo& type) {
   return entity;
 }
 
+PredictedEntity& PredictedSet::add_spawn(EntityId id, const TypeInfo& type, std::uint32_t tag) {
+  return *(spawns_[tag] = &add(id, type));
+}
+
 void PredictedSet::drop(PredictedEntity& entity) {
+  if (entity.origin) spawns_.erase(entity.origin->tag);
   destroy_copy(entity);
   dropped.push_back(std::move(all_.extract(entity.id).mapped()));
 }
 
 void PredictedSet::rename(PredictedEntity& entity, EntityId id) {
+  const bool has_riders = detail::Access::world(copies).attachments.has_riders(entity.id);
   auto node = all_.extract(entity.id);
   node.key() = entity.id = id;
   all_.insert(std::move(node));
-  load(newest_);
+  if (has_riders) return load(newest_);  // Destroying the old copy moves them.
+  if (entity.copy == nullptr) return;
+  create_copy(entity);
+  record(entity, newest_).predicted.load(*entity.copy);
 }
 
 void PredictedSet::create_copy(PredictedEntity& entity, std::span<const PropertyValue> values) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include <tandem/client.hpp>
 
@@ -20,10 +21,12 @@ class PredictedSet {
   auto end() const { return all_.end(); }
   PredictedEntity* find(EntityId id);
   const PredictedEntity* find(EntityId id) const;
+  /// The predicted spawn that has this tag.
   PredictedEntity* find_by_tag(std::uint32_t tag);
 
   /// It has not existed in any step so far.
   PredictedEntity& add(EntityId id, const TypeInfo& type);
+  PredictedEntity& add_spawn(EntityId id, const TypeInfo& type, std::uint32_t tag);
   /// It moves to `dropped`.
   void drop(PredictedEntity& entity);
   /// It gets a new copy.
@@ -53,6 +56,7 @@ class PredictedSet {
 
  private:
   std::map<EntityId, PredictedEntity> all_;
+  std::unordered_map<std::uint32_t, PredictedEntity*> spawns_;  // By tag.
   InputNumber oldest_ = 0, newest_ = 0;
 };
 

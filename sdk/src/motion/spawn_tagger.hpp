@@ -1,7 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <vector>
+#include <map>
 
 #include "motion/own_properties.hpp"
 
@@ -20,8 +19,7 @@ class SpawnTagger {
   std::uint32_t next(Entity& source) {
     source.set(keys.count, source.get(keys.count) + 1);
     const std::uint64_t identity = keys.identity_of(source);
-    const auto earlier = static_cast<std::uint64_t>(std::ranges::count(sources_, identity));
-    sources_.push_back(identity);
+    const std::uint64_t earlier = spawned_by_[identity]++;
     std::uint64_t hash = 0;
     for (const std::uint64_t part : {identity, stamp_, earlier})
       hash = (hash ^ hash >> 32 ^ part) * 0x9e3779b97f4a7c15U;
@@ -33,11 +31,11 @@ class SpawnTagger {
  private:
   void begin(std::uint64_t stamp) {
     stamp_ = stamp;
-    sources_.clear();
+    spawned_by_.clear();
   }
 
   std::uint64_t stamp_ = 0;
-  std::vector<std::uint64_t> sources_;
+  std::map<std::uint64_t, std::uint64_t> spawned_by_;  // How many in this step, by the identity of their source.
 };
 
 }  // namespace tandem::motion
