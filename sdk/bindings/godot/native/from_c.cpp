@@ -6,9 +6,9 @@
 namespace tandem::godot {
 namespace {
 
-Variant dictionary_of(std::initializer_list<std::pair<const char*, Variant>> members) {
+Variant dictionary_of(std::initializer_list<std::pair<const Variant*, Variant>> members) {
   Variant dictionary(Type::dictionary);
-  for (const auto& [name, value] : members) dictionary.set(Variant(name), value);
+  for (const auto& [key, value] : members) dictionary.set(*key, value);
   return dictionary;
 }
 
@@ -78,8 +78,14 @@ Variant from_c(const tandem_field* fields, std::size_t count) {
   return dictionary;
 }
 
+// Each key is made once, since a poll may give thousands of notices. It is never freed, for Godot may be gone by then.
+#define KEY(name)                                         \
+  [] {                                                    \
+    static const Variant* const key = new Variant(#name); \
+    return key;                                           \
+  }()
 #define MEMBER(name) \
-  { #name, from_c(info.name) }
+  { KEY(name), from_c(info.name) }
 
 Variant from_c(const tandem_notice& info) {
   return dictionary_of({MEMBER(type),
@@ -90,7 +96,7 @@ Variant from_c(const tandem_notice& info) {
                         MEMBER(text),
                         MEMBER(value),
                         MEMBER(old),
-                        {"fields", from_c(info.fields, info.field_count)}});
+                        {KEY(fields), from_c(info.fields, info.field_count)}});
 }
 
 Variant from_c(const tandem_step& info) {
@@ -99,7 +105,7 @@ Variant from_c(const tandem_step& info) {
                         MEMBER(entity),
                         MEMBER(seconds),
                         MEMBER(tick),
-                        {"input", array_from_c(info.input, info.input_count)}});
+                        {KEY(input), array_from_c(info.input, info.input_count)}});
 }
 
 Variant from_c(const tandem_property_info& info) {
@@ -116,5 +122,6 @@ Variant from_c(const tandem_client_info& info) {
 }
 
 #undef MEMBER
+#undef KEY
 
 }  // namespace tandem::godot

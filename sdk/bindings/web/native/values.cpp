@@ -9,7 +9,16 @@
 namespace tandem::web {
 namespace {
 
-constexpr std::array axes{"x", "y", "z", "w"};
+/// Made once, since making a string of JavaScript's takes longer than the rest of a read or a write.
+struct Words {
+  std::array<Js, 4> axes{Js("x"), Js("y"), Js("z"), Js("w")};
+  Js object{"object"}, bigint{"bigint"};
+};
+
+const Words& words() {
+  static const Words made;
+  return made;
+}
 
 Error wrong_type(const Js& value, const std::string& expected) {
   return {ErrorCode::wrong_type, "expected " + expected + " but got " + value.typeOf().as<std::string>()};
@@ -19,14 +28,14 @@ Error in_field(const Shape& field, const Error& error) {
   return field.name.empty() ? error : Error{error.code, field.name + ": " + error.message};
 }
 
-bool is_object(const Js& value) { return !value.isNull() && value.typeOf().as<std::string>() == "object"; }
+bool is_object(const Js& value) { return !value.isNull() && value.typeOf().strictlyEquals(words().object); }
 std::size_t axes_of(Kind kind) { return fixed_size(kind) / fixed_size(component_of(kind)); }
 
 template <class Component>
 Js vector_to_js(const Property& value) {
   Js vector = Js::object();
   for (std::size_t axis = 0; axis < axes_of(value.kind()); ++axis)
-    vector.set(axes[axis], static_cast<const Component*>(value.data())[axis]);
+    vector.set(words().axes[axis], static_cast<const Component*>(value.data())[axis]);
   return vector;
 }
 
@@ -40,9 +49,10 @@ Js collection_to_js(const Collection& collection) {
 Result<Property> vector_from_js(const Js& value, const ValueType& type) {
   if (!is_object(value)) return wrong_type(value, name_of(type));
   Collection components;
-  for (const char* axis : std::span(axes).first(axes_of(type.kind))) {
-    if (!value[axis].isNumber()) return wrong_type(value[axis], std::string("a number as ") + axis);
-    components.push_back(value[axis].as<double>());
+  for (const Js& axis : std::span(words().axes).first(axes_of(type.kind))) {
+    const Js component = value[axis];
+    if (!component.isNumber()) return wrong_type(component, "a number as " + axis.as<std::string>());
+    components.push_back(component.as<double>());
   }
   return convert(components, type, Conversion::from_data);
 }
@@ -62,13 +72,12 @@ Result<Property> collection_from_js(const Js& value, const ValueType& type) {
 }
 
 Result<Property> scalar_from_js(const Js& value, const ValueType& type) {
-  const auto sort = value.typeOf().as<std::string>();
-  if (sort == "boolean") return convert(value.as<bool>(), type);
-  if (sort == "string") return convert(value.as<std::string>(), type);
-  if (sort == "bigint" && (is_integer(type.kind) || type.kind == Kind::entity))
-    return convert(value.call<std::string>("toString"), type, Conversion::from_data);
-  if (sort == "number" && (is_integer(type.kind) || is_real(type.kind)))
+  if (value.isTrue() || value.isFalse()) return convert(value.isTrue(), type);
+  if (value.isNumber() && (is_integer(type.kind) || is_real(type.kind)))
     return convert(value.as<double>(), type, is_real(type.kind) ? Conversion::strict : Conversion::exact);
+  if (value.isString()) return convert(value.as<std::string>(), type);
+  if (value.typeOf().strictlyEquals(words().bigint) && (is_integer(type.kind) || type.kind == Kind::entity))
+    return convert(value.call<std::string>("toString"), type, Conversion::from_data);
   if (!value.instanceof (Js::global("Uint8Array")) || !is_text(type.kind) || type.kind == Kind::string)
     return wrong_type(value, name_of(type));
   return convert(Property::from_text(type.kind, value.as<std::string>()), type);

@@ -65,14 +65,27 @@ func destroy() -> Error:
 	return Tandem.destroy(world.handle, id)
 
 
-# Godot asks any object for its script and its metadata in this way too.
-func _is_godots(property: StringName) -> bool:
-	return property == &"script" or property.contains("/")
+# A member's property, or 0. Godot asks any object for its script and its metadata in this way too.
+func _find_member(member: StringName) -> int:
+	if member == &"script" or member.contains("/"):
+		return 0
+	var property_id := world.schema.id_of(member)
+	if property_id != 0:
+		world.schema._members[member] = property_id
+	return property_id
 
 
-func _get(property: StringName) -> Variant:
-	return null if _is_godots(property) else get_value(property)
+# These two run for each entity in each frame, and a call of a script's function costs more than Tandem's own work. So
+# they make none once a member is known.
+func _get(member: StringName) -> Variant:
+	var property_id: int = world.schema._members.get(member, 0)
+	if property_id == 0:
+		property_id = _find_member(member)
+	return Tandem.get_value(world.handle, id, property_id) if property_id != 0 else null
 
 
-func _set(property: StringName, value: Variant) -> bool:
-	return not _is_godots(property) and set_value(property, value) == OK
+func _set(member: StringName, value: Variant) -> bool:
+	var property_id: int = world.schema._members.get(member, 0)
+	if property_id == 0:
+		property_id = _find_member(member)
+	return property_id != 0 and Tandem.set_value(world.handle, id, property_id, value) == OK

@@ -7,6 +7,8 @@ var handle: int = Tandem.schema_create()
 
 var _is_adopted := false
 var _ids: Dictionary[StringName, int] = {}
+@warning_ignore("unused_private_class_variable")
+var _members: Dictionary[StringName, int] = {}  # Those that a TandemEntity has been asked for as members.
 var _controls: Array[TandemControls] = []
 
 
