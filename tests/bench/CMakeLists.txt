@@ -20,7 +20,7 @@ set_source_files_properties(${scenes} PROPERTIES UNITY_GROUP scenes)
 set_source_files_properties(bodies.cpp crowd.cpp internet.cpp link.cpp measure.cpp objects.cpp recording.cpp trace.cpp
                             truth.cpp walkers.cpp PROPERTIES UNITY_GROUP workloads)
 
-configure_file(programs.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tandem-programs-bench COPYONLY)
+configure_file(command_line.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tandem-programs-bench COPYONLY)
 
 # These check mirrors, never times.
 function(tandem_bench_test name)

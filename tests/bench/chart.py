@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tables import show
+
 WIDTH, LEFT, PANEL, BAR, TOP, ROW = 940, 72, 470, 232, 76, 60
 TEXT, TANDEM, COLYSEUS = "#737d87", "#2b7de9", "#9aa3ad"
 
@@ -15,10 +17,6 @@ class Panel(NamedTuple):
     title: str
     unit: str
     pairs: dict[str, Pair]
-
-
-def show(number: float) -> str:
-    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 def text(x: float, y: float, words: str, colour: str = TEXT, weight: int = 400, anchor: str = "start") -> str:

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
 #include <ctime>
 #include <map>
 #include <numeric>
 #include <random>
 
+#include <tandem/cereal.hpp>
 #include <tandem/entity_manager.hpp>
 
+#include "cells.hpp"
 #include "model/access.hpp"
 
 namespace {
@@ -18,7 +21,7 @@ using namespace tandem;
 using detail::Access;
 
 constexpr std::size_t entity_count = 1'000'000;
-constexpr int runs = 5;
+constexpr int runs = 3;
 
 volatile std::uint64_t sink = 0;
 
@@ -102,16 +105,9 @@ class MapWorld {
   std::map<std::uint64_t, Object> objects_;
 };
 
-struct Figure {
-  std::string name;
-  double target;
-  double nanoseconds;
-};
-
 template <class World>
-std::vector<Figure> measure() {
+void measure(const char* column) {
   World world;
-  std::vector<Figure> figures;
   std::vector<std::uint64_t> ids(entity_count);
   std::iota(ids.begin(), ids.end(), 1);
   std::vector<decltype(&world.find(1))> objects(entity_count);
@@ -122,41 +118,24 @@ std::vector<Figure> measure() {
     world.set(*objects[i], value);
     return 0;
   };
-  const auto add = [&](std::string name, double target, auto operation) {
+  const auto add = [&](const std::string& name, auto operation) {
     std::ranges::transform(ids, objects.begin(), [&](std::uint64_t id) { return &world.find(id); });
     const auto next_tick = [&] {
       world.tick();
       ++value;
     };
     next_tick();
-    figures.push_back({std::move(name), target, time_each(entity_count, operation, next_tick)});
+    bench::print_cell("ns, among 1,000,000 entities", name, column, {time_each(entity_count, operation, next_tick)});
   };
   for (const std::string order : {", in order", ", at random"}) {
-    add("find" + order, 5, find);
-    add("get" + order, 3, get);
-    add("set" + order, 3, set);
+    add("`find`" + order, find);
+    add("`get`" + order, get);
+    add("`set`" + order, set);
     std::shuffle(ids.begin(), ids.end(), std::mt19937(1));
   }
   std::ranges::sort(ids);
   world.track();
-  add("set, in order, recorded", 3, set);
-  return figures;
-}
-
-void compare_with_maps() {
-  const std::vector<Figure> ours = measure<TandemWorld>();
-  const std::vector<Figure> by_name = measure<MapWorld<std::string>>();
-  const std::vector<Figure> by_number = measure<MapWorld<std::size_t>>();
-  std::printf("%-28s %9s %7s %22s %22s\n", "1,000,000 entities, ns", "Tandem", "target", "std::map by name",
-              "std::map by number");
-  for (std::size_t i = 0; i < ours.size(); ++i) {
-    std::printf("  %-26s %9.1f %6.0fx", ours[i].name.c_str(), ours[i].nanoseconds, ours[i].target);
-    for (const double theirs : {by_name[i].nanoseconds, by_number[i].nanoseconds}) {
-      const double ratio = theirs / ours[i].nanoseconds;
-      std::printf(" %8.1f %5.1fx %6s", theirs, ratio, ratio >= ours[i].target ? "" : "MISSED");
-    }
-    std::puts("");
-  }
+  add("`set`, in order, the first in a server's tick", set);
 }
 
 /// Each edit is to a random element, in a tick of its own.
@@ -179,13 +158,52 @@ void time_edits(int size) {
       return Access::finish_tick(entities).size();
     });
   };
-  std::printf("  %-26d %9.1f %9.1f\n", size, time_editor(entity.edit(list)), time_editor(entity.edit(map)));
+  const char* const table = "ns for one edit and its tick, by elements";
+  bench::print_cell(table, "A list", size, {time_editor(entity.edit(list))});
+  bench::print_cell(table, "A map", size, {time_editor(entity.edit(map))});
+}
+
+struct Item {
+  std::string name = "a coil of rope";
+  int count = 1;
+
+  void serialize(auto& archive, std::uint32_t /*version*/) { archive(name, count); }
+};
+
+struct Bag {
+  std::vector<Item> items;
+
+  void serialize(auto& archive, std::uint32_t /*version*/) { archive(items); }
+};
+
+/// The same items in one struct, which is held whole, and in a list of structs.
+void time_structs(std::size_t size) {
+  Schema schema;
+  const auto whole = schema.add<Bag>("whole");
+  const auto list = schema.add<List<Item>>("list");
+  EntityManager entities(schema);
+  Entity& entity = entities.create();
+  Bag bag{std::vector<Item>(size)};
+  for (const Item& item : bag.items) entity.edit(list).push_back(item);
+  const auto print = [&](const char* row, auto operation) {
+    bench::print_cell("ns, by items", row, size, {time_each(20'000 / size, operation)});
+  };
+  int count = 1;
+  print("`set` a struct that holds them all", [&](std::size_t i) {
+    bag.items[i % size].count = ++count;
+    return entity.set(whole, bag), 0;
+  });
+  print("`get` it", [&](std::size_t) { return entity.get(whole).items.size(); });
+  print("Set one in a list of structs",
+        [&](std::size_t i) { return entity.edit(list).set(i % size, Item{.count = ++count}), 0; });
 }
 
 }  // namespace
 
 int main() {
-  compare_with_maps();
-  std::printf("\n%-28s %9s %9s\n", "One edit and tick, ns", "list", "map");
+  measure<TandemWorld>("Tandem");
+  measure<MapWorld<std::string>>("`std::map` by name");
+  measure<MapWorld<std::size_t>>("`std::map` by number");
   for (const int size : {100, 10'000, 1'000'000}) time_edits(size);
+  for (const std::size_t size : {10, 100, 1000}) time_structs(size);
 }

@@ -145,9 +145,7 @@ def check_headless() -> None:
 
 def check_bench() -> None:
     """It only prints: a time is no test."""
-    print("Reading 10,000 interpolated positions")
-    print("GDScript:", *re.findall(r"\d+ us", run_cleanly(*suite("bench"))))
-    print("C++:", run(Path(BUILD, "bin/godot-baseline")), end="")
+    print(run_cleanly(*suite("bench")))
 
 
 CHECKS = {name.removeprefix("check_"): check for name, check in globals().items() if name.startswith("check_")}

@@ -11,7 +11,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL CMAKE_CXX_COMPILER_LAUNCHER
 
 optimisation=-O0 # Of the full form, whose time goes in compiling.
 form=full
-if [[ ${1:-} == --short || ${1:-} == --library ]]; then
+if [[ ${1:-} == --short || ${1:-} == --library || ${1:-} == --bench ]]; then
   form=${1#--}
   shift
 fi

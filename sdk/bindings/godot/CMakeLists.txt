@@ -30,11 +30,9 @@ set_target_properties(tandem-godot-calls PROPERTIES UNITY_BUILD ON POSITION_INDE
 target_include_directories(tandem-godot-calls SYSTEM PUBLIC ${generated})
 target_include_directories(tandem-godot-calls PUBLIC ${PROJECT_SOURCE_DIR}/sdk/include)
 
-foreach(name baseline guest)
-  add_executable(godot-${name} EXCLUDE_FROM_ALL tests/${name}.cpp)
-  tandem_configure(godot-${name})
-  target_link_libraries(godot-${name} PRIVATE tandem::tandem)
-endforeach()
+add_executable(godot-guest EXCLUDE_FROM_ALL tests/guest.cpp)
+tandem_configure(godot-guest)
+target_link_libraries(godot-guest PRIVATE tandem::tandem)
 
 if(NOT TANDEM_GODOT)
   return()

@@ -82,9 +82,9 @@ class ViewCheck {
 };
 
 /// The movers go to their places in so many ticks. The part ends half a second after all views are whole.
-void travel(Trial& trial, const char* part, const std::vector<Vec3>& places, int ticks) {
+void travel(Trial& trial, const char* part, const char* description, const std::vector<Vec3>& places, int ticks) {
   constexpr int most_ticks = 30 * Trial::tick_rate;
-  trial.begin(part);
+  trial.begin(part, description);
   for (int left = ticks; left > 0; --left) {
     for (std::size_t i = 0; i < places.size(); ++i) {
       Vec3& at = trial.movers[i].at;
@@ -108,14 +108,14 @@ void spread(Trial& trial) {
 
 void gather(Trial& trial) {
   open_spread(trial);
-  travel(trial, "gather", one_spot(trial), 60);
-  travel(trial, "scatter", all_over(trial), 60);
+  travel(trial, "gather", "they gather on one spot over 60 ticks", one_spot(trial), 60);
+  travel(trial, "scatter", "they scatter again", all_over(trial), 60);
 }
 
 void teleport(Trial& trial) {
   open_spread(trial);
-  travel(trial, "together", one_spot(trial), 1);
-  travel(trial, "apart", all_over(trial), 1);
+  travel(trial, "together", "they teleport to one spot", one_spot(trial), 1);
+  travel(trial, "apart", "they teleport apart", all_over(trial), 1);
 }
 
 void removals(Trial& trial) {

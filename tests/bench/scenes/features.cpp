@@ -199,6 +199,103 @@ void links(Trial& trial) {
   });
 }
 
+void send_rates(Trial& trial) {
+  trial.open();
+  for (const Client& client : trial.clients) trial.server.pacing().set_send_rate(client.id(), 5 + trial.below(26));
+  trial.measure(usual_ticks);
+}
+
+void riders(Trial& trial) {
+  trial.schema.allow_attachment(trial.position);
+  trial.populate(1000 * trial.size);
+  const auto board = [&](int rider) {
+    trial.resting[rider]->attach_to(*trial.movers[trial.below(100 * trial.size)].entity);
+    trial.resting[rider]->set(trial.position, {1, 0, 0});
+  };
+  for (int rider = 0; rider < 200 * trial.size; ++rider) board(rider);
+  trial.open();
+  trial.measure(usual_ticks, [&](int) {
+    for (int i = 0; i < trial.size; ++i) board(trial.below(200 * trial.size));
+  });
+}
+
+void spectators(Trial& trial) {
+  trial.open();
+  const int players = trial.size;
+  const auto spectate = [&](int spectator) {
+    trial.server.interest().spectate(trial.clients[spectator].id(), trial.clients[trial.below(players)].id());
+  };
+  for (int spectator = players; spectator < 10 * players; ++spectator) spectate(spectator);
+  trial.measure(usual_ticks);  // In which the new views arrive.
+  trial.measured.clear();
+  trial.measure(usual_ticks, [&](int) {
+    for (int i = 0; i < (players + 9) / 10; ++i) spectate(players + trial.below(9 * players));
+  });
+}
+
+void whole_lists(Trial& trial) {
+  const auto bag = trial.schema.add<List<int>>("bag");
+  std::vector<std::vector<int>> bags(10 * static_cast<std::size_t>(trial.size), std::vector<int>(40));
+  const auto trade = [&](int tick) {
+    for (std::size_t i = 0; i < bags.size(); ++i) {
+      bags[i].erase(bags[i].begin() + trial.below(40));
+      bags[i].insert(bags[i].begin() + trial.below(40), tick);
+      trial.movers[i].entity->set(bag, List<int>(bags[i]));
+    }
+  };
+  trial.populate(1000 * trial.size);
+  for (int tick = 0; tick < 200; ++tick) trade(-tick);
+  trial.open();
+  trial.measure(usual_ticks, trade);
+}
+
+void deferred_replies(Trial& trial) {
+  const Command<int, int> search{"search"};
+  const auto waiting = std::make_shared<std::deque<Responder<int>>>();
+  trial.server.messages().on(search,
+                             [=](const Request&, int, const Responder<int>& respond) { waiting->push_back(respond); });
+  trial.on_frame = [=](Client& client, int tick) {
+    client.messages().ask(search, tick, {}, [](const Result<int>&) {});
+  };
+  trial.open();
+  trial.measure(usual_ticks, [&](int tick) {
+    for (; waiting->size() > Trial::tick_rate * trial.clients.size(); waiting->pop_front()) waiting->front()(tick);
+  });
+}
+
+/// A LocalTransport that does not say so, and is therefore encrypted as a game's own transport is.
+class OwnTransport final : public Transport {
+ public:
+  explicit OwnTransport(std::unique_ptr<Transport> inner) : inner_(std::move(inner)) {}
+
+  std::size_t payload_size() const override { return least_payload_size; }
+  void receive(Receiver& receiver) override { inner_->receive(receiver); }
+  void send(Remote to, Bytes datagram) override { inner_->send(to, datagram); }
+
+ private:
+  std::unique_ptr<Transport> inner_;
+};
+
+void play_over(Trial& trial, std::unique_ptr<Transport> transport, const Dialer& dialer) {
+  if (!trial.server.listen(std::move(transport))) throw std::runtime_error("the server cannot listen");
+  for (int i = 0; i < 10 * trial.size; ++i)
+    trial.clients.emplace_back(trial.schema, ClientOptions{.network = &trial.network}).connect(dialer);
+  steady(trial);
+}
+
+void local_transport(Trial& trial) {
+  LocalTransport local;
+  play_over(trial, std::move(local.server), local.dialer);
+}
+
+void own_transport(Trial& trial) {
+  LocalTransport local;
+  play_over(trial, std::make_unique<OwnTransport>(std::move(local.server)),
+            [dialer = local.dialer](std::string_view address) -> Result<std::unique_ptr<Transport>> {
+              return {std::make_unique<OwnTransport>(*dialer(address))};
+            });
+}
+
 constexpr Scene all_features[] = {
     {"steady", "nothing more", steady},
     {"spawn", "10,000 spawns in one tick", mass_spawn},
@@ -219,6 +316,13 @@ constexpr Scene all_features[] = {
     {"commands", "each client sends a command in each tick, and asks in every tenth", commands},
     {"writes", "each client writes to its entity in each tick", owner_writes},
     {"links", "200 linked pairs in each tick", links},
+    {"rates", "each client has its own send rate, from 5 to 30", send_rates},
+    {"riders", "20,000 entities ride on the movers; 100 change mover in each tick", riders},
+    {"spectators", "900 clients spectate the other 100; 10 switch in each tick", spectators},
+    {"lists", "1,000 lists of 40 are set whole in each tick, with one item taken and one added", whole_lists},
+    {"deferred", "each client asks in each tick, and is answered a second later", deferred_replies},
+    {"local", "the clients are on a LocalTransport", local_transport},
+    {"transport", "the clients are on a game's own transport, encrypted", own_transport},
 };
 
 }  // namespace

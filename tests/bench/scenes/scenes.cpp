@@ -18,6 +18,7 @@ void require_known(const std::string& name, std::span<const Scene> scenes) {
 
 nlohmann::ordered_json row_of(const Scene& scene, const Measured& measured, double steady_ms) {
   nlohmann::ordered_json row{{"scene", measured.part != nullptr ? measured.part : scene.name},
+                             {"description", measured.part != nullptr ? measured.description : scene.description},
                              {"median_ms", measured.server_ms.median()},
                              {"mean_ms", measured.server_ms.mean()},
                              {"worst_ms", measured.server_ms.worst()},

@@ -128,8 +128,11 @@ void Trial::verify() {
       ++seen;
       const Entity* copy = client.entities().find(entity.id());
       require(copy != nullptr, "a mirror lacks an entity");
-      for (const auto& [property, value] : entity.properties())
-        require(copy->get(property) == rounded(*schema.find(property), value), "a mirror has the wrong " + property);
+      for (const auto& [property, value] : entity.properties()) {
+        const PropertyInfo& info = *schema.find(property);
+        const Property expected = info.options.audience == Audience::server ? Property() : rounded(info, value);
+        require(copy->get(property) == expected, "a mirror has the wrong " + property);
+      }
     }
     require(seen != 0 && seen == client.entities().size(), "a mirror is empty, or has entities that it should not");
   }

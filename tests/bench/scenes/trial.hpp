@@ -15,6 +15,7 @@ using namespace tandem;
 /// One part of a scene.
 struct Measured {
   const char* part = nullptr;  ///< Null if it is the only one.
+  const char* description = nullptr;
   Samples server_ms, allocations;
   Samples client_ms, bytes;  ///< Of the average client.
   std::uint64_t updates_deferred = 0;
@@ -38,12 +39,12 @@ class Trial {
   /// Populates, invites, and waits for all to sync.
   void open();
 
-  void begin(const char* part) { measured.push_back({part}); }
+  void begin(const char* part, const char* description) { measured.push_back({part, description}); }
   /// Adds ticks in which the movers move to that part. The calls that `script(tick)` makes count as the server's time.
   void extend(int ticks, const std::function<void(int)>& script = {});
   /// For a scene of one part.
   void measure(int ticks, const std::function<void(int)>& script = {}) {
-    begin(nullptr);
+    begin(nullptr, nullptr);
     extend(ticks, script);
   }
   /// Throws unless the mirrors come to equal what they may see.

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
+#include <deque>
 #include <vector>
 
 #include <tandem/motion.hpp>
 #include <tandem/tandem.hpp>
+
+#include "../../bench/cells.hpp"
+#include "../../bench/timing.hpp"
 
 namespace {
 
@@ -21,24 +24,19 @@ class Timings {
  public:
   template <class Work>
   void time(int tick, Work work) {
-    left_out = {};
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    const std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start - left_out;
-    if (tick >= warm_ticks) microseconds_.push_back(took.count());
+    left_out_ms = 0;
+    const double took_ms = bench::cpu_ms(work);
+    if (tick >= warm_ticks) microseconds_.add(1000 * (took_ms - left_out_ms));
   }
 
-  void print(const char* what, int size) {
-    std::ranges::sort(microseconds_);
-    const double median = microseconds_[microseconds_.size() / 2];
-    std::printf("| %-44s | %6d | %9.1f | %9.1f | %7.1f |\n", what, size, median, microseconds_.back(),
-                median * 1000 / size);
+  void print(const std::string& what, int size, const char* table = "µs, median / worst, by moving entities") const {
+    bench::print_cell(table, what, size, {microseconds_.median(), microseconds_.worst()});
   }
 
-  std::chrono::steady_clock::duration left_out{};  ///< Of the work that is being timed.
+  double left_out_ms = 0;  ///< Of the work that is being timed.
 
  private:
-  std::vector<double> microseconds_;
+  bench::Samples microseconds_;
 };
 
 /// Entities that all move in every tick, and one client.
@@ -64,33 +62,54 @@ struct World {
 
   tandem::Schema schema;
   tandem::Key<Vec3> position = schema.add<Vec3>("position", {.precision = 0.01});
+  tandem::Key<tandem::EntityId> parent = schema.allow_attachment(position);
   tandem::Controls<float> controls{schema, "walk",
                                    [this](Entity& entity, float metres, double) { step(entity, metres); }};
   tandem::MemoryNetwork network;
   tandem::LogCallback quiet = [](tandem::LogLevel, std::string_view) {};
   tandem::Server server{schema, {.network = &network, .log = quiet}};
   tandem::Client client{schema, {.network = &network, .log = quiet}};
-  std::vector<Entity*> movers;
+  std::deque<Entity*> movers;
   volatile float sink = 0;
 };
 
-void interpolation(int count, bool is_used) {
+/// Replaces a hundredth of the entities, and sends an event about each new one.
+void churn(World& world) {
+  for (std::size_t i = 0; i < world.movers.size() / 100; ++i) {
+    world.server.entities().destroy(world.movers.front()->id());
+    world.movers.pop_front();
+    const Entity* made = world.movers.emplace_back(&world.server.entities().create());
+    world.server.messages().send(tandem::To::viewers_of(made->id()), tandem::Event<int>{"hit"}, 1);
+  }
+}
+
+/// Keeps the entities in stacks of four, and has a hundredth of the stacks' tops get off or on.
+void ride(World& world, int tick) {
+  for (std::size_t i = 0; i < world.movers.size(); ++i) {
+    Entity& rider = *world.movers[i];
+    if (i % 4 == 0 || (tick != 0 && (i % 4 != 3 || (i / 4 + tick) % 100 != 0))) continue;
+    if (!(rider.parent() != nullptr ? rider.detach() : rider.attach_to(*world.movers[i - 1]))) std::abort();
+  }
+}
+
+/// Times a client's whole frame: the poll, and reading every position as it is to be drawn.
+void frames(const char* what, int count, bool is_interpolated, const std::function<void(World&, int)>& script = {}) {
   World world(count);
   tandem::Interpolation view(world.client);
-  if (is_used) view.add(world.position);
-  Timings receiving;
-  Timings reading;
+  if (is_interpolated) view.add(world.position);
+  view.on(tandem::Event<int>{"hit"}, [](int) {});
+  Timings times;
   for (int tick = 0; tick < warm_ticks + timed_ticks; ++tick) {
+    if (script) script(world, tick);
     world.move();
     world.tick();
-    receiving.time(tick, [&] { world.client.poll(); });
-    reading.time(tick, [&] {
+    times.time(tick, [&] {
+      world.client.poll();
       view.update();
-      for (const Entity& entity : world.client.entities()) world.sink = view.get(entity, world.position).x;
+      for (const Entity* entity : view.entities()) world.sink = view.get(*entity, world.position).x;
     });
   }
-  receiving.print(is_used ? "Client::poll, interpolated" : "Client::poll", count);
-  if (is_used) reading.print("A frame's update and reads", count);
+  times.print(what, count);
 }
 
 void lag_compensation(int count, bool is_used) {
@@ -110,8 +129,8 @@ void lag_compensation(int count, bool is_used) {
     });
     world.client.poll();
   }
-  writing.print(is_used ? "Moving all and ticking, remembered" : "Moving all and ticking", count);
-  if (is_used) reading.print("Reading every entity as a client saw it", count);
+  writing.print(is_used ? "The same, with lag compensation" : "A server moves all and ticks", count);
+  if (is_used) reading.print("It reads all as a client saw them", count);
 }
 
 /// The server pushes the entity in every tick, so every frame replays all that is pending.
@@ -130,12 +149,13 @@ void replay(int pending) {
     frames.time(tick, [&] { self.update(static_cast<float>(tick % 7)); });
   }
   if (self.stats().replays < timed_ticks / 2) std::abort();
-  frames.print("Replaying and sending pending inputs", static_cast<int>(self.stats().pending));
+  frames.print("A frame that replays and sends them", pending, "µs, median / worst, by pending inputs");
 }
 
 /// The server pushes one of a simulation's entities in every tick, so every frame rolls all back by 12 ticks. The time
-/// in the game's own step is left out.
-void rollback(int count) {
+/// in the game's own step is left out. With `spawns`, a twelfth of the entities each fire a shot in every tick, which
+/// lasts for 12 ticks.
+void rollback(int count, bool spawns) {
   constexpr int ticks = 12;
   tandem::MemoryNetwork network({.latency = 33'333us * ticks / 2});
   const tandem::LogCallback quiet = [](tandem::LogLevel, std::string_view) {};
@@ -143,16 +163,26 @@ void rollback(int count) {
   const auto position = schema.add<Vec3>("position", {.precision = 0.001});
   const auto velocity = schema.add<Vec3>("velocity", {.precision = 0.001});
   const auto rotation = schema.add<tandem::Quat>("rotation", {.precision = 0.001});
+  const auto dies = schema.add<tandem::Tick>("dies");
   Timings frames;
   int steps = 0;
   const auto advance = [&](tandem::Step& step) {
-    const auto start = std::chrono::steady_clock::now();
-    for (Entity* body : step.entities()) {
-      const Vec3 at = body->get(position);
-      body->set(position, {at.x + body->get(velocity).x * static_cast<float>(step.seconds()), at.y, at.z});
-    }
+    frames.left_out_ms += bench::cpu_ms([&] {
+      for (Entity* body : step.entities()) {
+        const Vec3 at = body->get(position);
+        body->set(position, {at.x + body->get(velocity).x * static_cast<float>(step.seconds()), at.y, at.z});
+      }
+    });
     ++steps;
-    frames.left_out += std::chrono::steady_clock::now() - start;
+    if (!spawns) return;
+    for (Entity* body : step.entities()) {
+      if (body->has(dies)) {
+        if (body->get(dies) <= step.tick()) step.destroy(*body);
+      } else if ((body->id().value() + step.tick()) % ticks == 0) {
+        step.spawn("body", *body).set(dies, step.tick() + ticks);
+        step.once("bang", *body);
+      }
+    }
   };
   tandem::Controls<float> controls(schema, "push", [](Entity&, float, double) {});
   const tandem::Simulation simulation(schema, {"body"}, advance, controls);
@@ -183,19 +213,23 @@ void rollback(int count) {
     frames.time(tick, [&] { self.update(0); });
     if (tick >= warm_ticks && steps < ticks) std::abort();
   }
-  frames.print("A rollback of 12 ticks, less the game's step", count);
+  frames.print(spawns ? "The same, with as many shots in flight" : "A rollback of 12 ticks", count,
+               "µs, median / worst, by simulated entities");
 }
 
 }  // namespace
 
 int main() {
-  std::printf("| %-44s | %6s | %9s | %9s | %7s |\n|---|---|---|---|---|\n", "Work", "Size", "Median us", "Worst us",
-              "ns each");
-  for (const auto measure : {interpolation, lag_compensation}) {
-    for (const int count : {100, 1000, 10'000}) {
-      for (const bool is_used : {false, true}) measure(count, is_used);
-    }
+  for (const int count : {100, 1000, 10'000}) {
+    frames("A client polls and reads all", count, false);
+    frames("The same, interpolated", count, true);
+    frames("Interpolated, with 1% replaced and an event for each", count, true,
+           [](World& world, int) { churn(world); });
+    frames("Interpolated, attached in stacks of four", count, true, ride);
+    for (const bool is_used : {false, true}) lag_compensation(count, is_used);
   }
   for (const int pending : {1, 10, 100}) replay(pending);
-  for (const int count : {10, 100, 1000}) rollback(count);
+  for (const int count : {10, 100, 1000}) {
+    for (const bool spawns : {false, true}) rollback(count, spawns);
+  }
 }

@@ -4,17 +4,18 @@
 #include <filesystem>
 #include <random>
 
+#include <tandem/interpolation.hpp>
 #include <tandem/recording.hpp>
 #include <tandem/tandem.hpp>
 
+#include "bench/cells.hpp"
 #include "bench/timing.hpp"
 
 namespace {
 
-struct Workload {
-  int entities;
-  int ticks;
-};
+using namespace std::chrono_literals;
+
+constexpr int minute = 1800;  // In ticks.
 
 template <class Outcome>
 void insist(const Outcome& outcome) {
@@ -23,7 +24,7 @@ void insist(const Outcome& outcome) {
   std::exit(1);
 }
 
-/// A tenth of the entities walk, and now and then turn.
+/// A tenth of the entities walk, and now and then turn and shout.
 class Walkers {
  public:
   explicit Walkers(int entities) {
@@ -38,7 +39,10 @@ class Walkers {
 
   double tick_ms() {
     for (auto& [entity, step] : walkers_) {
-      if (random_() % 30 == 0) step = {unit() / 6, unit() / 6};
+      if (random_() % 30 == 0) {
+        step = {unit() / 6, unit() / 6};
+        server.messages().send(tandem::To::viewers_of(entity->id()), shout, 1);
+      }
       const tandem::Vec3 at = entity->get(position);
       entity->set(position, tandem::Vec3{at.x + step.x, at.y + step.y, 0});
     }
@@ -47,6 +51,7 @@ class Walkers {
 
   tandem::Schema schema;
   tandem::Key<tandem::Vec3> position = schema.add<tandem::Vec3>("position", {.precision = 0.01});
+  tandem::Event<int> shout{"shout"};
   tandem::Server server{schema};
 
  private:
@@ -57,23 +62,23 @@ class Walkers {
   std::vector<std::pair<tandem::Entity*, tandem::Vec2>> walkers_;
 };
 
-void measure(Workload workload, const std::string& path) {
-  Walkers world(workload.entities);
-  bench::Samples plain;
-  bench::Samples recorded;
-  bench::Samples seeks;
-  for (int i = 0; i < 200; ++i) plain.add(world.tick_ms());
-  auto recorder = tandem::Recorder::start(world.server, path);
-  insist(recorder);
-  const double first = world.tick_ms();
-  for (int i = 1; i < workload.ticks; ++i) recorded.add(world.tick_ms());
-  insist(recorder->close());
+template <class Work>
+bench::Samples repeat(int times, Work work) {
+  bench::Samples samples;
+  for (int i = 0; i < times; ++i) samples.add(work());
+  return samples;
+}
 
-  tandem::Replay replay(world.schema);
-  const double open = bench::cpu_ms([&] { insist(replay.open(path)); });
+void print(const char* row, int entities, const bench::Samples& samples) {
+  bench::print_cell("ms, median / worst, by entities", row, entities, {samples.median(), samples.worst()});
+}
+
+/// Seeks at random. It ends the program unless the replay's last tick is the world as it is now.
+bench::Samples seek(tandem::Replay& replay, Walkers& world) {
   std::minstd_rand random(1);
-  for (int i = 0; i < 40; ++i)
-    seeks.add(bench::cpu_ms([&] { insist(replay.seek(replay.first_tick() + random() % workload.ticks)); }));
+  const tandem::Tick first = replay.first_tick();
+  bench::Samples seeks = repeat(
+      20, [&] { return bench::cpu_ms([&] { insist(replay.seek(first + random() % (replay.last_tick() - first))); }); });
   insist(replay.seek(replay.last_tick()));
   for (const tandem::Entity& entity : world.server.entities()) {
     const tandem::Entity* copy = replay.entities().find(entity.id());
@@ -81,20 +86,64 @@ void measure(Workload workload, const std::string& path) {
     if (copy == nullptr || copy->get("position") != truth)
       insist(tandem::Status({tandem::ErrorCode::malformed, "the replay differs from the world"}));
   }
-  std::printf("%9d %8d %9.0f | %7.3f %7.3f %7.2f %7.2f | %7.2f %7.2f %7.2f\n", workload.entities, workload.ticks,
-              static_cast<double>(recorder->bytes_written()) / workload.ticks, plain.median(), recorded.median(),
-              recorded.worst(), first, open, seeks.median(), seeks.worst());
+  return seeks;
+}
+
+bench::Samples play_smoothly(tandem::Replay& replay, const Walkers& world) {
+  insist(replay.seek(replay.first_tick()));
+  tandem::Interpolation view(replay);
+  view.add(world.position);
+  view.on(world.shout, [](int) {});
+  return repeat(90, [&] {
+    return bench::cpu_ms([&] {
+      insist(replay.advance(33ms));
+      view.update();
+    });
+  });
+}
+
+void measure_file(int entities, int ticks, const std::string& path) {
+  Walkers world(entities);
+  const auto tick = [&] { return world.tick_ms(); };
+  const bench::Samples plain = repeat(200, tick);
+  auto recorder = tandem::Recorder::start(world.server, path);
+  insist(recorder);
+  const bench::Samples recorded = repeat(ticks, tick);
+  insist(recorder->close());
+  tandem::Replay replay(world.schema);
+  insist(replay.open(path));
+  const bench::Samples seeks = seek(replay, world);
+  if (ticks == minute) {
+    print("A tick with no clients", entities, plain);
+    print("The same, recorded to a file", entities, recorded);
+    print("Playing a tick, with interpolation", entities, play_smoothly(replay, world));
+    print("A seek in a minute's recording", entities, seeks);
+  } else {
+    print("A seek in 100 minutes' recording", entities, seeks);
+  }
   std::filesystem::remove(path);
+}
+
+void measure_memory(int entities) {
+  Walkers world(entities);
+  const auto recorder = tandem::Recorder::keep_last(world.server, 10s);
+  insist(recorder);
+  print("A tick that `keep_last` keeps for 10 s", entities, repeat(minute / 2, [&] { return world.tick_ms(); }));
+  tandem::Replay replay(world.schema);
+  print("Opening what it has kept", entities, repeat(3, [&] {
+          replay = tandem::Replay(world.schema);
+          return bench::cpu_ms([&] { insist(replay.open(*recorder)); });
+        }));
+  seek(replay, world);
 }
 
 }  // namespace
 
 int main() {
   const auto path = std::filesystem::temp_directory_path() / (std::to_string(std::random_device()()) + ".tandem");
-  std::printf("%28s | %-31s | %s\n", "Recording, CPU ms", "tick", "replay");
-  std::printf("%9s %8s %9s | %7s %7s %7s %7s | %7s %7s %7s\n", "entities", "ticks", "B/tick", "without", "median",
-              "worst", "first", "open", "seek", "worst");
-  for (const Workload workload :
-       {Workload{1000, 1800}, {10'000, 1800}, {100'000, 1800}, {1000, 18'000}, {1000, 180'000}})
-    measure(workload, path.string());
+  for (const int entities : {1000, 10'000, 100'000}) {
+    measure_file(entities, minute, path.string());
+    if (entities == 1000) measure_file(entities, 100 * minute, path.string());
+    measure_memory(entities);
+  }
 }

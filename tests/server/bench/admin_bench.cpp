@@ -10,6 +10,7 @@
 
 #include <tandem/memory_network.hpp>
 
+#include "../../bench/cells.hpp"
 #include "log.hpp"
 #include "loop.hpp"
 
@@ -114,7 +115,7 @@ class Bench {
   }
 
   /// The median time to the reply, and the mean that the main thread spent.
-  std::string time(const Route& route) {
+  void time(const Route& route, int size) {
     std::array<Seconds, 9> took{};
     const Seconds before = spent();
     for (std::size_t i = 0; i < took.size(); ++i) {
@@ -123,14 +124,13 @@ class Bench {
       took[i] = Clock::now() - start;
     }
     std::ranges::sort(took);
-    std::array<char, 32> text{};
-    std::snprintf(text.data(), text.size(), "%7.2f (%5.2f)", took[took.size() / 2].count() * 1e3,
-                  (spent() - before).count() * 1e3 / took.size());
-    return text.data();
+    bench::print_cell("ms to the reply / of the game's thread, by entities",
+                      '`' + route.method + ' ' + route.path + '`', size,
+                      {took[took.size() / 2].count() * 1e3, (spent() - before).count() * 1e3 / took.size()});
   }
 
   /// Reads through every route with no pause, which is harder on the server than any number of open inspectors.
-  void count_overruns(int size, bool reading) {
+  void count_overruns(bool reading) {
     const TickTimes before = times();
     for (const Clock::time_point end = Clock::now() + 3s; Clock::now() < end;) {
       if (!reading) std::this_thread::sleep_until(end);
@@ -139,10 +139,12 @@ class Bench {
       }
     }
     const TickTimes after = times();
-    std::printf("%6d entities, %s: %ju overruns in %ju ticks of %.2f ms\n", size,
-                reading ? "read without pause" : "left alone", std::uintmax_t{after.overruns - before.overruns},
-                std::uintmax_t{after.count - before.count},
-                (after.sum - before.sum) * 1e3 / static_cast<double>(after.count - before.count));
+    const auto print = [&](const char* column, double number) {
+      bench::print_cell("A server of 100,000 entities, for 3 s", reading ? "Read without pause" : "Left alone", column,
+                        {number});
+    };
+    print("Mean ms in a tick", (after.sum - before.sum) * 1e3 / static_cast<double>(after.count - before.count));
+    print("Late ticks", static_cast<double>(after.overruns - before.overruns));
   }
 
  private:
@@ -185,16 +187,11 @@ int main() {
   std::filesystem::remove(file);
   configure_log({.log_level = LogLevel::error});
 
-  std::vector<std::string> rows(routes.size());
   for (const int size : sizes) {
     Bench bench(size, *token, secret);
     if (size == sizes.back()) {
-      for (const bool reading : {false, true}) bench.count_overruns(size, reading);
+      for (const bool reading : {false, true}) bench.count_overruns(reading);
     }
-    for (std::size_t i = 0; i < routes.size(); ++i) rows[i] += bench.time(routes[i]) + "  ";
+    for (const Route& route : routes) bench.time(route, size);
   }
-  std::printf("\nms to the reply (ms of the main thread), by entities\n%15d  %15d  %15d\n", sizes[0], sizes[1],
-              sizes[2]);
-  for (std::size_t i = 0; i < routes.size(); ++i)
-    std::printf("%s%s %s\n", rows[i].c_str(), routes[i].method.c_str(), routes[i].path.c_str());
 }

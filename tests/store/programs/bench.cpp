@@ -10,6 +10,7 @@
 #include <tandem/store.hpp>
 #include <tandem/tandem.hpp>
 
+#include "bench/cells.hpp"
 #include "bench/timing.hpp"
 #include "bench/workload.hpp"
 #include "store/failure.hpp"
@@ -23,6 +24,10 @@ using store::value_of;
 constexpr int warm_up_ticks = 30;
 constexpr int measured_ticks = 150;
 constexpr std::size_t most_clients = 1000;  // More would leave this thread no time to play in real time.
+
+void print(const bench::Workload& workload, const char* row, double number) {
+  bench::print_cell("SQLite / PostgreSQL, by entities", row, workload.entities.size(), {number});
+}
 
 /// Opens a store, and times its share of each Server::tick() between two callbacks on either side of its own.
 class TimedStore {
@@ -59,18 +64,16 @@ class Session {
   void measure() {
     step();
     while (store_->durable_tick() == 0) step();
-    const double first_save = store_->stats().last_save_seconds;
+    print(workload_, "The first save, s", store_->stats().last_save_seconds);
     for (std::size_t i = 0; i < std::min(workload_.clients, most_clients); ++i)
       clients_.emplace_back(workload_.schema, ClientOptions{.network = &network_}).connect("127.0.0.1:1");
     for (int tick = 0; tick < warm_up_ticks; ++tick) step();
 
     server_ms_ = store_ms_ = save_ms_ = {};
-    const std::uint64_t saves = store_->stats().saves;
     for (int tick = 0; tick < measured_ticks; ++tick) step();
-    std::printf("%9zu %8zu %10.2f %7.3f %7.3f %7.2f %6.1f%% %6d %8.0f %9.2f", workload_.entities.size(),
-                clients_.size(), server_ms_.mean(), store_ms_.mean(), store_ms_.median(), store_ms_.worst(),
-                100 * store_ms_.mean() / server_ms_.mean(), static_cast<int>(store_->stats().saves - saves),
-                save_ms_.median(), first_save);
+    print(workload_, "A later save, on the store's thread, ms", save_ms_.median());
+    print(workload_, "Added to the game's thread, %", 100 * store_ms_.mean() / server_ms_.mean());
+    print(workload_, "The most added to one tick, ms", store_ms_.worst());
     server_.close();
     value_of(store_->close());
   }
@@ -116,8 +119,8 @@ void measure_loading(const bench::Workload& workload, const dedicated::StoreOpti
   if (server.entities().size() != workload.entities.size())
     throw std::runtime_error("the world did not come back whole");
   server.tick();
-  std::printf(" %7.2f %11.1f\n", loading.count(), store.last_tick_ms());
-  std::fflush(stdout);
+  print(workload, "Loading, s", loading.count());
+  print(workload, "Added to the first tick after that, ms", store.last_tick_ms());
 }
 
 }  // namespace
@@ -125,9 +128,6 @@ void measure_loading(const bench::Workload& workload, const dedicated::StoreOpti
 int main(int argc, char** argv) {
   const std::string run = "tandem-store-bench-" + std::to_string(getpid());
   const std::filesystem::path folder = std::filesystem::temp_directory_path() / run;
-  std::puts("                    server ms   store ms in a tick                 the writer");
-  std::puts(
-      " entities  clients       mean    mean  median   worst   added  saves  save ms  first, s  load s  first tick");
   int status = 0;
   try {
     std::filesystem::create_directory(folder);
