@@ -18,6 +18,7 @@ add_dependencies(store-tests store-bank)
 tandem_soak(kill_9 store-tests --no-skip --test-case=soak:* --source-file=*crash_test.cpp)
 tandem_soak(large_saves store-tests --no-skip --test-case=soak:* --source-file=*size_test.cpp)
 tandem_soak(logins store-tests --no-skip --test-case=soak:* --source-file=*games_test.cpp)
+tandem_soak(patches store-tests --no-skip --test-case=soak:* --source-file=*patching_test.cpp)
 
 add_executable(tandem-store-bench programs/bench.cpp ../bench/truth.cpp ../bench/walkers.cpp)
 tandem_configure(tandem-store-bench)

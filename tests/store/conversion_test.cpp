@@ -20,7 +20,7 @@ std::optional<To> reloaded_as(const From& value) {
   Host& second = **scene.open(options, after);
   const Result<void> loaded = second.store->load();
   if (loaded) return second.entities().find(EntityId(1))->get(new_key);
-  CHECK_FAILS(loaded, "entity 1 has a saved 'value' that no longer fits");
+  CHECK_FAILS(loaded, "a saved 'value' no longer fits its type");
   return std::nullopt;
 }
 

@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(Scene, "a bad export is refused whole, with its place") {
       {"", "parse error"},
       {"[]", "expected an object"},
       {world_with(many).substr(0, 15'000), "parse error"},
-      {R"({"format": 2, "entities": [{"new": 1}]})", "it has format 2"},
+      {R"({"format": 3, "entities": [{"new": 1}]})", "it has format 3"},
       {R"({"tick": 90, "entities": {}})", "unknown key 'tick'"},
       {world_with("5"), "only objects"},
       {world_with(std::string(100'000, '[')), "nested too deeply"},

@@ -77,11 +77,11 @@ TEST_CASE_FIXTURE(Scene, "a second server on the same world is refused, and the 
 TEST_CASE_FIXTURE(Scene, "a newer format is refused and left alone") {
   const StoreOptions options{any_store(folder)};
   stop(start(options));
-  sql(options.location, "UPDATE tandem_world SET format = 2");
+  sql(options.location, "UPDATE tandem_world SET format = 3");
   const std::string before = folder.read("world.db");
   const std::int64_t epoch = sql(options.location, "SELECT epoch FROM tandem_zones");
-  CHECK_FAILS(open(options), "it has format 2");
-  CHECK_FAILS(export_store(options.location, folder / "world.json"), "it has format 2");
+  CHECK_FAILS(open(options), "it has format 3");
+  CHECK_FAILS(export_store(options.location, folder / "world.json"), "it has format 3");
   CHECK(folder.read("world.db") == before);
   CHECK(sql(options.location, "SELECT epoch FROM tandem_zones") == epoch);
 }

@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(Scene, "no ID is issued twice, saved or not") {
   CHECK(start(options).entities().create().id() > unsaved);
 }
 
-TEST_CASE_FIXTURE(Scene, "a save survives properties that are added, removed and reordered") {
+TEST_CASE_FIXTURE(Scene, "a save survives properties that are added, widened and reordered") {
   const StoreOptions options{any_store(folder)};
   Host& first = start(options);
   const EntityId id = (*first.entities().create("orc", {{"gold", 5}, {"name", "Grub"}}))->id();
@@ -96,6 +96,7 @@ TEST_CASE_FIXTURE(Scene, "a save survives properties that are added, removed and
 
   Schema later;
   const auto mana = later.add<int>("mana");
+  later.add<std::string>("name");
   const auto wide_gold = later.add<std::int64_t>("gold");
   REQUIRE(later.add_type("orc", {.defaults = {{"mana", 50}}}));
   Host& second = start(options, later);
@@ -108,14 +109,14 @@ TEST_CASE_FIXTURE(Scene, "a save survives properties that are added, removed and
   Schema clashing;
   clashing.add<Vec3>("name");
   Host& refused = **open(options, clashing);
-  CHECK_FAILS(refused.store->load(), "saved 'name' that no longer fits");
+  CHECK_FAILS(refused.store->load(), "a saved 'name' no longer fits");
   step();
   CHECK_FAILS(refused.store->close(), "was not saved");
   crash(refused);
 
-  const Entity& back = *start(options).entities().find(id);
-  CHECK(back.get(gold) == 6);
-  CHECK(back.get(name) == "Grub");
+  const Entity& back = *start(options, later).entities().find(id);
+  CHECK(back.get(wide_gold) == 6);
+  CHECK(back.get("name") == "Grub");
 }
 
 TEST_CASE_FIXTURE(Scene, "entities made before a saved world is loaded neither add to it nor take from it") {

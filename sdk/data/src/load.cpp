@@ -39,40 +39,28 @@ class Plan {
       field.refuse({ErrorCode::read_only, "a client can load only local entities; set LoadOptions::local"});
     }
     const TypeInfo& type = read_entity_type(schema_, field);
-    Planned planned{read_id(field), type.name, read_values(schema_, field)};
+    EntityRow planned{read_id(field), type.name, read_values(schema_, field)};
     if (!has_subclass(&type)) require_needs(schema_, field, type, planned.values);
     if (!local_ && !planned.id) ++ids_needed_;
     if (ids_needed_ > free_.count) field.refuse({ErrorCode::limit_exceeded, "the manager has too few IDs left"});
     planned_.push_back(std::move(planned));
   }
 
-  /// Entities with an explicit ID are created first, so that no other is given that ID.
+  std::vector<EntityRow> take_rows() { return std::move(planned_); }
+
   Result<std::vector<EntityId>> create() {
+    if (!local_) return create_rows(entities_, planned_);
     const Batch batch(entities_);
-    std::vector<EntityId> ids(planned_.size());
-    for (const bool with_id : {true, false}) {
-      for (std::size_t i = 0; i < planned_.size(); ++i) {
-        const auto& [id, type, values] = planned_[i];
-        if (static_cast<bool>(id) != with_id) continue;
-        const Result<Entity*> entity =
-            local_ ? entities_.create_local(type, values) : entities_.create(type, values, id);
-        if (!entity) {  // A subclass's constructor has taken an ID that the file names.
-          for (const EntityId made : ids) entities_.destroy(made);
-          return entity.error();
-        }
-        ids[i] = (*entity)->id();
-      }
+    std::vector<EntityId> ids;
+    for (const EntityRow& row : planned_) {
+      const Result<Entity*> entity = entities_.create_local(row.type, row.values);
+      if (!entity) return entity.error();
+      ids.push_back((*entity)->id());
     }
     return ids;
   }
 
  private:
-  struct Planned {
-    EntityId id;
-    std::string type;
-    Row values;
-  };
-
   EntityId read_id(const Field& entity) {
     const std::optional<Field> field = entity.find("id");
     if (!field) return {};
@@ -102,7 +90,7 @@ class Plan {
   IdRange free_;
   std::uint64_t ids_needed_ = 0;
   std::unordered_set<EntityId> named_ids_;
-  std::vector<Planned> planned_;
+  std::vector<EntityRow> planned_;
 };
 
 }  // namespace
@@ -121,6 +109,14 @@ Result<void> load_schema(Schema& schema, const Source& source, const LoadOptions
     rehearse(schema, world, options);
     declare(schema, world, options);
     return Status();
+  });
+}
+
+Result<std::vector<EntityRow>> read_entities(EntityManager& entities, const Source& source) {
+  return with_document<std::vector<EntityRow>>(source, [&](const Field& world) {
+    Plan plan(entities, entities.schema(), {});
+    for (const Field& entity : entities_of(world)) plan.add(entity);
+    return plan.take_rows();
   });
 }
 

@@ -16,6 +16,8 @@
 
 namespace tandem::dedicated {
 
+class Content;
+
 struct StoreOptions {
   /// The path of a SQLite file, which is made if there is none, or a postgresql:// URL.
   std::string location;
@@ -33,6 +35,10 @@ struct StoreOptions {
   /// Signs the tickets with which clients go to other zones. Without it, only entities with no owner can go.
   std::optional<TicketSecretKey> signing_key;
   LogCallback log;
+  /// Properties and types whose saved values load() is to delete, where it would otherwise refuse to lose them.
+  std::vector<std::string> drop{};
+  /// Whether load() makes the content's entities as the files describe them, whatever play has done to them.
+  bool reset_content = false;
 };
 
 struct StoreStats {
@@ -93,7 +99,11 @@ class Store {
   virtual const std::string& zone() const = 0;
   /// Brings back the saved entities, but for those of users. Call it once, when the schema is complete and before the
   /// first tick. Unless fresh(), it refuses a world that already has entities to save, since each start would add more.
-  virtual Result<void> load() = 0;
+  ///
+  /// First it brings the zone, with its offline users, up to the present schema and content in one transaction. If that
+  /// would lose saved values, it fails with `refused`, names them and changes nothing. Last it creates what the saved
+  /// world lacks of the content, which may be null.
+  virtual Result<void> load(Content* content = nullptr) = 0;
   /// Lists the zone as open to clients at HOST:PORT, or with "" as closed to new ones.
   virtual void announce(const std::string& address) = 0;
 
@@ -135,6 +145,10 @@ class Store {
   /// made. `done` runs once, unless the store stops first.
   virtual void edit_offline(OfflineEdit edit, std::function<void(const Result<SavedEntity>&)> done) = 0;
 };
+
+/// Logs what Store::load would add, change and remove, and fails if it would. It writes nothing, and works while a
+/// server runs.
+Result<void> check_store(const StoreOptions& options, const Schema& schema, Content* content = nullptr);
 
 /// For following a job that may take long. Both are called on the job's own thread.
 struct JobOptions {

@@ -2,6 +2,7 @@
 
 #include <tandem/store.hpp>
 
+#include "content/update.hpp"
 #include "fleet/arrivals.hpp"
 #include "fleet/hand_offs.hpp"
 #include "fleet/offline_users.hpp"
@@ -45,15 +46,21 @@ class Zone final : public dedicated::Store {
   bool fresh() const override { return lease_.saves_at_start() == 0; }
   const std::string& zone() const override { return options_.zone; }
 
-  Result<void> load() override {
+  Result<void> load(dedicated::Content* content) override {
     if (!server_) return can_save();
     if (!first_connection_ || server_->current_tick() != 0)
       return Error{ErrorCode::invalid_state, "a store is loaded once, before the first tick"};
     const auto database = std::move(first_connection_);
-    const auto count = store::attempt("cannot load " + name_ + ": ", [&] { return saver_.load(*database); });
+    const auto count = store::attempt("cannot load " + name_ + ": ", [&] {
+      saver_.require_empty_world();
+      update(*database, content);
+      return saver_.load(*database);
+    });
     if (!count) return fault_ = count.error();  // Part of a world must never be saved.
     context_.log(LogLevel::info, fresh() ? "saving a new world to " + name_
                                          : "loaded " + std::to_string(*count) + " entities from " + name_);
+    if (const Result<void> created = content != nullptr ? content->create() : Result<void>(); !created)
+      return fault_ = created.error();
     return {};
   }
 
@@ -138,6 +145,14 @@ class Zone final : public dedicated::Store {
 
  private:
   enum class Step : std::uint8_t { wait, unload, save };
+
+  void update(Database& database, dedicated::Content* content) {
+    content::Update update =
+        content::plan_update(database, options_, server_->entities().schema(), content, content::Purpose::start);
+    content::require_no_refusal(update.report);
+    saver_.update(std::move(update.save), std::move(update.additions));
+    if (!fresh()) content::log_changes(update.report, options_.log, "update: ");
+  }
 
   /// An expired lease does not stop a save, because the database checks that no other server has taken the zone.
   Status can_save() const {

@@ -55,6 +55,7 @@ void copy_table(Database& from, Database& to, Progress& progress, const std::str
 
 /// Both are in transactions, and `to` has no entities or users.
 void copy_world(Database& from, Database& to, Progress& progress) {
+  to.execute("UPDATE tandem_world SET format = ?1", {format_of(from)});  // So that the same servers can open both.
   to.execute("UPDATE tandem_world SET next_id = ?1 WHERE next_id < ?1",
              {from.integer("SELECT next_id FROM tandem_world").value_or(1)});
   copy_table(from, to, progress, "tandem_zones", "name, saves",
@@ -62,6 +63,7 @@ void copy_world(Database& from, Database& to, Progress& progress) {
   copy_table(from, to, progress, "tandem_users", "id, zone");
   copy_table(from, to, progress, "tandem_entities", "id, zone, user_id, arriving, checksum, record");
   if (has_table(from, "tandem_parts")) copy_table(from, to, progress, "tandem_parts", "id, number, bytes");
+  if (has_table(from, "tandem_content")) copy_table(from, to, progress, "tandem_content", "id, zone, checksum, record");
 }
 
 std::unique_ptr<Database> copy_to_file(Database& from, const NewFile& file, Progress& progress) {
@@ -85,6 +87,7 @@ std::unique_ptr<Database> open_to_copy(const std::string& location) {
 std::uint64_t count_verified_entities(Database& database, Progress& progress) {
   progress.begin("checking the backup's entities");
   require_no_orphans(database);
+  read_content(database, "TRUE", {}, [](const StoredEntity&) {});
   std::uint64_t count = 0;
   read_entities(database, "TRUE", {}, [&](const StoredEntity&) {
     ++count;
@@ -163,7 +166,7 @@ dedicated::Restored restore(const std::string& location, const std::string& back
   }
   // Raising the epoch fences off a server that was hung rather than stopped.
   database->execute("UPDATE tandem_zones SET epoch = epoch + 1, saves = 0, address = '', clients = 0, entities = 0");
-  for (const char* table : {"tandem_entities", "tandem_parts", "tandem_users", "tandem_seats"})
+  for (const char* table : {"tandem_entities", "tandem_parts", "tandem_content", "tandem_users", "tandem_seats"})
     database->execute(std::string("DELETE FROM ") + table);
   copy_world(*backup, *database, progress);
   database->execute("COMMIT");

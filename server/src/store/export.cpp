@@ -42,13 +42,21 @@ std::uint64_t write_json(const std::string& location, std::ostream& stream, cons
   const std::int64_t next_id = database->integer("SELECT next_id FROM tandem_world").value_or(1);
 
   const auto write = [&](const std::string& text) { require_written(static_cast<bool>(stream << text), name); };
-  write(R"({"format":)" + std::to_string(format) + R"(,"next_id":")" + std::to_string(next_id) + R"(","zones":)" +
+  const std::int64_t its_format = format_of(*database);
+  write(R"({"format":)" + std::to_string(its_format) + R"(,"next_id":")" + std::to_string(next_id) + R"(","zones":)" +
         zones.dump(-1, ' ', false, Json::error_handler_t::replace) + R"(,"entities":[)");
-  std::uint64_t count = 0;
-  read_entities(*database, "TRUE ORDER BY id", {}, [&](const StoredEntity& entity) {
-    write((count++ == 0 ? "\n" : ",\n") + line_of(entity));
+  std::uint64_t lines = 0;
+  const auto write_line = [&](const StoredEntity& row) {
+    write((lines++ == 0 ? "\n" : ",\n") + line_of(row));
     progress.step();
-  });
+  };
+  read_entities(*database, "TRUE ORDER BY id", {}, write_line);
+  const std::uint64_t count = std::exchange(lines, 0);
+  if (its_format > 1) {
+    write("\n],\"content\":[");
+    progress.begin("exporting the content");
+    read_content(*database, "TRUE ORDER BY id", {}, write_line);
+  }
   write("\n]}\n");
   require_written(stream.flush().good(), name);
   return count;

@@ -87,6 +87,11 @@ void require_written(bool success, const std::string& path) {
   if (!success) throw Failure(ErrorCode::io, "cannot write " + path + ": " + std::generic_category().message(errno));
 }
 
+void require_writable(const std::string& path) {
+  require_written(access(native_path(path).parent_path().string().c_str(), W_OK) == 0, path);
+  require_written(access(path.c_str(), W_OK) == 0 || errno == ENOENT, path);
+}
+
 NewFile::NewFile(const std::string& path) : path_(path), temp_path_(path + ".part" + std::to_string(getpid())) {
   require_absent();
   require_written(create_private(temp_path_), path_);

@@ -14,6 +14,8 @@ bool create_private(const std::string& path);
 void make_private(const std::string& path);
 /// Throws errno as the reason that the file cannot be written, unless `success`.
 void require_written(bool success, const std::string& path);
+/// Throws unless the file, and others beside it, could be written. It writes nothing.
+void require_writable(const std::string& path);
 
 /// Creates a private file atomically: it is written under a temporary name, synced and renamed. It never overwrites.
 class NewFile {

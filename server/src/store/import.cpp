@@ -44,10 +44,12 @@ class Importer {
   std::uint64_t read(std::istream& file) {
     const Json rest =
         Json::parse(file, [this](int depth, Event event, Json& json) { return take(depth, event, json); });
-    require_keys(rest, {"format", "next_id", "zones", "entities"});
+    require_keys(rest, {"format", "next_id", "zones", "entities", "content"});
     require_known_format(static_cast<std::int64_t>(number_at(rest, "format", INT64_MAX)));
-    if (!member(rest, "entities", Json::value_t::array).empty())
-      throw Failure(ErrorCode::malformed, "'entities' must hold only objects");
+    for (const std::string section : {"entities", "content"}) {
+      if ((section == "entities" || rest.contains(section)) && !member(rest, section, Json::value_t::array).empty())
+        throw Failure(ErrorCode::malformed, "'" + section + "' must hold only objects");
+    }
     flush();
 
     for (const Json& zone : member(rest, "zones", Json::value_t::array)) add_zone(zone.is_string() ? zone : "");
@@ -62,12 +64,17 @@ class Importer {
       database_.execute("INSERT INTO tandem_users VALUES (?1, ?2)", {sql_value(user), zone});
     database_.execute("UPDATE tandem_world SET next_id = ?1 WHERE next_id < ?1",
                       {static_cast<std::int64_t>(number_at(rest, "next_id", INT64_MAX))});
-    return ids_.size();
+    return entities_.ids.size();
   }
 
  private:
   using Event = Json::parse_event_t;
   static constexpr int deepest = 12;
+
+  struct Table {
+    std::unordered_set<EntityId> ids;
+    std::vector<StoredEntity> rows;  ///< Those that are yet to be written.
+  };
 
   /// False leaves the value out of the parsed document.
   bool take(int depth, Event event, const Json& json) {
@@ -79,14 +86,17 @@ class Importer {
     if (depth == 1 && event == Event::key) section_ = json;
     if (depth == 1 && event == Event::value && section_ == "format" && json.is_number_integer())
       require_known_format(json);
-    if (depth != 2 || event != Event::object_end || section_ != "entities") return true;
-    value_of(attempt(place() + ": ", [&] { add_entity(json); }));
-    if (rows_.size() == rows_in_a_statement) flush();
+    if (depth != 2 || event != Event::object_end || (section_ != "entities" && section_ != "content")) return true;
+    value_of(attempt(place() + ": ", [&] { add_row(json); }));
+    if (table().rows.size() == rows_in_a_statement) flush();
     progress_.step();
     return false;
   }
 
-  std::string place() const { return "entities[" + std::to_string(ids_.size()) + "]"; }
+  Table& table() { return section_ == "content" ? content_ : entities_; }
+  std::string place() {
+    return (section_ == "content" ? "content[" : "entities[") + std::to_string(table().ids.size()) + "]";
+  }
 
   const std::string& add_zone(const std::string& name) {
     require_zone_name(name);
@@ -98,8 +108,9 @@ class Importer {
     throw Failure(ErrorCode::limit_exceeded, "a name is longer than " + std::to_string(max_name_bytes) + " bytes");
   }
 
-  void add_entity(const Json& json) {
+  void add_row(const Json& json) {
     require_keys(json, {"id", "zone", "user", "type", "properties"});
+    if (section_ == "content") require_keys(json, {"id", "zone", "type", "properties"});
     Record record{checked_name(member(json, "type", Json::value_t::string))};
     for (const auto& item : member(json, "properties", Json::value_t::object).items()) {
       const auto value = attempt("'" + item.key() + "': ", [&] { return from_tagged_json(item.value()); });
@@ -109,15 +120,17 @@ class Importer {
     if (json.contains("user")) row.user = UserId(number_at(json, "user", UINT64_MAX));
     if (row.user && homes_.emplace(row.user, row.zone).first->second != row.zone)
       throw Failure(ErrorCode::malformed, "user " + std::to_string(row.user.value()) + " has entities in two zones");
-    if (!ids_.insert(row.id).second)
+    if (!table().ids.insert(row.id).second)
       throw Failure(ErrorCode::already_exists, "the ID " + std::to_string(row.id.value()) + " is there twice");
     row.record = records_.emplace_back(encode(record));
-    rows_.push_back(row);
+    table().rows.push_back(row);
   }
 
   void flush() {
-    write_entities(database_, "", rows_);
-    rows_.clear();
+    write_entities(database_, "", entities_.rows);
+    write_content(database_, content_.rows);
+    entities_.rows.clear();
+    content_.rows.clear();
     records_.clear();
   }
 
@@ -127,8 +140,7 @@ class Importer {
   std::vector<std::set<std::string>> keys_;  ///< The keys so far of each open object.
   std::set<std::string> zones_;
   std::map<UserId, std::string_view> homes_;
-  std::unordered_set<EntityId> ids_;
-  std::vector<StoredEntity> rows_;
+  Table entities_, content_;
   std::deque<std::string> records_;
 };
 

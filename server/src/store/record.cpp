@@ -30,6 +30,30 @@ Record decode(std::string_view bytes) {
   }
 }
 
+const PropertyInfo* find_renamed(const Schema& schema, std::string_view former) {
+  for (std::size_t i = 0; i < schema.property_count() && !former.empty(); ++i) {
+    if (schema.property(i).options.was == former) return &schema.property(i);
+  }
+  return nullptr;
+}
+
+void rename(const Schema& schema, std::string& type, Row& values, const OnRename& on_rename) {
+  const auto replace = [&](const char* kind, std::string& name, const std::string& present) {
+    if (on_rename) on_rename(kind, name, present);
+    name = present;
+  };
+  if (const TypeInfo* known = schema.find_type(type); known == nullptr || (!known->declared && !type.empty())) {
+    for (std::size_t i = 1; i < schema.type_count(); ++i) {
+      if (schema.type(i).was == type) replace("type", type, schema.type(i).name);
+    }
+  }
+  for (NamedValue& value : values) {
+    const PropertyInfo* info = schema.find(value.name) == nullptr ? find_renamed(schema, value.name) : nullptr;
+    if (info != nullptr && std::ranges::count(values, info->name, &NamedValue::name) == 0)
+      replace("property", value.name, info->name);
+  }
+}
+
 const TypeInfo& Records::type_of(const Entity& entity) {
   if (last_type_ == nullptr || &last_type_->name != &entity.type())
     last_type_ = entity.schema().find_type(entity.type());
@@ -71,6 +95,7 @@ void Records::write(const Entity& entity, OutputArchive& archive) {
 LoadedEntity Records::prepare(EntityId id, std::string_view bytes) const {
   const Schema& schema = entities_.schema();
   Record record = decode(bytes);
+  rename(schema, record.type, record.values);  // It may come from a zone that was saved before the rename.
   const TypeInfo* type = schema.find_type(record.type);
   LoadedEntity loaded{id, std::move(record.type), type != nullptr && type->transient};
   if (loaded.transient) return loaded;

@@ -23,17 +23,24 @@ struct Record {
 std::string encode(const Record& record);
 Record decode(std::string_view bytes);
 
+/// The property whose former name this is, or null.
+const PropertyInfo* find_renamed(const Schema& schema, std::string_view former);
+/// `kind` is "type" or "property".
+using OnRename = std::function<void(const char* kind, const std::string& from, const std::string& to)>;
+/// Replaces former names with the present ones. A value keeps its name if the row has one under the present name too.
+void rename(const Schema& schema, std::string& type, Row& values, const OnRename& on_rename = {});
+
 /// A record that has been decoded and converted to the current schema, ready to be restored.
 struct LoadedEntity {
   EntityId id;
   std::string type;
   bool transient = false;  ///< Its type is transient now, so it is not restored.
   Row values;
-  Row unknown;  ///< Saved properties that the schema no longer has.
+  Row unknown;  ///< Saved properties that the schema lacks.
 };
 
-/// Converts one world's entities to records and back. It keeps the saved properties that the schema no longer has, and
-/// writes them back with each save.
+/// Converts one world's entities to records and back. It keeps the saved properties that the schema lacks, such as
+/// those from a zone with a newer one, and writes them back with each save.
 class Records {
  public:
   explicit Records(EntityManager& entities) : entities_(entities) {}

@@ -25,6 +25,13 @@ std::vector<StoredEntity> rows_of(const Save& save, const std::string& zone) {
   return rows;
 }
 
+std::vector<StoredEntity> content_of(const Save& save, const std::string& zone) {
+  std::vector<StoredEntity> rows;
+  rows.reserve(save.content.size());
+  for (const auto& [key, record] : save.content) rows.push_back({.id = key, .zone = zone, .record = record});
+  return rows;
+}
+
 void move_home(Database& database, UserId user, const std::string& zone) {
   database.execute("UPDATE tandem_users SET zone = ?2 WHERE id = ?1", {sql_value(user), zone});
   // Also moves the entities that were never loaded, because their type has become transient.
@@ -56,6 +63,8 @@ Written write_save(Database& database, Lease& lease, const Save& save) {
     delete_entities(database, lease.zone(), save.destroyed, keep_lease);
     write_entities(database, lease.zone(), rows, keep_lease);
     delete_unused_parts(database);
+    delete_content(database, lease.zone(), save.forgotten, keep_lease);
+    write_content(database, content_of(save, lease.zone()), keep_lease);
     for (const auto& [user, zone] : save.new_homes) move_home(database, user, zone);
     database.execute("UPDATE tandem_zones SET saves = ?2 WHERE name = ?1", {lease.zone(), save.number});
   }

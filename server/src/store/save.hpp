@@ -7,6 +7,12 @@
 
 namespace tandem::store {
 
+/// A row for tandem_content.
+struct SavedEntry {
+  EntityId key;
+  std::string record;
+};
+
 /// The changes between the ends of two ticks, to be written in one transaction.
 struct Save {
   struct Entry {
@@ -23,8 +29,11 @@ struct Save {
   std::map<UserId, std::string> new_homes;
   /// The sorted IDs and checksums of rows that are in the database. An entry that matches one is not written again.
   std::vector<std::pair<EntityId, std::int64_t>> stored;
+  std::vector<SavedEntry> content;
+  std::vector<EntityId> forgotten;  ///< The keys of rows to delete from tandem_content.
 
-  bool empty() const { return destroyed.empty() && entries.empty(); }
+  bool has_entities() const { return !destroyed.empty() || !entries.empty(); }
+  bool empty() const { return !has_entities() && content.empty() && forgotten.empty(); }
 };
 
 struct Written {

@@ -16,13 +16,28 @@ Saver::Saver(Server& server, const dedicated::StoreOptions& options, Lease& leas
       worker_(worker),
       last_number_(lease.saves_at_start()) {}
 
-std::size_t Saver::load(Database& database) {
+void Saver::require_empty_world() {
   const auto is_saved = [&](const Entity& entity) { return records_.is_saved(entity); };
   if (last_number_ > 0 && std::any_of(server_->entities().begin(), server_->entities().end(), is_saved)) {
     throw Failure(ErrorCode::invalid_state,
                   "the game created entities before the saved ones were loaded, so each start would add more; create "
                   "them only when the store is fresh, or give them a transient type");
   }
+}
+
+void Saver::update(Save save, std::vector<SavedEntry> additions) {
+  next_.content = std::move(additions);
+  if (save.empty()) return;
+  save.number = ++last_number_;
+  // On the worker's connection, since its heartbeats would time out behind a long transaction on another.
+  std::optional<Status> outcome;
+  worker_.post([&](Database& database) { write_save(database, lease_, save); },
+               [&](const Status& written) { outcome = written; });
+  while (!outcome) worker_.deliver(Worker::heartbeat_interval);
+  if (!*outcome) throw Failure(outcome->error());
+}
+
+std::size_t Saver::load(Database& database) {
   Progress progress({.log = log_}, "loading entities");
   const Batch batch(server_->entities());  // So that on_created finds the targets of references.
   read_entities(database, "zone = ?1 AND user_id = 0 AND arriving = 0", {lease_.zone()}, [&](const StoredEntity& row) {
@@ -99,6 +114,7 @@ void Saver::begin(const std::function<UserId(ClientId)>& user_of) {
   saving_tick_ = server_->current_tick();
   saving_time_ = Clock::now();
   next_save_ = saving_time_ + interval_;
+  if (last_number_ == 0 && !save->has_entities()) next_.content.swap(save->content);  // So that the zone stays fresh.
   if (save->empty()) return succeed();
   save->number = ++last_number_;
   save_ = std::move(save);

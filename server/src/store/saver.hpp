@@ -21,6 +21,10 @@ class Saver {
  public:
   Saver(Server& server, const dedicated::StoreOptions& options, Lease& lease, Worker& worker);
 
+  /// Refuses a saved zone whose server has entities to save already.
+  void require_empty_world();
+  /// Before load(): writes `save` and waits for it. `additions` go into the first save of the running world.
+  void update(Save save, std::vector<SavedEntry> additions);
   /// Gives the number of entities.
   std::size_t load(Database& database);
 
@@ -65,7 +69,7 @@ class Saver {
   bool awaits_ids_ = false;
 
   std::map<EntityId, UserId> departed_;  ///< Unloaded since the last save began, with their users.
-  Save next_;                            ///< The next save. Until begin(), it holds only hand-offs.
+  Save next_;                            ///< The next save. Until begin(), it holds only hand-offs and content.
   std::shared_ptr<Save> save_;
   std::string spare_bytes_;  ///< The last save's buffer, reused to avoid page faults.
   std::int64_t last_number_;

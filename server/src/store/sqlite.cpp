@@ -1,8 +1,10 @@
 #include <sqlite3.h>
 
+#include <filesystem>
 #include <random>
 #include <unordered_map>
 
+#include "base/native_path.hpp"
 #include "store/database.hpp"
 #include "store/files.hpp"
 #include "store/wal.hpp"
@@ -28,6 +30,9 @@ class Sqlite final : public Database {
     }
     sqlite3_busy_timeout(handle, 5000);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);  // Or a mistyped "column" would be read as text.
+    // A reader leaves a crashed server's files as they are, and does not merge them as it closes.
+    if (std::error_code absent; !writes_ && std::filesystem::exists(native_path(path + "-wal"), absent))
+      sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     execute("PRAGMA synchronous = FULL");
     execute("PRAGMA cache_size = -65536");
     execute("PRAGMA journal_size_limit = 67108864");

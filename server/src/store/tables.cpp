@@ -8,10 +8,6 @@
 namespace tandem::store {
 namespace {
 
-bool has_tables(Database& database) {
-  return has_table(database, "tandem_entities") || has_table(database, "tandem_world");
-}
-
 void create_first_tables(Database& database) {
   const Dialect& dialect = database.dialect();
   database.execute("CREATE TABLE tandem_world (format BIGINT NOT NULL, next_id BIGINT NOT NULL)");
@@ -35,6 +31,10 @@ void create_first_tables(Database& database) {
 
 Failure damaged_entity(std::int64_t id) {
   return {ErrorCode::malformed, "entity " + std::to_string(id) + " is damaged; " + restore_advice};
+}
+
+Failure damaged_content() {
+  return {ErrorCode::malformed, std::string("its record of the content is damaged; ") + restore_advice};
 }
 
 /// Splits the items among statements. The counts are powers of two, so that few distinct statements need preparing.
@@ -105,6 +105,21 @@ std::string read_parts(Database& database, EntityId id) {
                                                "each zone's entities their own");
 }
 
+void delete_rows(Database& database, const std::string& table, std::string_view zone, std::span<const EntityId> ids,
+                 const OnProgress& on_progress) {
+  const auto make_sql = [&](std::size_t count) {
+    return "DELETE FROM " + table + " WHERE zone = ?1 AND id IN " + placeholders(1, count, 2);
+  };
+  std::vector<SqlValue> values;
+  const auto size_of = [](EntityId id) { return sizeof id; };
+  in_chunks(ids, size_of, make_sql, [&](const std::string& sql, std::span<const EntityId> run) {
+    values.assign({zone});
+    for (const EntityId id : run) values.push_back(sql_value(id));
+    database.execute(sql, values);
+    on_progress();
+  });
+}
+
 }  // namespace
 
 std::int64_t StoredEntity::checksum() const { return Checksum(*this).add(record).value(); }
@@ -112,6 +127,12 @@ std::int64_t StoredEntity::checksum() const { return Checksum(*this).add(record)
 bool has_table(Database& database, std::string_view name) {
   return database.integer(database.dialect().find_table, {name}).has_value();
 }
+
+bool has_tables(Database& database) {
+  return has_table(database, "tandem_entities") || has_table(database, "tandem_world");
+}
+
+std::int64_t format_of(Database& database) { return database.integer("SELECT format FROM tandem_world").value_or(0); }
 
 std::string placeholders(std::size_t rows, std::size_t columns, std::size_t first) {
   std::string text;
@@ -123,15 +144,15 @@ std::string placeholders(std::size_t rows, std::size_t columns, std::size_t firs
 }
 
 void require_known_format(std::int64_t found) {
-  if (found == format) return;
+  if (found >= 1 && found <= format) return;
   throw Failure(ErrorCode::malformed, "it has format " + std::to_string(found) +
-                                          ", but this server knows only format " + std::to_string(format) +
+                                          ", but this server knows only formats 1 to " + std::to_string(format) +
                                           "; use a newer server");
 }
 
 void require_store(Database& database) {
   if (!has_tables(database)) throw Failure(ErrorCode::not_found, "it holds no saved world");
-  require_known_format(database.integer("SELECT format FROM tandem_world").value_or(0));
+  require_known_format(format_of(database));
 }
 
 void require_no_orphans(Database& database) {
@@ -140,15 +161,22 @@ void require_no_orphans(Database& database) {
       " OR (user_id <> 0 AND NOT EXISTS (SELECT 1 FROM tandem_users u WHERE u.id = user_id"
       " AND u.zone = tandem_entities.zone)) LIMIT 1");
   if (orphan) throw damaged_entity(*orphan);
+  if (has_table(database, "tandem_content") &&
+      database.integer("SELECT 1 FROM tandem_content WHERE zone NOT IN (SELECT name FROM tandem_zones) LIMIT 1"))
+    throw damaged_content();
 }
 
 void create_tables(Database& database) {
-  if (has_tables(database) && has_table(database, "tandem_parts")) return;
+  if (has_tables(database) && has_table(database, "tandem_content")) return;
   database.execute(database.dialect().begin_writing);
   for (const std::string& statement : database.dialect().before_creating) database.execute(statement);
   if (!has_tables(database)) create_first_tables(database);
   database.execute("CREATE TABLE IF NOT EXISTS tandem_parts (id BIGINT NOT NULL, number BIGINT NOT NULL, bytes " +
                    database.dialect().blob_type + " NOT NULL, PRIMARY KEY (id, number))");
+  // While it is empty, the store still has format 1.
+  database.execute("CREATE TABLE IF NOT EXISTS tandem_content (id " + database.dialect().id_type +
+                   " PRIMARY KEY, zone TEXT NOT NULL, checksum BIGINT NOT NULL, record " +
+                   database.dialect().blob_type + " NOT NULL)");
   database.execute("COMMIT");
 }
 
@@ -186,12 +214,13 @@ IdRange reserve_ids(Database& database) {
 }
 
 void read_entities(Database& database, const std::string& condition, const std::vector<SqlValue>& parameters,
-                   const std::function<void(const StoredEntity&)>& take) {
+                   const std::function<void(const StoredEntity&)>& take,
+                   const std::function<bool(const StoredEntity&)>& pass_over) {
   const std::string sql =
       "SELECT id, zone, user_id, arriving, record, checksum FROM tandem_entities WHERE " + condition;
   const auto take_checked = [&](const StoredEntity& entity, std::int64_t checksum) {
-    if (entity.checksum() != checksum) throw damaged_entity(static_cast<std::int64_t>(entity.id.value()));
-    take(entity);
+    if (entity.checksum() == checksum) return take(entity);
+    if (!pass_over || !pass_over(entity)) throw damaged_entity(static_cast<std::int64_t>(entity.id.value()));
   };
   std::vector<std::tuple<StoredEntity, std::string, std::int64_t>> in_parts;  // With their zones and checksums.
   database.run(sql, parameters, [&](const ResultRow& row) {
@@ -233,23 +262,47 @@ void write_entities(Database& database, std::string_view zone, std::span<const S
 
 void delete_entities(Database& database, std::string_view zone, std::span<const EntityId> ids,
                      const OnProgress& on_progress) {
-  const auto make_sql = [](std::size_t count) {
-    return "DELETE FROM tandem_entities WHERE zone = ?1 AND id IN " + placeholders(1, count, 2);
-  };
-  std::vector<SqlValue> values;
-  const auto size_of = [](EntityId id) { return sizeof id; };
-  in_chunks(ids, size_of, make_sql, [&](const std::string& sql, std::span<const EntityId> run) {
-    values.assign({zone});
-    for (const EntityId id : run) values.push_back(sql_value(id));
-    database.execute(sql, values);
-    on_progress();
-  });
+  delete_rows(database, "tandem_entities", zone, ids, on_progress);
 }
 
 void delete_unused_parts(Database& database) {
   database.execute(
       "DELETE FROM tandem_parts WHERE coalesce((SELECT length(record) FROM tandem_entities e"
       " WHERE e.id = tandem_parts.id), 1) > 0");
+}
+
+void read_content(Database& database, const std::string& condition, const std::vector<SqlValue>& parameters,
+                  const std::function<void(const StoredEntity&)>& take) {
+  if (!has_table(database, "tandem_content")) return;
+  const std::string sql = "SELECT id, zone, record, checksum FROM tandem_content WHERE " + condition;
+  database.run(sql, parameters, [&](const ResultRow& row) {
+    const StoredEntity entry{.id = EntityId(row.integer(0)), .zone = row.text(1), .record = row.get<Blob>(2).bytes};
+    if (entry.checksum() != row.integer(3)) throw damaged_content();
+    take(entry);
+  });
+}
+
+void write_content(Database& database, std::span<const StoredEntity> entries, const OnProgress& on_progress) {
+  if (entries.empty()) return;
+  const auto make_sql = [](std::size_t count) {
+    return "INSERT INTO tandem_content (id, zone, checksum, record) VALUES " + placeholders(count, 4, 1) +
+           " ON CONFLICT (id) DO UPDATE SET checksum = excluded.checksum, record = excluded.record";
+  };
+  std::vector<SqlValue> values;
+  const auto size_of = [](const StoredEntity& entry) { return entry.record.size(); };
+  in_chunks(entries, size_of, make_sql, [&](const std::string& sql, std::span<const StoredEntity> run) {
+    values.clear();
+    for (const StoredEntity& entry : run)
+      values.insert(values.end(), {sql_value(entry.id), entry.zone, entry.checksum(), Blob{entry.record}});
+    database.execute(sql, values);
+    on_progress();
+  });
+  database.execute("UPDATE tandem_world SET format = ?1 WHERE format < ?1", {format});
+}
+
+void delete_content(Database& database, std::string_view zone, std::span<const EntityId> ids,
+                    const OnProgress& on_progress) {
+  delete_rows(database, "tandem_content", zone, ids, on_progress);
 }
 
 }  // namespace tandem::store

@@ -25,6 +25,10 @@ Host& Scene::start(const StoreOptions& options, const std::optional<Schema>& oth
   REQUIRE_OK(opened);
   Host& host = **opened;
   REQUIRE_OK(host.store->load());
+  return serve(host);
+}
+
+Host& Scene::serve(Host& host) {
   REQUIRE_OK(host.server.listen("127.0.0.1:0"));
   host.address = "127.0.0.1:" + std::to_string(host.server.port());
   host.store->announce(host.address);
@@ -65,6 +69,7 @@ void Scene::step() {
   for (Host& host : hosts_) {
     host.server.poll();
     host.store->poll();
+    if (host.content) host.content->update(0.005);
     host.server.tick();
     host.store->after_tick();
   }

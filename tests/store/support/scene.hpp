@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 
+#include <tandem/content.hpp>
 #include <tandem/memory_network.hpp>
 #include <tandem/store.hpp>
 #include <tandem/tandem.hpp>
@@ -52,6 +53,7 @@ struct Host {
   Server server;
   std::string address, log;
   std::map<ClientId, std::vector<EntityId>> joined;
+  std::optional<Content> content;
   std::unique_ptr<Store> store;
 };
 
@@ -62,6 +64,8 @@ class Scene : public Rules {
   Result<Host*> open(StoreOptions options, const std::optional<Schema>& other_schema = {});
   /// Loaded, listening and announced.
   Host& start(const StoreOptions& options, const std::optional<Schema>& other_schema = {});
+  /// Makes a loaded host listen, and announces it.
+  static Host& serve(Host& host);
   void crash(Host& host);
   void stop(Host& host);
 

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include <tandem/entity_manager.hpp>
+#include <tandem/entity_row.hpp>
 
 namespace tandem::data {
 
@@ -68,6 +68,9 @@ enum class Which : std::uint8_t { all, transient };
 
 /// Only the `entities` of a world whose schema is loaded. Those of transient types are the ones that a save lacks.
 Result<std::vector<EntityId>> load_entities(EntityManager& entities, const Source& source, Which which = Which::all);
+
+/// The same `entities`, checked as if they were to be created in the manager, but not created.
+Result<std::vector<EntityRow>> read_entities(EntityManager& entities, const Source& source);
 
 /// A file that holds one entity: `type`, `id` and `properties`, each optional.
 Result<EntityId> load_entity(EntityManager& entities, const Source& source, const LoadOptions& options = {});
