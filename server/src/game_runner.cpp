@@ -101,9 +101,14 @@ Result<void> GameRunner::open_store() {
 
 Result<void> GameRunner::open_world() {
   if (Result<void> started = game_->start(server_); !started) return started;
-  if (!store_) return game_->populate(server_);
-  if (Result<void> loaded = store_->load(); !loaded) return loaded;
-  return store_->fresh() ? game_->populate(server_) : game_->resume(server_);
+  content_ = game_->content();
+  if (store_ && config_.check_only) {
+    Result<void> checked = check_store(*store_options(config_), server_.entities().schema(), content_);
+    if (!checked) return checked;
+  }
+  if (Result<void> loaded = store_ ? store_->load(content_) : Result<void>(); !loaded) return loaded;
+  if (Result<void> created = content_ != nullptr ? content_->create() : Result<void>(); !created) return created;
+  return !store_ || store_->fresh() ? game_->populate(server_) : game_->resume(server_);
 }
 
 Result<void> GameRunner::listen() {
@@ -158,8 +163,12 @@ Result<void> GameRunner::run(const std::function<bool()>& stop_requested) {
   const auto is_over = [&] {
     return game_->is_over() || is_abandoned() || server_.current_tick() - first == config_.ticks;
   };
-  while (may_serve() && !stop_requested() && !is_over())
-    loop.tick([this] { game_->update(server_, server_.tick_seconds()); });
+  while (may_serve() && !stop_requested() && !is_over()) {
+    loop.tick([this] {
+      if (content_ != nullptr) content_->update(server_.tick_seconds());
+      game_->update(server_, server_.tick_seconds());
+    });
+  }
 
   const Tick last_simulated = server_.current_tick();
   log(LogLevel::info, "closing after " + std::to_string(last_simulated - first) + " ticks");

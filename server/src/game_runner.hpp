@@ -33,6 +33,7 @@ class GameRunner {
 
   const Config& config_;
   std::unique_ptr<Game> game_;
+  Content* content_ = nullptr;  ///< The game's, if it has any.
   Server server_;
   ScratchFolder scratch_;
   std::unique_ptr<Store> store_;

@@ -204,7 +204,7 @@ TEST_CASE_FIXTURE(Fleet, "the directory lists zones with their load, and gives p
 }
 
 TEST_CASE_FIXTURE(Fleet, "a user's entities that are not loaded go to the other zone too") {
-  Host& earlier = start({.location = location, .zone = "west"}, Schema());  // Sparks are not yet transient.
+  Host& earlier = start({.location = location, .zone = "older"}, Schema());  // Sparks are not transient there.
   const ClientId owner = join(earlier, 7).id();
   earlier.entities().create("spark").set_owner(owner);
   earlier.entities().create("hero").set_owner(owner);
@@ -212,6 +212,8 @@ TEST_CASE_FIXTURE(Fleet, "a user's entities that are not loaded go to the other 
 
   Host& west = start_zone("west");
   start_zone("east");
+  for (const std::string table : {"tandem_users", "tandem_entities"})
+    sql(location, "UPDATE " + table + " SET zone = 'west'");
   const std::vector<EntityId> loaded = west.joined[join(west, 7).id()];
   REQUIRE(loaded.size() == 1);
   REQUIRE_OK(hand_off(west, loaded[0], "east"));

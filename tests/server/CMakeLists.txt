@@ -7,7 +7,7 @@ target_compile_definitions(server-tests PRIVATE TANDEM_SERVER="$<TARGET_FILE:tan
 add_dependencies(server-tests tandem-server tandem-demo)
 tandem_soak(programs server-tests --no-skip --test-case=soak:*)
 
-foreach(name deploy_test inspector_test login_test subcommands_test)
+foreach(name deploy_test inspector_test login_test subcommands_test updating_test)
   add_test(NAME server/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   set_tests_properties(server/${name} PROPERTIES LABELS server TIMEOUT 600 ENVIRONMENT PYTHONDONTWRITEBYTECODE=1)
 endforeach()

@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(Cave, "with a radius, a client that has no player entity is se
   REQUIRE(client.connect("127.0.0.1:7777"));
   play();  // It joins before the game starts, so it gets no entity and nobody has a watch.
   REQUIRE(game->start(server));
-  REQUIRE(game->populate(server));
+  REQUIRE(game->content()->create());
   play();
   REQUIRE(client.synced());
   CHECK(server.entities().size() == 11);
@@ -161,9 +161,11 @@ TEST_CASE_FIXTURE(Cave, "a returning user's entity comes back, by way of the dir
   CHECK(server.count("hero") == 1);
 }
 
-TEST_CASE_FIXTURE(Cave, "a crash leaves no entity of an anonymous player behind") {
+TEST_CASE_FIXTURE(Cave, "a crash leaves no entity of an anonymous player behind, but keeps others of its type") {
+  write("cave.toml", std::string(declarations) + "player.type = 'hero'\nentities = [{ type = 'hero' }]");
   {
     Operated server(*this, "cave.toml --store w.db");
+    REQUIRE(server.request("POST", "/api/entities", R"({"type": "hero"})").status / 100 == 2);
     own_entity(server, server.join());
     const Json tick = server.get("/api/status")["tick"];
     server.poll_until([&] {
@@ -173,7 +175,7 @@ TEST_CASE_FIXTURE(Cave, "a crash leaves no entity of an anonymous player behind"
   }
   Operated server(*this, "cave.toml --store w.db");
   CHECK(server.await("destroyed ") == "1");
-  CHECK(server.count("hero") == 0);
+  CHECK(server.count("hero") == 2);
 }
 
 TEST_CASE_FIXTURE(Folder, "the rows of a game's own table become entities") {
@@ -212,8 +214,7 @@ TEST_CASE("a bad rule is refused with its line and key") {
            {"spawns = [{ type = 'rat', respawn = 1 }]", "spawns[0].respawn: unknown key"},
            {"interest.radius = 5", "interest.radius: it is measured from each player's entity"},
            {"interest.position = 'gold'", "interest.position: it must name a vec2"},
-           {"player.type = 'rat'\ninterest.radius = 5", "player: interest.radius needs"},
-           {"entities = [{ type = 'hero' }]\nplayer.type = 'hero'", "entities[0]: the players' type is for players"}}) {
+           {"player.type = 'rat'\ninterest.radius = 5", "player: interest.radius needs"}}) {
     const auto rules = data::load_rules(schema, data::Source::from_text(toml));
     REQUIRE_FALSE(rules);
     CHECK_MESSAGE(rules.error().message.starts_with("text:1: " + complaint), rules.error().message);

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "store/support/bank.hpp"
-#include "store/support/scene.hpp"
+#include "store/support/samples.hpp"
 
 namespace {
 
@@ -94,5 +94,5 @@ TEST_CASE_FIXTURE(Scene, "a restore replaces a damaged or missing file, but neve
   CHECK_FAILS(restore_store(options.location, backup), "the backup cannot be used: entity 1 is damaged");
   CHECK_FAILS(back_up_store(backup, folder / "second.db"), "entity 1 is damaged");
   CHECK_FALSE(std::filesystem::exists(folder / "second.db"));
-  CHECK(start(options).entities().size() == 1);
+  CHECK(start(options, Samples().schema).entities().size() == 1);
 }

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <future>
 
-#include "store/support/scene.hpp"
+#include "store/support/samples.hpp"
 
 namespace {
 
@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Scene, "a store's files and its exports are for their owner al
     folder.write("world.db.lock", "");
     chmod(options.location.c_str(), 0644);
   }
-  save(start(options));
+  save(start(options, Samples().schema));
   REQUIRE_OK(export_store(options.location, folder / "world.json"));
   REQUIRE_OK(import_store(folder / "imported.db", folder / "world.json"));
   for (const char* file : {"world.db", "world.db-wal", "world.db-shm", "world.db.lock", "world.json", "imported.db"})

@@ -150,8 +150,7 @@ TEST_CASE_FIXTURE(Patches, "an export remembers the content") {
   first.entities().destroy(named(first, "King").id());
   stop(first);
   const std::string before = exported();
-  options.location = any_store(folder) + "2";
-  if (store::is_shared(options.location)) options.location = Postgres::instance().new_store();
+  options.location = Postgres::instance().new_store();
   REQUIRE_OK(import_store(options.location, folder / "export-1.json"));
   CHECK(exported() == before);
   Host& second = run(with(town, "price = 12.25", "price = 20"));

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "store/support/patches.hpp"
 #include "store/support/samples.hpp"
 
 namespace {
@@ -28,9 +29,38 @@ std::string entity_with(const std::string& properties, const std::string& id = "
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Scene, "a store of format 1 opens") {
-  std::filesystem::copy_file(fixtures + "format-1.db", folder / "world.db");
-  check_sample_world(*this, folder / "world.db");
+TEST_CASE_FIXTURE(Scene, "a store of format 1 migrates whole, or stays as it is") {
+  const std::string file = folder / "world.db";
+  const auto format_of = [](const std::string& location) { return sql(location, "SELECT format FROM tandem_world"); };
+  std::filesystem::copy_file(fixtures + "format-1.db", file);
+  Host& refused = **open({file});
+  CHECK_FAILS(refused.store->load(), "property 'flag' is no longer declared");
+  crash(refused);
+  REQUIRE_OK(back_up_store(file, folder / "backup.db"));
+  CHECK(format_of(folder / "backup.db") == 1);
+
+  sql(file, "CREATE TRIGGER fault BEFORE UPDATE OF saves ON tandem_zones BEGIN SELECT RAISE(ABORT, 'a fault'); END");
+  Host& interrupted = **open({file}, Samples().schema);
+  CHECK_FAILS(interrupted.store->load(), "a fault");
+  crash(interrupted);
+  CHECK(format_of(file) == 1);
+  CHECK(sql(file, "SELECT count(*) FROM tandem_content") == 0);
+  sql(file, "DROP TRIGGER fault");
+
+  check_sample_world(*this, file);
+  CHECK(format_of(file) == 2);
+  Samples().check(start({file}, Samples().schema).entities().find(EntityId(1)));
+}
+
+TEST_CASE_FIXTURE(Patches, "a store and an export of format 2 open, and remember their content") {
+  SUBCASE("the store") { std::filesystem::copy_file(fixtures + "format-2.db", options.location); }
+  SUBCASE("the export") { REQUIRE_OK(import_store(options.location, fixtures + "format-2.json")); }
+  Host& host = run(with(town, "price = 12.25", "price = 20"));
+  CHECK(host.entities().size() == 13);
+  CHECK(named(host, "Key").get("price") == 20.0F);
+  CHECK(named(host, "Marta").get("health") == 7);
+  CHECK(all_named(host, "King").empty());
+  CHECK(hero_of(host, 42).get("gold") == 9000U);
 }
 
 TEST_CASE_FIXTURE(Scene, "an export of format 1 imports") {

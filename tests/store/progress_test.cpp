@@ -63,8 +63,8 @@ TEST_CASE_FIXTURE(SmallWorld, "a job that is cancelled at any row leaves no file
       std::filesystem::remove(folder / "now.json");
     }
   };
-  CHECK(cancel_until_done(export_store, location, folder / "new.json") == 5);
-  CHECK(cancel_until_done(import_store, folder / "imported.db", json) == 5);
+  CHECK(cancel_until_done(export_store, location, folder / "new.json") == 7);  // Two rows remember the schema.
+  CHECK(cancel_until_done(import_store, folder / "imported.db", json) == 7);
   CHECK(cancel_until_done(back_up_store, location, folder / "new.db") >= 10);
   CHECK(cancel_until_done(restore_store, location, backup) >= 15);
 }

@@ -103,12 +103,6 @@ void read_player(const Schema& schema, const Field& world, Rules& rules) {
   rules.speed_limit = read_speed_limit(schema, rules, player);
   if (rules.radius && first_position(schema, *rules.player, *schema.find(rules.position)).empty())
     player.refuse("interest.radius needs the player's entity to start with a position; give it one");
-  for (const char* list : {"entities", "spawns"}) {
-    for (const Field& other : world.elements_of(list)) {
-      if (other.get_or<std::string>("type", "") == rules.player->type)
-        other.refuse("the players' type is for players alone; declare another, with the same parent");
-    }
-  }
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include <tandem/content.hpp>
 #include <tandem/store.hpp>
 #include <tandem/tandem.hpp>
 
@@ -46,6 +48,8 @@ struct Config {
   int save_interval_ms = 500;
   int lease_seconds = 15;
   std::chrono::milliseconds close_timeout = StoreOptions().close_timeout;
+  std::vector<std::string> drop;  ///< See StoreOptions, for this and the next.
+  bool reset_content = false;
   std::string signing_key_file;  ///< The secret ticket key, for sending clients to other zones.
   std::string advertise;
 
@@ -69,6 +73,9 @@ class Game {
   virtual Schema schema() const = 0;
   /// Subscribes to the server, while its world is still empty.
   virtual Result<void> start(Server& /*server*/) { return {}; }
+  /// Asked once, after start(). The server creates this content, respawns it, and updates a saved world when it
+  /// changes.
+  virtual Content* content() { return nullptr; }
   /// Next, one of these two runs: to fill a new world, or once a saved one has been loaded.
   virtual Result<void> populate(Server& /*server*/) { return {}; }
   virtual Result<void> resume(Server& /*server*/) { return {}; }

@@ -45,14 +45,6 @@ std::error_code fault_in_writing(const std::string& path) {
   return {works ? 0 : errno, std::generic_category()};
 }
 
-/// Why a file that is absent cannot be made. It makes none to find out, since another server may be about to.
-std::error_code fault_in_making(const std::string& path) {
-  std::error_code ignored;
-  const std::string folder = (native_path(path).parent_path() / ".").string();
-  const bool works = fs::exists(native_path(path), ignored) || access(folder.c_str(), W_OK) == 0;
-  return {works ? 0 : errno, std::generic_category()};
-}
-
 class Layers {
  public:
   explicit Layers(const CommandLine& given) : given_(given) { config_.check_only = given.check_only; }
@@ -151,6 +143,8 @@ class Layers {
                                                              {"lease_seconds", "store"},
                                                              {"signing_key", "store"},
                                                              {"advertise", "store"},
+                                                             {"drop", "store"},
+                                                             {"reset_content", "store"},
                                                              {"admin_token", "admin"},
                                                              {"admin_connections", "admin"},
                                                              {"admin_body_bytes", "admin"},
@@ -174,7 +168,7 @@ class Layers {
     const std::string store_file = store::is_shared(config_.store) ? "" : config_.store;
     const std::string token_file = config_.admin.empty() ? "" : config_.admin_token_file;
     for (const auto& [key, path] : {std::pair{"store", store_file}, {"admin_token", token_file}}) {
-      if (const std::error_code fault = path.empty() ? std::error_code() : fault_in_making(path))
+      if (const std::error_code fault = path.empty() ? std::error_code() : store::fault_in_making(path))
         return misconfigured(places_.contains(key) ? places_[key] : key,
                              "cannot make " + path + ": " + fault.message());
     }

@@ -77,7 +77,9 @@ Result<StoreOptions> store_options(const Config& config) {
                        .lease = std::chrono::seconds(config.lease_seconds),
                        .close_timeout = config.close_timeout,
                        .capacity = config.max_clients,
-                       .log = log};
+                       .log = log,
+                       .drop = config.drop,
+                       .reset_content = config.reset_content};
   if (const auto loaded = load_if_named(config.signing_key_file, options.signing_key); !loaded) return loaded.error();
   std::optional<TicketPublicKey> ticket_key;
   if (const auto loaded = load_if_named(config.ticket_key_file, ticket_key); !loaded) return loaded.error();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 
 #include <tandem/address.hpp>
 
@@ -107,6 +108,13 @@ Status apply_proxies(Config& config, const std::string& text, const std::string&
   return word(&Config::websocket_proxy)(config, text, folder);
 }
 
+Status apply_drop(Config& config, const std::string& text, const std::string& /*folder*/) {
+  config.drop.clear();
+  std::istringstream names(text);
+  for (std::string name; std::getline(names, name, ',');) config.drop.push_back(name);
+  return config.drop.empty() ? bad_value("the value is empty") : Status();
+}
+
 }  // namespace
 
 const std::vector<Setting>& all_settings() {
@@ -139,6 +147,9 @@ const std::vector<Setting>& all_settings() {
       {"lease_seconds", "N", "How long play goes on without PostgreSQL; 15 by default",
        number<int>(&Config::lease_seconds, 1, 3600)},
       limit("close_timeout_seconds", &Config::close_timeout, 1, "How long the last save may take"),
+      {"drop", "NAMES", "Delete what is saved of these removed properties and types, as in mana,wolf", apply_drop},
+      {"reset_content", "", "Undo what play has done to the world file's own entities",
+       one_of(&Config::reset_content, {"false", "true"})},
       {"signing_key", "FILE", "The secret ticket key, for sending clients to zones", path(&Config::signing_key_file)},
       {"advertise", "HOST:PORT", "Where the directory sends clients; by default, the address listened on",
        address(&Config::advertise)},

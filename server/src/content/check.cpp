@@ -11,7 +11,8 @@ namespace {
 std::unique_ptr<store::Database> open_to_check(const std::string& location) {
   if (!store::is_shared(location)) {
     const std::string path = store::file_path(location);
-    store::require_writable(path);
+    if (const std::error_code fault = store::fault_in_making(path))
+      throw store::Failure(ErrorCode::io, fault.message());
     std::error_code ignored;
     if (!std::filesystem::exists(native_path(path), ignored)) return nullptr;
   }

@@ -49,7 +49,7 @@ class ContentUpdate {
   std::mt19937 random_;
 };
 
-/// Such as `npc "Marta"` or `entity 100`, for the log.
+/// Such as `entity 100 named "Marta"` or `a spawn`, for the log.
 std::string label_of(const Entry& entry);
 
 }  // namespace tandem::content

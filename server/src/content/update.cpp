@@ -234,7 +234,8 @@ Update plan_update(Database& database, const dedicated::StoreOptions& options, S
   if (content == nullptr) return Planner(database, options, schema, nullptr).plan(purpose);
   if (content->state().created)
     throw store::Failure(ErrorCode::invalid_state, "the content was created already; leave that to the store");
-  store::value_of(schema.add(origin_name, {Kind::uint64}, {.audience = Audience::server}));
+  if (schema.find(origin_name) == nullptr)
+    store::value_of(schema.add(origin_name, {Kind::uint64}, {.audience = Audience::server}));
   return Planner(database, options, schema, &content->state()).plan(purpose);
 }
 

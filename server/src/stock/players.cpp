@@ -8,13 +8,24 @@ namespace tandem::dedicated {
 
 Result<void> Players::start() {
   if (!rules_.player) return {};
-  if (store_ != nullptr)
+  if (store_ != nullptr) {
+    guest_ = server_.entities().schema().add<bool>("tandem.guest", {.audience = Audience::server});
     store_->on_joined([this](ClientId client, const auto& returned) { join(client, returned); });
-  else
+  } else {
     server_.on_connected([this](ClientId client) { join(client, {}); });
+  }
   server_.on_disconnected([this](ClientId client, const Reason&) { leave(client); });
   if (Status limited = limit_speed(); !limited) return limited;
   return limit_sight();
+}
+
+void Players::destroy_guests() {
+  if (!guest_) return;
+  std::size_t count = 0;
+  for (const Entity& entity : server_.entities()) {
+    if (entity.get(guest_) && server_.entities().destroy(entity.id())) ++count;
+  }
+  if (count > 0) log(LogLevel::info, "destroyed " + std::to_string(count) + " entities of players who had no ticket");
 }
 
 Status Players::limit_speed() {
@@ -68,6 +79,7 @@ void Players::join(ClientId client, const std::vector<EntityId>& returned) {
     return;
   }
   (*entity)->set_owner(client);
+  if (guest_ && !server_.admission().find(client)->user) (*entity)->set(guest_, true);
   entities_[client] = (*entity)->id();
   if (rules_.radius) (void)server_.interest().watch(client, (*entity)->id(), *rules_.radius);  // It logs a failure.
 }

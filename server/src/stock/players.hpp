@@ -21,6 +21,8 @@ class Players {
 
   /// Subscribes to the server. Call it while the world is still empty.
   Result<void> start();
+  /// Once a saved world has loaded: destroys the entities that players with no ticket had when the server crashed.
+  void destroy_guests();
 
  private:
   Status limit_speed();
@@ -33,6 +35,7 @@ class Players {
   Store* store_;
   const data::Rules& rules_;
   Spawn spawn_;
+  Key<bool> guest_;  ///< Marks the entity of a player with no ticket, if there is a store.
   std::unordered_map<ClientId, EntityId> entities_;
   std::unordered_set<std::string> unseen_types_;  ///< Those that the log has warned of.
 };

@@ -1,8 +1,8 @@
 #include <tandem/dedicated.hpp>
 
 #include "base/native_path.hpp"
+#include "content/state.hpp"
 #include "stock/players.hpp"
-#include "stock/spawner.hpp"
 #include "stock/tables.hpp"
 
 namespace tandem::dedicated {
@@ -16,55 +16,42 @@ class WorldFile final : public Game {
   Schema schema() const override { return {}; }
 
   Result<void> start(Server& server) override {
+    const data::Source source(path_);
     Schema& schema = server.entities().schema();
     const data::LoadOptions options{.other_keys = {"server", "spawns", "sql", "csv", "player", "interest"}};
-    if (Result<void> loaded = data::load_schema(schema, source_, options); !loaded) return loaded;
-    Result<data::Rules> rules = data::load_rules(schema, source_);
+    if (Result<void> loaded = data::load_schema(schema, source, options); !loaded) return loaded;
+    Result<data::Rules> rules = data::load_rules(schema, source);
     if (!rules) return rules.error();
     rules_ = *std::move(rules);
+    if (Result<void> read = read_content(server, source); !read) return read;
 
-    spawner_.emplace(server, rules_);
-    players_.emplace(server, store(), rules_, [this] { return spawner_->spawn(*rules_.player); });
+    players_.emplace(server, store(), rules_, [this] { return content_->spawn(*rules_.player); });
     return players_->start();
   }
 
-  Result<void> populate(Server& server) override { return fill(server, false); }
+  Content* content() override { return &*content_; }
 
-  Result<void> resume(Server& server) override {
-    if (rules_.player) clear_orphans(server);
-    return fill(server, true);
+  Result<void> resume(Server& /*server*/) override {
+    players_->destroy_guests();
+    return {};
   }
-
-  void update(Server& /*server*/, double /*seconds*/) override { spawner_->update(); }
 
  private:
-  /// Creates the file's entities. In a saved world, only those that a save does not hold.
-  Result<void> fill(Server& server, bool saved) {
-    const data::Source source = std::exchange(source_, path_);  // Frees the parsed file on return.
-    const auto loaded =
-        data::load_entities(server.entities(), source, saved ? data::Which::transient : data::Which::all);
-    if (!loaded) return loaded.error();
-    const Schema& schema = server.entities().schema();
-    auto rows = read_tables(schema, rules_, native_path(path_).parent_path().string());
+  Result<void> read_content(Server& server, const data::Source& source) {
+    auto rows = data::read_entities(server.entities(), source);
     if (!rows) return rows.error();
-    if (saved) std::erase_if(*rows, [&](const EntityRow& row) { return !schema.find_type(row.type)->transient; });
-    if (const auto created = create_rows(server.entities(), *rows); !created) return created.error();
-    return spawner_->fill(saved);
-  }
-
-  /// Destroys the entities that players with no ticket left in the save when the server crashed.
-  void clear_orphans(Server& server) {
-    std::size_t cleared = 0;
-    for (const Entity& entity : server.entities()) {
-      if (entity.type() == rules_.player->type && server.entities().destroy(entity.id())) ++cleared;
-    }
-    if (cleared > 0) log(LogLevel::info, "destroyed " + std::to_string(cleared) + " player entities that had no user");
+    auto tables = read_tables(server.entities().schema(), rules_, native_path(path_).parent_path().string());
+    if (!tables) return tables.error();
+    std::ranges::move(*tables, std::back_inserter(*rows));
+    Result<Content> made = Content::make(server, *std::move(rows), rules_.spawns);
+    if (!made) return Error{made.error().code, path_ + ": " + made.error().message};
+    content_.emplace(*std::move(made)).state().is_world_file = true;
+    return {};
   }
 
   std::string path_;
-  data::Source source_{path_};
   data::Rules rules_;
-  std::optional<Spawner> spawner_;
+  std::optional<Content> content_;
   std::optional<Players> players_;
 };
 

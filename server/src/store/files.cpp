@@ -87,9 +87,11 @@ void require_written(bool success, const std::string& path) {
   if (!success) throw Failure(ErrorCode::io, "cannot write " + path + ": " + std::generic_category().message(errno));
 }
 
-void require_writable(const std::string& path) {
-  require_written(access(native_path(path).parent_path().string().c_str(), W_OK) == 0, path);
-  require_written(access(path.c_str(), W_OK) == 0 || errno == ENOENT, path);
+std::error_code fault_in_making(const std::string& path) {
+  std::error_code ignored;
+  const std::string folder = (native_path(path).parent_path() / ".").string();
+  const bool works = std::filesystem::exists(native_path(path), ignored) || access(folder.c_str(), W_OK) == 0;
+  return {works ? 0 : errno, std::generic_category()};
 }
 
 NewFile::NewFile(const std::string& path) : path_(path), temp_path_(path + ".part" + std::to_string(getpid())) {

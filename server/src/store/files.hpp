@@ -4,6 +4,7 @@
 // a file keeps the rights of its folder.
 
 #include <string>
+#include <system_error>
 
 namespace tandem::store {
 
@@ -14,8 +15,8 @@ bool create_private(const std::string& path);
 void make_private(const std::string& path);
 /// Throws errno as the reason that the file cannot be written, unless `success`.
 void require_written(bool success, const std::string& path);
-/// Throws unless the file, and others beside it, could be written. It writes nothing.
-void require_writable(const std::string& path);
+/// Why a file that is absent cannot be made. It makes none to find out, since another server may be about to.
+std::error_code fault_in_making(const std::string& path);
 
 /// Creates a private file atomically: it is written under a temporary name, synced and renamed. It never overwrites.
 class NewFile {

@@ -92,6 +92,7 @@ struct Patches : Scene {
 
 #define CHECK_HAS(text, part) CHECK(doctest::String(std::string(text).c_str()) == doctest::Contains(part))
 
+/// The fixtures of format 2 were saved from this, so it must not change.
 inline const std::string town = R"(
 [properties]
 position = "vec3"
