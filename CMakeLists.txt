@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Tandem VERSION 0.1.0 DESCRIPTION "Keeps a game's entities identical on a server and its clients" LANGUAGES CXX)
+project(Tandem VERSION 0.2.0 DESCRIPTION "Keeps a game's entities identical on a server and its clients" LANGUAGES CXX)
 
 option(TANDEM_PROGRAMS "Build tandem::data, the dedicated server and the demo client" ${PROJECT_IS_TOP_LEVEL})
 option(TANDEM_TESTS "Build the tests, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})

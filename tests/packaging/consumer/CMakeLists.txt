@@ -8,7 +8,7 @@ if(TANDEM_URL)
   FetchContent_Declare(tandem GIT_REPOSITORY ${TANDEM_URL} GIT_TAG main)
   FetchContent_MakeAvailable(tandem)
 else()
-  find_package(Tandem 0.1 REQUIRED)
+  find_package(Tandem 0.2 REQUIRED)
 endif()
 
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
