@@ -29,10 +29,12 @@ Visibility visibility_of(const Rules& rules, ClientId viewer, EntityId id) {
 bool is_visible(const Rules& rules, ClientId recipient, ClientId viewer, const Entity& entity, bool nearby) {
   for (const Entity* next = &entity; next != nullptr; next = next->parent()) {
     if (next->owner() == recipient || next->owner() == viewer) break;
-    if (visibility_of(rules, viewer, next->id()) == Visibility::hidden) return false;
+    const Visibility visibility = visibility_of(rules, viewer, next->id());
+    if (visibility == Visibility::hidden) return false;
+    if (visibility == Visibility::by_rules && rules.predicate && !rules.predicate(viewer, *next)) return false;
   }
-  if (visibility_of(rules, viewer, entity.id()) == Visibility::shown) return true;
-  return (nearby || rules.clients.at(viewer).everywhere) && (!rules.predicate || rules.predicate(viewer, entity));
+  return visibility_of(rules, viewer, entity.id()) == Visibility::shown || nearby ||
+         rules.clients.at(viewer).everywhere;
 }
 
 }  // namespace

@@ -163,7 +163,7 @@ TEST_CASE_FIXTURE(Road, "a client has a rider's parents for as long as it sees t
   CHECK(player.view() == Ids{rider.id()});
 }
 
-TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden or in another room") {
+TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden, in another room or turned down") {
   const Player& onlooker = join();
   const Player& passenger = join();
   Entity& hat = spawn();
@@ -172,6 +172,9 @@ TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden or i
   rider.set_owner(passenger.id());
   SUBCASE("hidden") { REQUIRE(interest().set_visibility(car.id(), Visibility::hidden)); }
   SUBCASE("in a room") { REQUIRE(interest().place(car.id(), RoomId(1))); }
+  SUBCASE("turned down") {
+    interest().set_predicate([&](ClientId, const Entity& entity) { return &entity != &car; });
+  }
   step(5);
   const Player& newcomer = join();
   CHECK(onlooker.view().empty());
@@ -191,6 +194,47 @@ TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden or i
   step(5);
   CHECK(onlooker.view() == Ids{rider.id()});
   CHECK(passenger.view() == Ids{rider.id()});
+}
+
+TEST_CASE_FIXTURE(Road, "riders come and go with the predicate's answer about their parent") {
+  interest().set_scope(Scope::watched);
+  bool is_cloaked = false;
+  interest().set_predicate([&](ClientId, const Entity& entity) { return &entity != &car || !is_cloaked; });
+  const Player& player = join();
+  Entity& driver = spawn({501, 0, 0});
+  REQUIRE(rider.attach_to(car));
+  REQUIRE(driver.attach_to(car));
+  const Ids all{car.id(), rider.id(), driver.id()};
+
+  std::function<void()> ask_again = [&] { REQUIRE(interest().recheck(car.id())); };
+  const auto watch = [&](Vec3 centre, float radius) { REQUIRE(interest().watch(player.id(), centre, radius)); };
+  SUBCASE("after a recheck of the parent") { watch({500, 0, 0}, 50); }
+  SUBCASE("that is itself out of range") { watch({502, 0, 0}, 1.5F); }
+  SUBCASE("whose riders are shown from afar") {
+    for (const Entity* each : {&rider, &driver})
+      REQUIRE(interest().set_visibility(each->id(), player.id(), Visibility::shown));
+  }
+  SUBCASE("after one of the riders has moved") {
+    watch({500, 0, 0}, 50);
+    ask_again = [&] { driver.set(position, {driver.get(position).x + 10, 0, 0}); };
+  }
+  step(5);
+  CHECK(player.view() == all);
+  for (const bool cloaks : {true, false}) {
+    is_cloaked = cloaks;
+    ask_again();
+    step(5);
+    CHECK(player.view() == (cloaks ? Ids{} : all));
+  }
+
+  is_cloaked = true;
+  REQUIRE(rider.detach());
+  ask_again();
+  step(5);
+  CHECK(player.view() == Ids{rider.id()});
+  REQUIRE(rider.attach_to(car));
+  step(5);
+  CHECK(player.view().empty());
 }
 
 TEST_CASE_FIXTURE(Road, "a paused server also detaches a restored rider that has no parent, or is in a cycle") {

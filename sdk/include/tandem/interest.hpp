@@ -36,7 +36,7 @@ enum class Visibility : std::uint8_t { by_rules, shown, hidden };
 /// 5. It is visible if it is in the client's scope, is in no room or in one of the client's, and passes the predicate.
 ///
 /// A client that sees a rider sees its parents, and they are nearby if it is. So an entity that is hidden from a
-/// client, or in a room that the client is not in, hides its riders too, but for those that the client owns.
+/// client, is in another room or fails the predicate hides its riders too, but for those that the client owns.
 ///
 /// Changes take effect in the next Server::tick(). A call that names an unknown client or entity fails.
 class Interest {

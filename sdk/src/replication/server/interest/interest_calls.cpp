@@ -248,6 +248,10 @@ Status InterestCalls::recheck(EntityId entity) {
   const Result<std::uint32_t> slot = slot_of(entity);
   if (!slot) return slot.error();
   rules_.marked_for_all.push_back(*slot);
+  // A rider with rules of its own may be shown to clients that are nowhere near it.
+  rules_.hierarchy.for_riders_of(*slot, [&](std::uint32_t rider) {
+    rules_.ruled.contains(rider) ? rules_.mark_everyone(rider) : rules_.marked_for_all.push_back(rider);
+  });
   return {};
 }
 

@@ -67,7 +67,7 @@ void InterestManager::follow_riders(const ChangeSet& changes) {
     for (const std::uint32_t parent : {old_parent, rules_.hierarchy.parent_of(rider)}) {
       if (parent != none) rules_.mark_everyone(parent);
     }
-    if (rules_.ruled.empty()) continue;
+    if (rules_.ruled.empty() && !rules_.predicate) continue;
     rules_.hierarchy.for_it_and_its_riders(rider, [&](std::uint32_t slot) { rules_.mark_everyone(slot); });
   }
 }

@@ -31,15 +31,17 @@ bool owns(const RuleSet& rules, const ClientRules& recipient, std::uint32_t slot
   return owner == recipient.id || owner == recipient.viewpoint().id;
 }
 
-// Whoever sees a rider is sent its parents, so it would give a hidden one away. A parent that the client owns has done
-// that already.
-bool rides_on_hidden(const RuleSet& rules, const ClientRules& recipient, std::uint32_t slot) {
+// Whoever sees a rider is sent its parents, so it would give away one that is hidden or that the predicate turns down.
+// A parent that the client owns has done that already.
+bool rides_on_hidden(const RuleSet& rules, const ClientRules& recipient, std::uint32_t slot, const PairTest& passes) {
   const Hierarchy& hierarchy = rules.hierarchy;
-  if (rules.ruled.empty()) return false;
+  if (rules.ruled.empty() && !passes) return false;
   if (hierarchy.was_destroyed_riding(slot)) return last_audience_mask(recipient, slot) == 0;
   for (slot = hierarchy.parent_of(slot); slot != none && !owns(rules, recipient, slot);
        slot = hierarchy.parent_of(slot)) {
-    if (visibility_of(rules, recipient.viewpoint(), slot) == Visibility::hidden) return true;
+    const Visibility visibility = visibility_of(rules, recipient.viewpoint(), slot);
+    if (visibility == Visibility::hidden) return true;
+    if (visibility == Visibility::by_rules && passes && !passes(recipient, slot)) return true;
   }
   return false;
 }
@@ -52,7 +54,7 @@ Sight own_sight_of(const RuleSet& rules, const ClientRules& recipient, std::uint
   if (visibility == Visibility::hidden) return Sight::unseen;
   const bool nearby = rules.watches.any_covers(client.watches, slot);
   if (visibility == Visibility::by_rules && !nearby && !rules.sees_everywhere(client)) return Sight::unseen;
-  if (rides_on_hidden(rules, recipient, slot)) return Sight::unseen;
+  if (rides_on_hidden(rules, recipient, slot, passes)) return Sight::unseen;
   if (visibility == Visibility::by_rules && passes && !passes(recipient, slot)) return Sight::unseen;
   return nearby ? Sight::nearby : Sight::seen;
 }

@@ -33,11 +33,15 @@ ViewUpdate ViewEvaluator::evaluate(ClientRules& client, const PairTest& passes) 
   }
   recycle(client.needed, 64);
 
-  for (ViewUpdate::Entry& entry : entries_) {
-    unlist(entry.slot);
-    entry.audience_mask = audience_mask_of(rules_, client, entry.slot, passes);
-    if (history_.was_activated_or_destroyed(entry.slot)) lifecycles_.push_back(entry.slot);
+  const bool follows_riders = passes && !replaces && !rules_.hierarchy.empty();
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const std::uint32_t slot = entries_[i].slot;
+    const bool is_seen = (entries_[i].audience_mask = audience_mask_of(rules_, client, slot, passes)) != 0;
+    if (history_.was_activated_or_destroyed(slot)) lifecycles_.push_back(slot);
+    if (follows_riders && is_seen != (client.state.audience_mask(slot) != 0)) list_riders(client, slot);
   }
+  for (const ViewUpdate::Entry& entry : entries_) unlist(entry.slot);
   return {is_global, replaces, entries_, lifecycles_, is_paused || !client.arrivals.empty(), is_paused};
 }
 
@@ -54,6 +58,14 @@ void ViewEvaluator::list_parents() {
   if (rules_.hierarchy.empty()) return;
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows
   for (std::size_t i = 0; i < entries_.size(); ++i) list(rules_.hierarchy.parent_of(entries_[i].slot));
+}
+
+// The predicate can change its answer about a parent whenever it is asked, and the riders come and go with it.
+void ViewEvaluator::list_riders(ClientRules& client, std::uint32_t parent) {
+  rules_.hierarchy.for_riders_of(parent, [&](std::uint32_t rider) {
+    if (client.state.audience_mask(rider) != 0) return list(rider);
+    if (client.paused_at == 0) client.arrivals.empty() ? list(rider) : hold_back(client, rider);
+  });
 }
 
 void ViewEvaluator::list_needed(const ClientRules& client) {
@@ -113,16 +125,19 @@ void ViewEvaluator::list_whole_view(const ClientRules& client) {
 
 // Moves the entries for entities that the client neither sees nor owns to its arrivals.
 void ViewEvaluator::hold_back_arrivals(ClientRules& client) {
-  const PairTest no_predicate;
   std::erase_if(entries_, [&](const ViewUpdate::Entry& entry) {
     const std::uint32_t slot = entry.slot;
     if (client.state.audience_mask(slot) != 0 || rules_.owner_of(slot) == client.id) return false;
     unlist(slot);
     if (history_.was_activated_or_destroyed(slot)) lifecycles_.push_back(slot);  // It may still be leaving.
-    if (audience_mask_of(rules_, client, slot, no_predicate) != 0)
-      client.arrivals.add(slot, rules_.watches.closest_around(client.viewpoint().watches, slot).relative);
+    hold_back(client, slot);
     return true;
   });
+}
+
+void ViewEvaluator::hold_back(ClientRules& client, std::uint32_t slot) {
+  if (audience_mask_of(rules_, client, slot, PairTest()) != 0)
+    client.arrivals.add(slot, rules_.watches.closest_around(client.viewpoint().watches, slot).relative);
 }
 
 void ViewEvaluator::admit_arrivals(ClientRules& client) {

@@ -19,12 +19,14 @@ class ViewEvaluator {
  private:
   void list(std::uint32_t slot);
   void list_parents();
+  void list_riders(ClientRules& client, std::uint32_t parent);
   void list_needed(const ClientRules& client);
   void list_owned(const ClientRules& client);
   void list_destroyed(const ClientRules& client);
   void list_changes(ClientRules& client);
   void list_whole_view(const ClientRules& client);
   void hold_back_arrivals(ClientRules& client);
+  void hold_back(ClientRules& client, std::uint32_t slot);
   void admit_arrivals(ClientRules& client);
   void unlist(std::uint32_t slot) { listed_[page_of(slot)] &= ~bit_of(slot); }
 
