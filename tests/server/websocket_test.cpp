@@ -23,7 +23,7 @@ using tandem::dedicated::WebSocketOptions;
 std::string forwarded_for(const std::string& addresses) { return "X-Forwarded-For: " + addresses + "\r\n"; }
 
 std::unique_ptr<Transport> listen_at(std::uint16_t& port, const WebSocketOptions& options) {
-  tandem::Address address{"127.0.0.1", 0};
+  tandem::Address address{"localhost", 0};  // Browsers here dial 127.0.0.1, even if the name has ::1 first.
   auto transport = listen_on_websocket(address, options);
   REQUIRE(transport);
   port = address.port;

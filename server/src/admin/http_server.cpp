@@ -1,9 +1,6 @@
 #include "admin/http_server.hpp"
 
 #include <microhttpd.h>
-#ifndef _WIN32
-#include <netdb.h>
-#endif
 
 #include <algorithm>
 #include <condition_variable>
@@ -17,6 +14,7 @@
 #include <vector>
 
 #include "schedule.hpp"
+#include "tcp_address.hpp"
 #include "text.hpp"
 
 namespace tandem::dedicated::admin {
@@ -122,13 +120,9 @@ class HttpServer::Impl {
 
   Result<int> listen(const Address& address) {
     const std::string failure = "cannot open the admin port " + address.text() + ": ";
-    // As for the game's own port, a name means its IPv4 address.
-    const addrinfo hints{.ai_family = address.is_numeric() ? AF_UNSPEC : AF_INET, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found) != 0)
-      return Error{ErrorCode::io, failure + "its host is unknown"};
-    start_daemon(*found);
-    freeaddrinfo(found);
+    const TcpAddress resolved = resolve_for_listening(address);
+    if (!resolved) return Error{ErrorCode::io, failure + "its host is unknown"};
+    start_daemon(*resolved);
     if (daemon_ == nullptr) return Error{ErrorCode::io, failure + "it is in use, or not this machine's"};
 
     threads_.emplace_back([this] { enforce_deadlines(); });

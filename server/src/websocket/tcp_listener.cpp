@@ -10,10 +10,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <memory>
 #include <string>
 #include <system_error>
 
+#include "tcp_address.hpp"
 #include "text.hpp"
 
 namespace tandem::dedicated {
@@ -50,11 +50,8 @@ Descriptor::~Descriptor() {
 
 Result<TcpListener> TcpListener::open(Address& address, std::size_t wanted) {
   const std::string failure = "cannot serve WebSockets on " + address.text() + ": ";
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found))
-    return Error{ErrorCode::not_found, failure + gai_strerror(error)};
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> resolved(found, freeaddrinfo);
+  const TcpAddress resolved = resolve_for_listening(address);
+  if (!resolved) return Error{ErrorCode::not_found, failure + "its host is unknown"};
 
   Descriptor socket(::socket(resolved->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
