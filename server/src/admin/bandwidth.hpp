@@ -4,7 +4,7 @@
 
 #include <tandem/server.hpp>
 
-#include "schedule.hpp"
+#include "tick_times.hpp"
 
 namespace tandem::dedicated::admin {
 

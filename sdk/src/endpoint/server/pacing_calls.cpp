@@ -95,10 +95,4 @@ Status PacingCalls::set_interval_beyond(float distance, unsigned ticks) {
   return {};
 }
 
-Result<ClientStats> StatsCalls::client(ClientId client) const {
-  const Result<ClientEntry*> found = sessions_.get(client);
-  if (!found) return found.error();
-  return (*found)->session.stats();
-}
-
 }  // namespace tandem::endpoint

@@ -1,6 +1,6 @@
 #pragma once
 
-// The game's calls of Pacing and Stats, which only check arguments and gather figures.
+// The game's calls of Pacing, which check their arguments and record them.
 
 #include "endpoint/server/replicator.hpp"
 
@@ -40,21 +40,6 @@ class PacingCalls final : public Pacing {
   MessageRouter& router_;
   const Logger& logger_;
   bool has_own_send_rates_ = false;
-};
-
-class StatsCalls final : public Stats {
- public:
-  StatsCalls(replication::Itemizer& itemizer, SessionManager& sessions) : itemizer_(itemizer), sessions_(sessions) {}
-
-  Result<ClientStats> client(ClientId client) const override;
-  ClientStats total() const override { return sessions_.total_stats(); }
-  void itemize(bool on) override { itemizer_.want(on); }
-  std::vector<ByteCount> bytes_by_property() const override { return itemizer_.by_property(); }
-  std::vector<ByteCount> bytes_by_type() const override { return itemizer_.by_type(); }
-
- private:
-  replication::Itemizer& itemizer_;
-  SessionManager& sessions_;
 };
 
 }  // namespace tandem::endpoint

@@ -3,6 +3,7 @@
 #include "base/scope_exit.hpp"
 #include "endpoint/server/admission_control.hpp"
 #include "endpoint/server/pacing_calls.hpp"
+#include "endpoint/server/stats_calls.hpp"
 #include "replication/server/interest/interest_calls.hpp"
 
 namespace tandem {
