@@ -28,7 +28,7 @@ bool is_every_address(const std::string& address) {
 }
 
 Result<void> write_text(const std::string& path, const std::string& text) {
-  store::create_private(path);  // A dump has server-only values.
+  store::create_private(path);  // A dump has entities and values that some clients may not see.
   if (std::ofstream(path, std::ios::binary) << text << std::flush) return {};
   return Error{ErrorCode::io, "cannot write " + path + ": " + std::generic_category().message(errno)};
 }

@@ -4,10 +4,9 @@
 #include <fstream>
 #include <sstream>
 
-#include <nlohmann/json.hpp>
-
 #include <tandem/data/table.hpp>
 
+#include "base/json_text.hpp"
 #include "base/native_path.hpp"
 #include "cell.hpp"
 
@@ -29,10 +28,7 @@ Result<std::string> contents_of(const Source& source) {
 /// UTF-16 and a workbook's own format are full of zero bytes, which would be valid UTF-8.
 bool is_utf8_text(const std::string& cell) {
   if (std::ranges::all_of(cell, [](unsigned char byte) { return byte > 0 && byte < 0x80; })) return true;
-  using Handler = nlohmann::json::error_handler_t;
-  const nlohmann::json text = cell;
-  return cell.find('\0') == std::string::npos &&
-         text.dump(-1, ' ', false, Handler::ignore) == text.dump(-1, ' ', false, Handler::replace);
+  return cell.find('\0') == std::string::npos && is_utf8(cell);
 }
 
 /// Splits a file into rows. It hands libcsv one line at a time, so that each row and error has a line number.

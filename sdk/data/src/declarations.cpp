@@ -121,6 +121,16 @@ const TypeInfo& read_entity_type(const Schema& schema, const Field& holder) {
   return *type;
 }
 
+Property first_value(const TypeInfo& type, const Row& values, const PropertyInfo& property) {
+  const auto given = std::ranges::find(values, property.name, &NamedValue::name);
+  if (given != values.end()) return given->value;
+  Property inherited;
+  for (const auto& [id, value] : type.defaults) {
+    if (id == property.id) inherited = value;
+  }
+  return inherited;
+}
+
 Status check_needs(const Schema& schema, const TypeInfo& type, const Row& values) {
   if (type.subclass != nullptr) return {};  // Its constructor may add what is missing.
   for (const ActionMaker& make : type.actions) {
@@ -128,8 +138,7 @@ Status check_needs(const Schema& schema, const TypeInfo& type, const Row& values
     for (const PropertyId need : action ? action->needs() : std::vector<PropertyId>()) {
       if (need.index >= schema.property_count()) continue;
       const PropertyInfo& info = schema.property(need.index);
-      if (std::ranges::count(type.defaults, info.id, &PropertyValue::id) > 0) continue;
-      if (std::ranges::count(values, info.name, &NamedValue::name) > 0) continue;
+      if (!first_value(type, values, info).empty()) continue;
       return Error{ErrorCode::not_found, "an action of its type needs the property \"" + info.name + "\"; give it one"};
     }
   }

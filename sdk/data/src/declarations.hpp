@@ -18,6 +18,8 @@ Row read_values(const Schema& schema, const Field& holder);
 /// The type that a table's `type` names, or the plain one.
 const TypeInfo& read_entity_type(const Schema& schema, const Field& holder);
 
+/// What an entity of this type would start with, if it were given these values. Empty if it would lack the property.
+Property first_value(const TypeInfo& type, const Row& values, const PropertyInfo& property);
 /// Fails for an entity that would lack a property which one of its type's actions needs.
 Status check_needs(const Schema& schema, const TypeInfo& type, const Row& values);
 void require_needs(const Schema& schema, const Field& holder, const TypeInfo& type, const Row& values);

@@ -5,16 +5,13 @@
 #include <charconv>
 #include <cmath>
 
-#include <nlohmann/json.hpp>
-
+#include "base/json_text.hpp"
 #include "base/parse_number.hpp"
 
 namespace tandem::data {
 namespace {
 
 using Json = nlohmann::json;
-
-std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 Json real(double number) {
   if (std::isnan(number)) return "NaN";

@@ -28,24 +28,13 @@ Vec3 read_scatter(const Field& field, const PropertyInfo& position) {
   return scatter;
 }
 
-/// Empty if the rule's entities would start with none.
-Property first_position(const Schema& schema, const SpawnRule& rule, const PropertyInfo& position) {
-  const auto given = std::ranges::find(rule.properties, position.name, &NamedValue::name);
-  if (given != rule.properties.end()) return given->value;
-  Property inherited;
-  for (const auto& [id, value] : schema.find_type(rule.type)->defaults) {
-    if (id == position.id) inherited = value;
-  }
-  return inherited;
-}
-
 SpawnRule read_spawn(const Schema& schema, const Rules& rules, const Field& field) {
   const TypeInfo& type = read_entity_type(schema, field);
   SpawnRule rule{field["type"].as<std::string>(), read_values(schema, field)};
   if (const auto scatter = field.find("scatter")) {
     const PropertyInfo& position = require_position(schema, rules, *scatter);
     rule.scatter = read_scatter(*scatter, position);
-    const Property centre = first_position(schema, rule, position);
+    const Property centre = first_value(type, rule.properties, position);
     std::erase_if(rule.properties, [&](const NamedValue& value) { return value.name == position.name; });
     rule.properties.push_back({position.name, centre.empty() ? position.options.default_value : centre});
   }
@@ -101,7 +90,8 @@ void read_player(const Schema& schema, const Field& world, Rules& rules) {
   player.allow_only({"type", "properties", "scatter", "max_speed", "catch_up_seconds"});
   rules.player = read_spawn(schema, rules, player);
   rules.speed_limit = read_speed_limit(schema, rules, player);
-  if (rules.radius && first_position(schema, *rules.player, *schema.find(rules.position)).empty())
+  const TypeInfo& type = read_entity_type(schema, player);
+  if (rules.radius && first_value(type, rules.player->properties, *schema.find(rules.position)).empty())
     player.refuse("interest.radius needs the player's entity to start with a position; give it one");
 }
 

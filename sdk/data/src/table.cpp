@@ -32,11 +32,8 @@ std::pair<const PropertyInfo*, std::size_t> find_part(const Schema& schema, cons
 }
 
 Property default_of(const TypeInfo& type, const PropertyInfo& property) {
-  Property value = property.options.default_value;
-  for (const PropertyValue& inherited : type.defaults) {
-    if (inherited.id == property.id) value = inherited.value;
-  }
-  return value;
+  const Property inherited = first_value(type, {}, property);
+  return inherited.empty() ? property.options.default_value : inherited;
 }
 
 Property with_part(const Property& vector, std::size_t part, const Property& number) {

@@ -44,6 +44,4 @@ void require_client(Server& server, ClientId client) {
     throw HttpError{404, "client " + std::to_string(client.value()) + " is not connected"};
 }
 
-std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 }  // namespace tandem::dedicated::admin

@@ -3,10 +3,10 @@
 // The routes of the admin port. They run on its HTTP threads, and reach the world only through the main-thread queue.
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 
 #include "admin/port.hpp"
+#include "base/json_text.hpp"
 #include "text.hpp"
 
 namespace tandem::dedicated::admin {
@@ -76,9 +76,6 @@ void scan(Context& context, Visit visit) {
 
 /// Main thread only. Throws a 404 for a client that is not connected, but accepts ClientId().
 void require_client(Server& server, ClientId client);
-
-/// Serializes it, with U+FFFD in place of invalid UTF-8.
-std::string text_of(const Json& json);
 
 Json entity_json(EntityId id, const std::string& type, ClientId owner, const Row& properties);
 /// A body's `properties`, converted to their declared types. A null gives an empty value.

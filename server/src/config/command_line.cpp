@@ -37,7 +37,7 @@ CLI::Option* add_path(CLI::App& app, const std::string& name, std::string& path,
 }
 
 void add_serving(CLI::App& app, CommandLine& given) {
-  app.add_flag("--check", given.check_only, "Check the settings and the world, and exit. No port or store is opened");
+  app.add_flag("--check", given.check_only, "Check the settings, the world and any store, change nothing, and exit");
   for (const Setting& setting : all_settings()) {
     const auto note = [&given, &setting](const std::string& text) { given.flags[setting.key] = text; };
     if (setting.value_name.empty())

@@ -20,16 +20,6 @@ constexpr std::uint32_t seconds_in_a_day = 86'400;
 
 Error bad_value(std::string message) { return {ErrorCode::invalid_argument, std::move(message)}; }
 
-template <class Number, class Member>
-Apply number(Member Config::*member, std::uint64_t least, std::uint64_t most) {
-  return [=](Config& config, const std::string& text, const std::string&) -> Status {
-    const Result<std::uint64_t> read = whole_number(text, least, most);
-    if (!read) return read.error();
-    config.*member = static_cast<Number>(*read);
-    return {};
-  };
-}
-
 template <class Value, class Owner>
 Value& field_of(Config& config, Value Owner::*member) {
   if constexpr (std::is_same_v<Owner, ConnectionLimits>)
@@ -42,20 +32,24 @@ Value& field_of(Config& config, Value Owner::*member) {
     return config.*member;
 }
 
-/// A limit that is a count, or a duration in whole seconds. Its help ends with its default.
-template <class Value, class Owner>
-Setting limit(const char* key, Value Owner::*member, std::uint32_t least, const std::string& help) {
-  constexpr bool is_count = std::is_integral_v<Value>;
-  using Unit = std::conditional_t<is_count, std::uint32_t, std::chrono::seconds>;
-  constexpr std::uint32_t most = is_count ? UINT32_MAX : seconds_in_a_day;
-  const auto apply = [=](Config& config, const std::string& text, const std::string&) -> Status {
+template <class Unit, class Value, class Owner>
+Apply number(Value Owner::*member, std::uint64_t least, std::uint64_t most) {
+  return [=](Config& config, const std::string& text, const std::string&) -> Status {
     const Result<std::uint64_t> read = whole_number(text, least, most);
     if (!read) return read.error();
     field_of(config, member) = static_cast<Unit>(*read);
     return {};
   };
+}
+
+/// A count, or a duration in whole seconds, whose help ends with its default.
+template <class Value, class Owner>
+Setting limit(const char* key, Value Owner::*member, std::uint32_t least, const std::string& help,
+              std::uint32_t most = std::is_integral_v<Value> ? UINT32_MAX : seconds_in_a_day) {
+  using Unit = std::conditional_t<std::is_integral_v<Value>, Value, std::chrono::seconds>;
   Config usual;
-  return {key, "N", help + "; " + std::to_string(field_of(usual, member) / Unit(1)) + " by default", apply};
+  return {key, "N", help + "; " + std::to_string(field_of(usual, member) / Unit(1)) + " by default",
+          number<Unit>(member, least, most)};
 }
 
 /// An enum or a bool: the first word stands for 0, the next for 1, and so on.
@@ -123,10 +117,10 @@ const std::vector<Setting>& all_settings() {
        address(&Config::listen)},
       {"websocket", "[HOST:]PORT", "Also serve browsers, over WebSockets", address(&Config::websocket)},
       {"websocket_proxy", "ADDRESSES", "Believe X-Forwarded-For from these, as in 127.0.0.1,10.0.0.0/8", apply_proxies},
-      {"tick_rate", "N", "Ticks each second; 30 by default", number<int>(&Config::tick_rate, 1, 1000)},
+      limit("tick_rate", &Config::tick_rate, 1, "Ticks each second", 1000),
       {"send_rate", "N", "Snapshots each second to each client; one a tick by default",
        number<int>(&Config::send_rate, 1, 1000)},
-      {"max_clients", "N", "4000 by default", number<std::size_t>(&Config::max_clients, 1, 4000)},
+      limit("max_clients", &Config::max_clients, 1, "At one time", 4000),
       {"threads", "N", "For replication and sockets; by default, one for each core up to 8",
        number<int>(&Config::threads, 1, max_threads)},
       {"ticks", "N", "Simulate this many ticks, let clients catch up, and close",
@@ -140,12 +134,10 @@ const std::vector<Setting>& all_settings() {
       {"allow_anonymous", "", "Admit anyone, on any address", one_of(&Config::allow_anonymous, {"false", "true"})},
       {"store", "PATH|URL", "Save the world in a SQLite file or at a postgresql:// URL",
        validated(store::require_location, path(&Config::store))},
-      {"save_interval_ms", "N", "From one save to the next; 500 by default",
-       number<int>(&Config::save_interval_ms, 0, 3'600'000)},
+      limit("save_interval_ms", &Config::save_interval_ms, 0, "From one save to the next", 3'600'000),
       {"zone", "NAME", "The part of the store's world to hold; main by default",
        validated(store::require_zone_name, word(&Config::zone))},
-      {"lease_seconds", "N", "How long play goes on without PostgreSQL; 15 by default",
-       number<int>(&Config::lease_seconds, 1, 3600)},
+      limit("lease_seconds", &Config::lease_seconds, 1, "How long play goes on without PostgreSQL", 3600),
       limit("close_timeout_seconds", &Config::close_timeout, 1, "How long the last save may take"),
       {"drop", "NAMES", "Delete what is saved of these removed properties and types, as in mana,wolf", apply_drop},
       {"reset_content", "", "Undo what play has done to the world file's own entities",

@@ -56,8 +56,7 @@ Status Players::limit_sight() {
 }
 
 void Players::show_if_always_visible(const Entity& entity) {
-  for (const TypeInfo* type = entity.schema().find_type(entity.type()); type != nullptr; type = type->parent) {
-    if (std::ranges::count(rules_.always_visible, type->name) == 0) continue;
+  if (std::ranges::any_of(rules_.always_visible, [&](const std::string& type) { return entity.is_a(type); })) {
     server_.interest().set_visibility(entity.id(), Visibility::shown);
     return;
   }
