@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(Cave, "spawns scatter and respawn, and a restart neither doubl
   CHECK(server.count("rock") == 2);
   CHECK(server.count("moth") == 4);
   CHECK(server.count("rat") == 4);
-  CHECK(server.count("mood=1") == 0);
+  CHECK(server.count("mood=1") == 1);
   destroy_first(server, "rat");
   server.poll_until([&] { return server.count("rat") == 4; });
 }
@@ -149,6 +149,8 @@ TEST_CASE_FIXTURE(Cave, "a returning user's entity comes back, by way of the dir
     server.signal(SIGTERM);
     server.expect_exit(0);
   }
+  std::string patched = read("cave.toml");  // Only new players get the new type.
+  write("cave.toml", patched.replace(patched.find("\"hero\""), 6, "'knight'\ntypes.knight.parent = 'hero'"));
   Operated server(*this, arguments);
   CHECK(server.count("hero") == 0);
   pass_to(server);
@@ -191,6 +193,15 @@ TEST_CASE_FIXTURE(Folder, "the rows of a game's own table become entities") {
   CHECK(restarted.count("moth gold=4") == 1);
   write("bad.toml", std::string(declarations) + R"(sql = [{ database = "game.db", query = "SELECT * FROM bats" }])");
   tandem_server(*this, "bad.toml --check").expect_exit(2, "bad.toml:8: sql[0]: ");
+}
+
+TEST_CASE_FIXTURE(Folder, "a reference to an ID that the content lacks is warned of") {
+  write("w.toml", R"(properties = { sells = "list<entity>", boss = "entity" }
+types.npc = {}
+entities = [{ type = "npc", id = 1, properties = { sells = [1, 99], boss = 1 } }])");
+  Program check = tandem_server(*this, "w.toml --check");
+  check.expect_exit(0, "the 'sells' of a 'npc' names an ID that the content lacks: entity 99\n");
+  CHECK(check.output().find("boss") == std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Folder, "a scattered entity wanders around its own place") {

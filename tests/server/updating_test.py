@@ -40,7 +40,7 @@ class Updating(InFolder):
         self.assertEqual(checked, before)
         self.assertEqual(patched["2"]["price"], {"float": 15})
         self.assertEqual(patched["3"]["name"], {"string": "Baker"})
-        self.assertEqual(patched["1000003"], {"coins": {"uint32": 25}})
+        self.assertEqual(patched["1000003"]["coins"], {"uint32": 25})
         self.assertEqual(restored, before)
 
     def test_a_forgotten_was_stops_the_start_until_the_values_are_given_up(self) -> None:
@@ -50,13 +50,13 @@ class Updating(InFolder):
         for flag in "", " --check", " --drop health":
             self.start(server + flag).ends(2, "has saved values: entity 1000003 of user 42")
         self.start(server + " --drop health,gold").ends(0, "drop what is saved as 'gold'")
-        self.assertEqual(self.saved()["1000003"], {})
+        self.assertNotIn("gold", self.saved()["1000003"])
         self.start(server + " --reset-content").ends()
 
     def test_a_game_in_cpp_goes_on_from_the_same_store(self) -> None:
         self.start("example-town town-patched.toml --store town.db --check").ends(0, "would change 'price'")
         self.start("example-town town-patched.toml --store town.db --listen 0 --ticks 1").ends(0, "with 3 entities")
-        self.assertEqual(self.saved()["1000003"], {"coins": {"uint32": 25}})
+        self.assertEqual(self.saved()["1000003"]["coins"], {"uint32": 25})
 
     def test_the_page_quotes_the_example(self) -> None:
         sources = re.sub(r"\n +", "\n", "".join(file.read_text() for file in EXAMPLE.iterdir()))

@@ -5,7 +5,7 @@ TEST_CASE_FIXTURE(Patches, "after a restart each entity still belongs to its own
   Host& host = run(town);
   CHECK_FALSE(host.has_logged("update: "));
   CHECK(host.entities().size() == 14);
-  for (const char* name : {"King", "cellar", "sewer", "Coin"}) host.entities().destroy(all_named(host, name)[0]->id());
+  for (const char* one : {"King", "cellar", "sewer", "Coin"}) host.entities().destroy(all_named(host, one)[0]->id());
   until([&] { return host.entities().size() == 12; });
   for (int i = 0; i < 50; ++i) step();
   host.entities().destroy(all_named(host, "sewer")[0]->id());  // It is still waiting to respawn at the stop.
@@ -137,12 +137,74 @@ TEST_CASE_FIXTURE(Patches, "a reset brings the content back as the file has it, 
   first.entities().destroy(named(first, "King").id());
   first.entities().destroy(all_named(first, "Coin")[0]->id());
   REQUIRE(first.entities().create("item", {{"name", "Dropped"}}));
+  REQUIRE(named(first, "Marta").set("gold", 3U));
   stop(first);
   options.reset_content = true;
   Host& second = run(town);
   CHECK(named(second, "Marta").get("health") == 30);
+  CHECK_FALSE(named(second, "Marta").has("gold"));
   CHECK(all_named(second, "King").size() == 1);
   CHECK(second.entities().size() == 15);
+}
+
+TEST_CASE_FIXTURE(Patches, "a changed ID is refused while its entity lives, and else is a new entity") {
+  const std::string renumbered = with(town, "id = 100", "id = 99");
+  stop(run(town));
+  CHECK_FAILS(try_world(renumbered), "entity 100 would be 99");
+  Host& host = run(town);
+  host.entities().destroy(EntityId(100));
+  stop(host);
+  CHECK(named(run(renumbered), "Marta").id() == EntityId(99));
+}
+
+TEST_CASE_FIXTURE(Patches, "rows that are little alike are not one entity, and of like rows the nearest are") {
+  const auto world_of = [](std::initializer_list<const char*> rows) {
+    std::string world = "properties = { name = 'string', model = 'string', position = 'vec2', gold = 'int' }\n";
+    for (const char* row : rows) world += std::string("[[entities]]\nproperties = {") + row + "}\n";
+    return world;
+  };
+  Host& first = run(world_of({"name = 'Bandit', model = 'human', position = [0, 0], gold = 1", "name = 'Well'",
+                              "name = 'Chest', position = [0, 0]", "name = 'Chest', position = [100, 0]"}));
+  const EntityId well = named(first, "Well").id();
+  first.entities().destroy(named(first, "Bandit").id());
+  first.entities().destroy(all_named(first, "Chest")[0]->id());
+  const float x_of_chest = named(first, "Chest").get("position").as<Vec2>()->x;
+  stop(first);
+  Host& second = run(world_of({"name = 'Baker', model = 'human', position = [9, 9], gold = 2",
+                               "name = 'Well', model = 'stone', position = [1, 1], gold = 5",
+                               "name = 'Chest', position = [101, 0]", "name = 'Chest', position = [1, 0]"}));
+  CHECK(all_named(second, "Baker").size() == 1);
+  CHECK(named(second, "Well").id() == well);
+  CHECK(named(second, "Chest").get("position") == Vec2{x_of_chest + 1, 0});
+}
+
+TEST_CASE_FIXTURE(Patches, "a user's entity that the file takes out and puts back is still the one") {
+  const std::string with_odo = town + new_npc + "id = 101";
+  Host& first = run(with_odo);
+  named(first, "Odo").set_owner(join(first, 7).id());
+  stop(first);
+  stop(run(town));
+  Host& last = run(with_odo);
+  CHECK(all_named(last, "Odo").empty());
+  CHECK(hero_of(last, 7).id() == EntityId(101));
+}
+
+TEST_CASE_FIXTURE(Patches, "the content's transient values come back at each start") {
+  const std::string world = with(town, R"(price = "float")", R"(price = { type = "float", transient = true })");
+  Host& first = run(world);
+  REQUIRE(named(first, "Key").set("price", 1.0F));
+  stop(first);
+  CHECK(named(run(world), "Key").get("price") == 12.25F);
+}
+
+TEST_CASE_FIXTURE(Patches, "a rider that the file moves gets off, and stands where the file says") {
+  const std::string world = town + "[attachment]\nposition = 'position'";
+  Host& first = run(world);
+  REQUIRE(named(first, "Marta").attach_to(named(first, "King")));
+  stop(first);
+  const Entity& marta = named(run(with(world, "[5, 5, 0]", "[6, 5, 0]")), "Marta");
+  CHECK(marta.get("position") == Vec3{6, 5, 0});
+  CHECK_FALSE(marta.has("tandem.parent"));
 }
 
 TEST_CASE_FIXTURE(Patches, "an export remembers the content") {

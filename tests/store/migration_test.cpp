@@ -111,6 +111,23 @@ TEST_CASE_FIXTURE(PlayedTown, "what is given up by name is deleted") {
   CHECK(second.joined[join(second, 42).id()].empty());
 }
 
+TEST_CASE_FIXTURE(Patches,
+                  "nothing counts as lost that the file replaces, and what is dropped takes the file's value") {
+  const auto world_of = [](const std::string& type, const std::string& kind, const std::string& price) {
+    return "properties.price = '" + kind + "'\ntypes." + type + " = {}\nentities = [{ id = 1, type = '" + type +
+           "', properties.price = " + price + " }]";
+  };
+  stop(run(world_of("thing", "float", "1.5")));
+  Host& second = run(world_of("ware", "int32", "150"));
+  Entity& ware = *second.entities().find(EntityId(1));
+  CHECK(ware.type() == "ware");
+  CHECK(ware.get("price") == 150);
+  REQUIRE(ware.set("price", 900));
+  stop(second);
+  options.drop = {"price"};
+  CHECK(run(world_of("ware", "uint8", "150")).entities().find(EntityId(1))->get("price") == 150U);
+}
+
 TEST_CASE_FIXTURE(PlayedTown, "a check tells what a start would do, and changes nothing") {
   CHECK_HAS(check(town), "a start would make a new store");
   CHECK(std::filesystem::is_empty(folder / ""));

@@ -1,7 +1,6 @@
 #include "content/adoption.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <tandem/action.hpp>
 
@@ -17,22 +16,6 @@ Entry lasting_part(const Schema& schema, Entry entry) {
   std::erase_if(entry.values, [&](const NamedValue& value) { return is_driven(schema, entry.type, value.name); });
   entry.part = Entry::Part::entity;
   return entry;
-}
-
-/// From the position that the spawn gives, or 0 if it gives none.
-double distance_to(const Entry& spawn, const Row& values) {
-  const auto place = [](const Property& value) {
-    if (value.kind() == Kind::vec2) return DVec3{value.stored<Vec2>().x, value.stored<Vec2>().y, 0};
-    return value.as<DVec3>().value_or(DVec3());
-  };
-  for (const auto& [name, centre] : spawn.values) {
-    const Property* position = is_position(centre.kind()) ? find_value(values, name) : nullptr;
-    if (position == nullptr) continue;
-    const DVec3 from = place(centre);
-    const DVec3 to = place(*position);
-    return std::hypot(to.x - from.x, to.y - from.y, to.z - from.z);
-  }
-  return 0;
 }
 
 class Adopter {
@@ -140,7 +123,7 @@ class Adopter {
       for (const auto& [spawn, left] : room) {
         const std::optional<int> points = left > 0 ? score(found_[i], wanted_[spawn], Likeness::close) : std::nullopt;
         if (!points) continue;
-        const std::tuple rank(-*points, distance_to(items_[spawn].entry, found_[i].values), spawn);
+        const std::tuple rank(-*points, distance(items_[spawn].entry.values, found_[i].values), spawn);
         if (!best || rank < *best) best = rank;
       }
       if (!best) continue;

@@ -7,8 +7,6 @@
 namespace tandem::content {
 namespace {
 
-const Row no_values;
-
 const Row& defaults_in(const std::unordered_map<std::string, Row>& defaults, const std::string& type) {
   const auto found = defaults.find(type);
   return found != defaults.end() ? found->second : no_values;
@@ -59,6 +57,7 @@ ContentUpdate::ContentUpdate(const Schema& schema, State& content, const std::ve
     if (!continued.contains(base) && !base->transient && base->count > 0) links_.push_back({base});
   }
   for (Link& link : links_) {
+    if (link.base == nullptr && link.item->entry.id) by_key_[link.item->entry.id.value()] = &link;  // See follow().
     if (link.base == nullptr) continue;
     by_key_[link.base->key] = &link;
     if (link.base->id) by_id_[link.base->id] = &link;
@@ -72,9 +71,13 @@ void ContentUpdate::take(Adoption adoption) {
 
 ContentUpdate::Link* ContentUpdate::link_of(const Saved& saved) {
   if (const auto link = by_id_.find(saved.id); link != by_id_.end()) return link->second;
-  const Property* origin = find_value(saved.record.values, origin_name);
-  const auto link = by_key_.find(origin != nullptr ? origin->as<std::uint64_t>().value_or(0) : 0);
+  const auto link = by_key_.find(origin_in(saved.record.values));
   return link != by_key_.end() ? link->second : nullptr;
+}
+
+const Row& ContentUpdate::stated_for(const Saved& saved) {
+  const Link* link = link_of(saved);
+  return link != nullptr && link->item != nullptr ? link->item->entry.values : no_values;
 }
 
 bool ContentUpdate::apply(Saved& saved) {
@@ -88,7 +91,11 @@ bool ContentUpdate::apply(Saved& saved) {
 bool ContentUpdate::follow(Link& link, Saved& saved) {
   const bool is_surplus = link.item == nullptr || (link.base != nullptr && link.item->entry.count < link.base->count &&
                                                    link.entities >= link.item->entry.count);
-  if (is_surplus && saved.user) return true;  // What a player owns is the player's.
+  if (is_surplus && saved.user) {
+    // What a player owns is the player's. With its own ID as its origin, it is known if the files name it again.
+    if (link.base->id) set_value(saved.record.values, origin_name, saved.id.value());
+    return true;
+  }
   if (is_surplus) {
     report_.changes.add(of_type("remove", saved.record.type), saved.label());
     return false;
@@ -98,7 +105,7 @@ bool ContentUpdate::follow(Link& link, Saved& saved) {
   if (entry.id && entry.id != saved.id) {
     report_.refusals.add("the content gives a new ID to an entity that is saved under another",
                          saved.label() + " would be " + std::to_string(entry.id.value()),
-                         "give it the ID that it has, so that references to it hold");
+                         "give it the ID that it has, or remove it in one start and add the other in the next");
   }
   if (!entry.id) set_value(saved.record.values, origin_name, entry.key);
   if (saved.record.type != entry.type && (reset_ || link.base == nullptr || link.base->type != entry.type)) {
@@ -107,13 +114,21 @@ bool ContentUpdate::follow(Link& link, Saved& saved) {
   }
 
   if (reset_ && !saved.user)
-    merge_into(saved, {no_values, no_values},
-               {all_values(entry, scattered(entry.values, entry.scatter, random_)), no_values}, true);
-  else if (link.base == nullptr)
-    adopt_one(entry, saved);
-  else
+    reset_one(entry, saved);
+  else if (link.base != nullptr)
     follow_files(link, saved);
+  else if (adoption_)
+    adopt_one(entry, saved);
   return true;
+}
+
+void ContentUpdate::reset_one(const Entry& entry, Saved& saved) {
+  Row values = all_values(entry, scattered(entry.values, entry.scatter, random_));
+  std::erase_if(values, [&](const NamedValue& value) { return schema_.find(value.name)->options.transient; });
+  if (!entry.id) values.push_back({std::string(origin_name), entry.key});
+  if (std::ranges::is_permutation(values, saved.record.values)) return;
+  report_.changes.add(of_type("reset", entry.type), saved.label());
+  saved.record.values = std::move(values);
 }
 
 void ContentUpdate::follow_files(const Link& link, Saved& saved) {
@@ -190,12 +205,16 @@ std::uint32_t ContentUpdate::due_of(const Link& link) {
   if (entry.transient) return entry.count;
   if (reset_) return beyond(link.entities);
   if (link.base != nullptr) {
+    if (entry.id && link.base->id && entry.id != link.base->id) return beyond(link.entities);  // It is another one.
+    // Of a known entry only a rise in the count is due, since whatever else is missing was destroyed in play.
     const bool was_edited = !std::ranges::is_permutation(link.base->values, entry.values);
     if (was_edited && link.entities == 0 && beyond(link.base->count) == 0 && !link.item->respawn_seconds)
       report_.warnings.add(of_type("bring back no edited", entry.type) + " that play has destroyed", label_of(entry));
     return beyond(link.base->count);
   }
-  if (!adoption_ || adoption_->added.contains(static_cast<std::size_t>(&link - links_.data()))) return entry.count;
+  if (!adoption_ || adoption_->added.contains(static_cast<std::size_t>(&link - links_.data())))
+    return beyond(link.entities);
+  // A store of format 1 does not say whether this entry's entities ever existed.
   if (link.entities == 0 && entry.count > 0 && !link.item->respawn_seconds) {
     report_.warnings.add(of_type("take as destroyed in play the missing", entry.type), label_of(entry),
                          "if they are new, start once with --reset-content");

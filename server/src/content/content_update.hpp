@@ -17,6 +17,8 @@ class ContentUpdate {
   void take(Adoption adoption);
   /// Takes the entities in order of ID. False if this one is to be deleted.
   bool apply(Saved& saved);
+  /// The values that the content gives the entity itself.
+  const Row& stated_for(const Saved& saved);
   /// Once each entity has been applied, or none needs to be: sets what is due of each item.
   void finish();
 
@@ -31,6 +33,7 @@ class ContentUpdate {
   Link* link_of(const Saved& saved);
   bool follow(Link& link, Saved& saved);
   void follow_files(const Link& link, Saved& saved);
+  void reset_one(const Entry& entry, Saved& saved);
   void adopt_one(const Entry& entry, Saved& saved);
   void merge_into(Saved& saved, const Description& before, const Description& now, bool removes);
   Row all_values(const Entry& entry, Row own) const;

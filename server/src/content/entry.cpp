@@ -115,6 +115,11 @@ void erase_value(Row& row, std::string_view name) {
   std::erase_if(row, [&](const NamedValue& each) { return each.name == name; });
 }
 
+std::uint64_t origin_in(const Row& row) {
+  const Property* origin = find_value(row, origin_name);
+  return origin != nullptr ? origin->as<std::uint64_t>().value_or(0) : 0;
+}
+
 bool is_same(const Property* before, const Property* now) {
   if (before == nullptr || now == nullptr) return before == now;
   if (*before == *now) return true;

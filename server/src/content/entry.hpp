@@ -12,6 +12,8 @@ namespace tandem::content {
 /// The server-only property in which an entity with no ID of the file's holds its entry's key.
 inline constexpr std::string_view origin_name = "tandem.origin";
 
+inline const Row no_values;
+
 /// One part of a game's schema or content, as a store remembers it from one start to the next.
 struct Entry {
   enum class Part : std::uint8_t {
@@ -50,6 +52,8 @@ Row scattered(Row values, Vec3 scatter, std::mt19937& random);
 const Property* find_value(const Row& row, std::string_view name);
 void set_value(Row& row, std::string_view name, Property value);
 void erase_value(Row& row, std::string_view name);
+/// The key that an entity holds as its origin, or 0.
+std::uint64_t origin_in(const Row& row);
 /// Whether `now` is what `before` has become, allowing for a change of the property's type. Null is no value.
 bool is_same(const Property* before, const Property* now);
 

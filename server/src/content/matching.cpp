@@ -1,6 +1,7 @@
 #include "content/matching.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <list>
 #include <unordered_map>
 
@@ -26,6 +27,13 @@ std::size_t hash_of_all(const Entry& entry) {
   return hash;
 }
 
+/// Of its kind, and of each value.
+std::vector<std::size_t> hashes_of(const Entry& entry) {
+  std::vector<std::size_t> hashes{hash_of_kind(entry)};
+  for (const NamedValue& value : entry.values) hashes.push_back(hash_of_value(entry, value));
+  return hashes;
+}
+
 class Matcher {
  public:
   Matcher(std::span<const Entry* const> before, std::span<const Entry* const> now, Likeness likeness)
@@ -34,10 +42,11 @@ class Matcher {
   std::vector<const Entry*> run() {
     pair_by_id();
     pair_in_order(hash_of_all, [](const Entry& a, const Entry& b) {
-      return a.scatter == b.scatter && std::ranges::is_permutation(a.values, b.values);
+      return a.part == b.part && a.type == b.type && a.scatter == b.scatter &&
+             std::ranges::is_permutation(a.values, b.values);
     });
     pair_by_rare_values();
-    pair_in_order(hash_of_kind, [](const Entry&, const Entry&) { return true; });
+    pair_in_order(hash_of_kind, [&](const Entry& a, const Entry& b) { return score(a, b, likeness_).has_value(); });
     return std::move(pairs_);
   }
 
@@ -70,7 +79,7 @@ class Matcher {
       std::list<std::size_t>& group = found->second;
       for (std::size_t tries = std::min(group.size(), most_candidates); tries > 0; --tries) {
         const Entry& candidate = *before_[group.front()];
-        if (passes(candidate, *now_[next]) && score(candidate, *now_[next], likeness_)) {
+        if (passes(candidate, *now_[next])) {
           pair(group.front(), next);
           group.pop_front();
           break;
@@ -80,27 +89,28 @@ class Matcher {
     }
   }
 
-  /// Compares those that share a value which few others have, such as a name, and pairs the most alike first.
+  /// Compares those that share a type or value which few others have, such as a name. Pairs the most alike first, and
+  /// of those the nearest.
   void pair_by_rare_values() {
     std::unordered_map<std::size_t, std::vector<std::size_t>> holders;
     for (std::size_t old = 0; old < before_.size(); ++old) {
       if (taken_[old]) continue;
-      for (const NamedValue& value : before_[old]->values) holders[hash_of_value(*before_[old], value)].push_back(old);
+      for (const std::size_t hash : hashes_of(*before_[old])) holders[hash].push_back(old);
     }
-    std::vector<std::tuple<int, std::size_t, std::size_t>> candidates;
+    std::vector<std::tuple<int, double, std::size_t, std::size_t>> candidates;
     for (std::size_t next = 0; next < now_.size(); ++next) {
       if (pairs_[next] != nullptr) continue;
-      for (const NamedValue& value : now_[next]->values) {
-        const auto found = holders.find(hash_of_value(*now_[next], value));
+      for (const std::size_t hash : hashes_of(*now_[next])) {
+        const auto found = holders.find(hash);
         if (found == holders.end() || found->second.size() > most_candidates) continue;
         for (const std::size_t old : found->second) {
           if (const auto points = score(*before_[old], *now_[next], likeness_))
-            candidates.emplace_back(-*points, next, old);
+            candidates.emplace_back(-*points, distance(now_[next]->values, before_[old]->values), next, old);
         }
       }
     }
     std::ranges::sort(candidates);
-    for (const auto& [points, next, old] : candidates) {
+    for (const auto& [points, apart, next, old] : candidates) {
       if (!taken_[old] && pairs_[next] == nullptr) pair(old, next);
     }
   }
@@ -116,17 +126,36 @@ class Matcher {
 std::optional<int> score(const Entry& before, const Entry& now, Likeness likeness) {
   if (before.part != now.part || before.type != now.type || (before.id && now.id)) return std::nullopt;
   int agreement = 0;
-  int differences = 0;
+  int disagreement = 0;
+  std::size_t shared = 0;
+  std::size_t changed = 0;
   for (const auto& [name, value] : now.values) {
     const Property* old = find_value(before.values, name);
     if (old == nullptr) continue;
-    if (is_same(old, &value))
-      agreement += is_text(value.kind()) ? 3 : 1;  // A name says more than a number does.
-    else
-      ++differences;
+    const bool stays = is_same(old, &value);
+    (stays ? agreement : disagreement) += is_text(value.kind()) ? 3 : 1;  // A name says more than a number does.
+    changed += stays ? 0 : 1;
+    ++shared;
   }
-  if (now.is_content() && differences > std::max(agreement, likeness == Likeness::edited ? 1 : 0)) return std::nullopt;
-  return agreement - differences;
+  const std::size_t unshared = before.values.size() + now.values.size() - 2 * shared;
+  const bool is_slight = likeness == Likeness::close ? changed == 0 : changed + (agreement > 0 ? 0 : unshared) <= 1;
+  return is_slight || agreement > disagreement ? std::optional(agreement - disagreement) : std::nullopt;
+}
+
+double distance(const Row& from, const Row& to) {
+  const auto place = [](const Property& value) {
+    if (value.kind() == Kind::vec2) return DVec3{value.stored<Vec2>().x, value.stored<Vec2>().y, 0};
+    return value.as<DVec3>().value_or(DVec3());
+  };
+  double sum = 0;
+  for (const auto& [name, value] : from) {
+    const Property* other = is_position(value.kind()) ? find_value(to, name) : nullptr;
+    if (other == nullptr) continue;
+    const DVec3 a = place(value);
+    const DVec3 b = place(*other);
+    sum += std::hypot(b.x - a.x, b.y - a.y, b.z - a.z);
+  }
+  return std::isnan(sum) ? 0 : sum;
 }
 
 std::vector<const Entry*> match(std::span<const Entry* const> before, std::span<const Entry* const> now,

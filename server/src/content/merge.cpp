@@ -15,6 +15,19 @@ Property merge_maps(const Collection& before, const Collection& now, Collection 
   return saved;
 }
 
+/// Keeps an entity where the files have put it: it no longer walks back to its old home, or rides on what it boarded.
+void settle_at(const Schema& schema, const PropertyInfo& position, const Description& now, Row& saved) {
+  erase_value(saved, home_of(position.name));
+  const AttachmentInfo* attachment = schema.attachment();
+  if (attachment == nullptr || attachment->position != &position) return;
+  for (const PropertyId id :
+       std::initializer_list<PropertyId>{attachment->parent, attachment->boarded_at, attachment->boarded_facing}) {
+    const std::string& name = schema.find(id)->name;
+    erase_value(saved, name);
+    if (const Property* stated = now.find(name)) set_value(saved, name, *stated);
+  }
+}
+
 }  // namespace
 
 const Property* Description::find(std::string_view name) const {
@@ -35,15 +48,17 @@ void merge(const Schema& schema, const Description& before, const Description& n
     const bool is_stated = find_value(now.values, name) != nullptr;
     if (!is_stated && (!is_same(old, played) || (next == nullptr && !removes))) return;
     Property merged = next != nullptr ? *next : Property();
-    if (is_map(old) && is_map(next) && is_map(played))
+    if (is_map(old) && is_map(next) && is_map(played)) {
+      if (!convert(*played, *info, Conversion::exact)) return;  // The migration reports it.
       merged = merge_maps(old->stored<Collection>(), next->stored<Collection>(), played->stored<Collection>());
+    }
     if (played != nullptr ? *played == merged : merged.empty()) return;
 
     if (merged.empty())
       erase_value(saved, name);
     else
       set_value(saved, name, std::move(merged));
-    erase_value(saved, home_of(name));
+    settle_at(schema, *info, now, saved);
     on_change(name);
   };
   for (const Row* row : {&now.values, &now.defaults, &before.values, &before.defaults}) {

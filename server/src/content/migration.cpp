@@ -15,19 +15,28 @@ Migration::Migration(const Schema& schema, const std::vector<Entry>& remembered,
   }
 }
 
-bool Migration::apply(Saved& saved) {
+void Migration::convert(Saved& saved) {
   store::rename(schema_, saved.record.type, saved.record.values,
                 [&](const char* kind, const std::string& from, const std::string& to) {
                   report_.changes.add(std::string("rename ") + kind + " '" + from + "' to '" + to + "'", saved.label());
                 });
-  if (!keeps_type(saved)) return false;
+  for (auto& [name, value] : saved.record.values) {
+    const PropertyInfo* info = schema_.find(name);
+    if (info == nullptr || value.empty()) continue;
+    if (Result<Property> converted = tandem::convert(value, *info, Conversion::exact)) value = *std::move(converted);
+  }
+}
+
+void Migration::drop_values(Saved& saved, const Row& stated) {
   Row kept;
   kept.reserve(saved.record.values.size());
   for (NamedValue& value : saved.record.values) {
-    if (keeps_value(saved, value)) kept.push_back(std::move(value));
+    if (keeps_value(saved, value))
+      kept.push_back(std::move(value));
+    else if (const Property* own = find_value(stated, value.name); own && !schema_.find(value.name)->options.transient)
+      kept.push_back({value.name, *own});
   }
   saved.record.values = std::move(kept);
-  return true;
 }
 
 // Only what this start takes away counts as lost. A name that the last start did not know either has come from a zone
@@ -47,13 +56,12 @@ bool Migration::keeps_type(const Saved& saved) {
                "declare it again, or give its new name `was = \"" + name + "\"`");
 }
 
-bool Migration::keeps_value(const Saved& saved, NamedValue& value) {
+bool Migration::keeps_value(const Saved& saved, const NamedValue& value) {
   const std::string& name = value.name;
   if (value.value.empty()) return true;
   const PropertyInfo* info = schema_.find(name);
   if (info != nullptr && !info->options.transient) {
-    Result<Property> converted = convert(value.value, *info, Conversion::exact);
-    if (converted) value.value = *std::move(converted);
+    const Result<Property> converted = tandem::convert(value.value, *info, Conversion::exact);
     return converted || !lose(saved, name, "a saved '" + name + "' no longer fits its type, " + name_of(*info),
                               converted.error().message + "; restore the type, or first change these values");
   }

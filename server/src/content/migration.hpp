@@ -26,12 +26,16 @@ class Migration {
   Migration(const Schema& schema, const std::vector<Entry>& remembered, std::vector<std::string> drop,
             bool declares_types, Report& report);
 
-  /// Renames and converts, and reports whatever would be lost. False if the entity is to be deleted.
-  bool apply(Saved& saved);
+  /// Renames, and converts each value that fits its property's type.
+  void convert(Saved& saved);
+  // These two report whatever would be lost.
+  /// False if the entity is to be deleted.
+  bool keeps_type(const Saved& saved);
+  /// Takes out the values that are given up. Those that `stated` has, as the content gives them, take their place.
+  void drop_values(Saved& saved, const Row& stated);
 
  private:
-  bool keeps_type(const Saved& saved);
-  bool keeps_value(const Saved& saved, NamedValue& value);
+  bool keeps_value(const Saved& saved, const NamedValue& value);
   /// Refuses the start, unless the operator has given up what is saved under `name`. Then it gives true.
   bool lose(const Saved& saved, const std::string& name, const std::string& finding, const std::string& remedy);
 

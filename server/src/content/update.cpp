@@ -56,7 +56,7 @@ class Planner {
     else if (is_saved_ && has_structs(schema_))
       update_entities("zone = ?1 AND user_id <> 0");
     if (content_update_) content_update_->finish();
-    refuse_taken_ids();
+    if (update_.report.refusals.empty()) refuse_taken_ids();
     remember();
     return std::move(update_);
   }
@@ -166,8 +166,11 @@ class Planner {
     store::Save& save = update_.save;
     read_saved(condition, [&](Saved saved) {
       const store::Record old = saved.record;
-      if (!migration_.apply(saved) || (content_update_ && !content_update_->apply(saved)))
-        return save.destroyed.push_back(saved.id);
+      // Losses are judged last, since the content may give an entity another type, or a value that fits.
+      migration_.convert(saved);
+      const bool stays = !content_update_ || content_update_->apply(saved);
+      if (!migration_.keeps_type(saved) || !stays) return save.destroyed.push_back(saved.id);
+      migration_.drop_values(saved, content_update_ ? content_update_->stated_for(saved) : no_values);
       if (saved.record.type == old.type && saved.record.values == old.values) return;
       save.bytes += store::encode(saved.record);
       save.entries.push_back({saved.id, saved.user, save.bytes.size()});
@@ -191,6 +194,8 @@ class Planner {
                   });
   }
 
+  // Until an entry's new entities are saved, the store remembers it with a count that leaves them out, or not at all.
+  // So after a crash they are due again.
   void remember() {
     std::unordered_set<std::uint64_t> present;
     for_each_present([&](const Entry& entry, std::uint32_t due) {
@@ -198,7 +203,8 @@ class Planner {
       if (due == 0 && is_stored(entry)) return;
       const EntityId key(entry.key);
       if (due > 0 || !is_saved_) update_.additions.push_back({key, encode(entry)});
-      if (!is_saved_ || (due == entry.count && due > 0 && find_before(entry.key) == nullptr)) return;
+      const bool is_all_new = due > 0 && due == entry.count && find_before(entry.key) == nullptr;
+      if (!is_saved_ || is_all_new) return;
       Entry so_far = entry;
       so_far.count -= due;
       update_.save.content.push_back({key, encode(so_far)});

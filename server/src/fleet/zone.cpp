@@ -2,6 +2,7 @@
 
 #include <tandem/store.hpp>
 
+#include "content/transient_values.hpp"
 #include "content/update.hpp"
 #include "fleet/arrivals.hpp"
 #include "fleet/hand_offs.hpp"
@@ -54,7 +55,8 @@ class Zone final : public dedicated::Store {
     const auto count = store::attempt("cannot load " + name_ + ": ", [&] {
       saver_.require_empty_world();
       update(*database, content);
-      return saver_.load(*database);
+      content::TransientValues transient(server_->entities().schema(), content);
+      return saver_.load(*database, [&](store::LoadedEntity& entity) { transient.add_to(entity); });
     });
     if (!count) return fault_ = count.error();  // Part of a world must never be saved.
     context_.log(LogLevel::info, fresh() ? "saving a new world to " + name_

@@ -10,6 +10,7 @@ Result<void> Players::start() {
   if (!rules_.player) return {};
   if (store_ != nullptr) {
     guest_ = server_.entities().schema().add<bool>("tandem.guest", {.audience = Audience::server});
+    played_ = server_.entities().schema().add<bool>("tandem.played", {.audience = Audience::server});
     store_->on_joined([this](ClientId client, const auto& returned) { join(client, returned); });
   } else {
     server_.on_connected([this](ClientId client) { join(client, {}); });
@@ -65,20 +66,28 @@ void Players::show_if_always_visible(const Entity& entity) {
                              "\" that has no position; to show it to all, add the type to interest.always_visible");
 }
 
+// If the players' type has changed, a user goes on with the entity that it has played.
+Entity* Players::find_own(const std::vector<EntityId>& returned) {
+  Entity* played = nullptr;
+  for (const EntityId id : returned) {
+    Entity* entity = server_.entities().find(id);
+    if (entity == nullptr) continue;
+    if (entity->type() == rules_.player->type) return entity;
+    if (entity->get(played_)) played = entity;
+  }
+  return played;
+}
+
 // Gives the player an entity to own and to see from: the one that the store has returned, or a new one.
 void Players::join(ClientId client, const std::vector<EntityId>& returned) {
-  const auto is_player = [&](EntityId id) {
-    const Entity* entity = server_.entities().find(id);
-    return entity != nullptr && entity->type() == rules_.player->type;
-  };
-  const auto found = std::ranges::find_if(returned, is_player);
-  const Result<Entity*> entity = found != returned.end() ? server_.entities().find(*found) : spawn_();
+  Entity* own = find_own(returned);
+  const Result<Entity*> entity = own != nullptr ? own : spawn_();
   if (!entity) {
     server_.disconnect(client, {ReasonCode::limit_exceeded, entity.error().message});
     return;
   }
   (*entity)->set_owner(client);
-  if (guest_ && !server_.admission().find(client)->user) (*entity)->set(guest_, true);
+  if (store_ != nullptr) (*entity)->set(server_.admission().find(client)->user ? played_ : guest_, true);
   entities_[client] = (*entity)->id();
   if (rules_.radius) (void)server_.interest().watch(client, (*entity)->id(), *rules_.radius);  // It logs a failure.
 }

@@ -28,6 +28,7 @@ class Players {
   Status limit_speed();
   Status limit_sight();
   void show_if_always_visible(const Entity& entity);
+  Entity* find_own(const std::vector<EntityId>& returned);
   void join(ClientId client, const std::vector<EntityId>& returned);
   void leave(ClientId client);
 
@@ -35,7 +36,7 @@ class Players {
   Store* store_;
   const data::Rules& rules_;
   Spawn spawn_;
-  Key<bool> guest_;  ///< Marks the entity of a player with no ticket, if there is a store.
+  Key<bool> played_, guest_;  ///< With a store, these mark the entity of a user, and of a player with no ticket.
   std::unordered_map<ClientId, EntityId> entities_;
   std::unordered_set<std::string> unseen_types_;  ///< Those that the log has warned of.
 };

@@ -1,12 +1,41 @@
 #include <tandem/dedicated.hpp>
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "base/native_path.hpp"
+#include "content/report.hpp"
 #include "content/state.hpp"
 #include "stock/players.hpp"
 #include "stock/tables.hpp"
+#include "text.hpp"
 
 namespace tandem::dedicated {
 namespace {
+
+/// A reference to an ID that no row has is far more often a slip than a reference to what play will make.
+void warn_of_loose_references(const std::vector<EntityRow>& rows, const std::vector<data::SpawnRule>& spawns) {
+  std::unordered_set<EntityId> ids{EntityId()};
+  for (const EntityRow& row : rows) ids.insert(row.id);
+  content::Findings findings;
+  const auto check_values = [&](const std::string& type, const Row& values) {
+    for (const NamedValue& each : values) {
+      const auto check = [&](const Property& value) {
+        if (value.kind() == Kind::entity && !ids.contains(value.stored<EntityId>()))
+          findings.add("the '" + each.name + "' of a '" + type + "' names an ID that the content lacks",
+                       label_of(value.stored<EntityId>()));
+      };
+      check(each.value);
+      if (!is_collection(each.value.kind())) continue;
+      std::ranges::for_each(each.value.stored<Collection>().elements(), check);
+      for (const auto& [key, value] : each.value.stored<Collection>().entries())
+        std::ranges::for_each(std::array{key, value}, check);
+    }
+  };
+  for (const EntityRow& row : rows) check_values(row.type, row.values);
+  for (const data::SpawnRule& spawn : spawns) check_values(spawn.type, spawn.properties);
+  for (const std::string& line : findings.lines()) log(LogLevel::warning, line);
+}
 
 /// The game that a world file describes: its entities, its spawn rules, and an entity for each player.
 class WorldFile final : public Game {
@@ -43,6 +72,7 @@ class WorldFile final : public Game {
     auto tables = read_tables(server.entities().schema(), rules_, native_path(path_).parent_path().string());
     if (!tables) return tables.error();
     std::ranges::move(*tables, std::back_inserter(*rows));
+    warn_of_loose_references(*rows, rules_.spawns);
     Result<Content> made = Content::make(server, *std::move(rows), rules_.spawns);
     if (!made) return Error{made.error().code, path_ + ": " + made.error().message};
     content_.emplace(*std::move(made)).state().is_world_file = true;

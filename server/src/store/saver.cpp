@@ -37,13 +37,14 @@ void Saver::update(Save save, std::vector<SavedEntry> additions) {
   if (!*outcome) throw Failure(outcome->error());
 }
 
-std::size_t Saver::load(Database& database) {
+std::size_t Saver::load(Database& database, const std::function<void(LoadedEntity&)>& complete) {
   Progress progress({.log = log_}, "loading entities");
   const Batch batch(server_->entities());  // So that on_created finds the targets of references.
   read_entities(database, "zone = ?1 AND user_id = 0 AND arriving = 0", {lease_.zone()}, [&](const StoredEntity& row) {
     progress.step();
     LoadedEntity loaded = records_.prepare(row.id, row.record);
     if (loaded.transient) return;
+    complete(loaded);
     records_.restore(std::move(loaded));
     loaded_.emplace_back(row.id, row.checksum());
   });

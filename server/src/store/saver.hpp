@@ -25,8 +25,8 @@ class Saver {
   void require_empty_world();
   /// Before load(): writes `save` and waits for it. `additions` go into the first save of the running world.
   void update(Save save, std::vector<SavedEntry> additions);
-  /// Gives the number of entities.
-  std::size_t load(Database& database);
+  /// Gives the number of entities. `complete` may add to each before it is restored.
+  std::size_t load(Database& database, const std::function<void(LoadedEntity&)>& complete);
 
   void follow_tick();
   /// Brings the next save forward, but only so far that a busy zone does not save all the time.
