@@ -163,6 +163,25 @@ TEST_CASE_FIXTURE(Road, "a client has a rider's parents for as long as it sees t
   CHECK(player.view() == Ids{rider.id()});
 }
 
+TEST_CASE_FIXTURE(Road, "boardings out of sight do not make a client wait for its turn") {
+  restart({.view_changes_per_tick = 200});
+  REQUIRE(interest().set_position({position}));
+  Entity& walker = spawn();
+  std::vector<Entity*> distant(200);
+  for (Entity*& each : distant) each = &spawn({5000, 0, 0});
+  SUBCASE("with no rules") {}
+  SUBCASE("with a rule") { REQUIRE(interest().set_visibility(distant[0]->id(), Visibility::hidden)); }
+  for (int i = 0; i < 10; ++i) REQUIRE(interest().watch(join().id(), walker.id(), 50));
+  step(second);
+
+  for (std::size_t tick = 1; tick <= 10; ++tick) {
+    for (std::size_t i = 0; i < 100; ++i) REQUIRE(distant[100 + i]->attach_to(*distant[(i + tick) % 100]));
+    walker.set(health, static_cast<int>(tick));
+    step();
+    for (Player& player : players) CHECK(player.copy_of(walker).get(health) == walker.get(health));
+  }
+}
+
 TEST_CASE_FIXTURE(Road, "a rider does not give away a parent that is hidden, in another room or turned down") {
   const Player& onlooker = join();
   const Player& passenger = join();

@@ -51,13 +51,17 @@ void RiderLinks::update(const Hierarchy& hierarchy, const ViewUpdate& view, Repl
       if (is_arriving(state, parent)) link(history.life(rider), parent);
     }
   };
-  for (const auto& [rider, old_parent] : hierarchy.moves()) depart(rider, old_parent);
-  for (const auto& [rider, old_parent] : hierarchy.moves()) {
+  std::vector<Hierarchy::Move> moves;  // In a large world, few concern this client.
+  std::ranges::copy_if(hierarchy.moves(), std::back_inserter(moves), [&](const Hierarchy::Move& move) {
+    return may_be_owed(state, move.rider) || !is_out_of_view(state, move.rider);
+  });
+  for (const auto& [rider, old_parent] : moves) depart(rider, old_parent);
+  for (const auto& [rider, old_parent] : moves) {
     follow(rider);
     if (!is_out_of_view(state, rider)) prevent_cycle(hierarchy, rider, history, sender);
   }
   if (view.replaces) {
-    hierarchy.for_each_rider(follow);
+    state.is_global() ? hierarchy.for_each_rider(follow) : state.for_each_listed(follow);
   } else {
     std::ranges::for_each(view.entries, follow, &ViewUpdate::Entry::slot);
   }

@@ -17,13 +17,22 @@ void Hierarchy::follow(const ChangeSet& changes, const SnapshotHistory& history,
     if (old != none) {
       parents_.erase(rider);
       riders_.at(old).erase(rider);
-      if (riders_.at(old).empty()) riders_.erase(old);
+      if (riders_.at(old).empty()) {
+        riders_.erase(old);
+        carriers_.erase(old);
+      }
       if (history.is_destroyed(old)) dropped_riders_.insert(old);
       if (change.destroyed()) destroyed_riders_.insert(rider);
     }
     if (now == none) continue;
     parents_[rider] = now;
     riders_[now].insert(rider);
+    carriers_.insert(now);
+  }
+  disturbed_.clear();
+  for (const auto& [rider, old_parent] : moves_) {
+    disturbed_.push_back(rider);
+    for (std::uint32_t slot = old_parent; slot != none; slot = parent_of(slot)) disturbed_.push_back(slot);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "base/slot_map.hpp"
 #include "replication/server/snapshot_history.hpp"
 
 namespace tandem::replication {
@@ -19,6 +20,8 @@ class Hierarchy {
 
   void follow(const ChangeSet& changes, const SnapshotHistory& history, Key<EntityId> parent);
   std::span<const Move> moves() const { return moves_; }
+  /// The riders of moves(), the parents that they left, and whatever those ride on. Some may come twice.
+  std::span<const std::uint32_t> disturbed() const { return disturbed_; }
   /// Whether it was destroyed in this tick with riders on it.
   bool has_dropped_riders(std::uint32_t slot) const {
     return !dropped_riders_.empty() && dropped_riders_.contains(slot);
@@ -28,30 +31,27 @@ class Hierarchy {
   bool was_destroyed_riding(std::uint32_t slot) const {
     return !destroyed_riders_.empty() && destroyed_riders_.contains(slot);
   }
-  bool empty() const { return parents_.empty(); }
+  bool empty() const { return parents_.size() == 0; }
   /// Or `none`.
   std::uint32_t parent_of(std::uint32_t slot) const {
-    if (empty()) return none;
-    const auto found = parents_.find(slot);
-    return found != parents_.end() ? found->second : none;
+    const std::uint32_t* found = parents_.find(slot);
+    return found != nullptr ? *found : none;
   }
-  bool has_riders(std::uint32_t slot) const { return !empty() && riders_.contains(slot); }
+  bool has_riders(std::uint32_t slot) const { return carriers_.contains(slot); }
   /// With those that were destroyed in this tick.
   template <class Visit>
   void for_each_rider(Visit visit) const {
-    for (const auto& [rider, parent] : parents_) visit(rider);
+    parents_.for_each_slot(visit);
     for (const std::uint32_t rider : destroyed_riders_) visit(rider);
   }
   /// Visits the entity's riders, theirs and so on, until `visit` gives true.
   template <class Visit>
   void find_among_riders(std::uint32_t slot, Visit visit) const {
-    if (empty()) return;
+    if (!has_riders(slot)) return;
     for (std::vector<std::uint32_t> carriers;; slot = carriers.back(), carriers.pop_back()) {
-      if (const auto found = riders_.find(slot); found != riders_.end()) {
-        for (const std::uint32_t rider : found->second) {
-          if (visit(rider)) return;
-          if (riders_.contains(rider)) carriers.push_back(rider);
-        }
+      for (const std::uint32_t rider : riders_.at(slot)) {
+        if (visit(rider)) return;
+        if (has_riders(rider)) carriers.push_back(rider);
       }
       if (carriers.empty()) return;
     }
@@ -68,9 +68,11 @@ class Hierarchy {
   }
 
  private:
-  std::unordered_map<std::uint32_t, std::uint32_t> parents_;
+  SlotMap<std::uint32_t> parents_;
   std::unordered_map<std::uint32_t, std::unordered_set<std::uint32_t>> riders_;  // None is empty.
+  NumberSet carriers_;  // The keys of riders_, since most that are asked about have none.
   std::vector<Move> moves_;
+  std::vector<std::uint32_t> disturbed_;
   std::unordered_set<std::uint32_t> dropped_riders_, destroyed_riders_;
 };
 

@@ -34,12 +34,14 @@ void InterestManager::follow(const ChangeSet& changes, const ParallelFor& parall
     std::ranges::for_each(changes, [&](const Change& change) { follow_lifecycle(change); });
   if (!room_properties_.empty())
     std::ranges::for_each(changes, [&](const Change& change) { follow_named_rooms(change); });
-  follow_riders(changes);
+  if (const AttachmentInfo* attachment = entities_.schema().attachment())
+    rules_.hierarchy.follow(changes, history_, attachment->parent);
   rules_.watches.update(
       changes, parallel_for, had_predicate_, [this](const Sweep& sweep) { follow_sweep(sweep); },
       [this](std::uint32_t client, std::uint32_t slot) { rules_.mark(*rules_.clients[client], slot); });
   for (const std::uint32_t slot : rules_.marked_for_all) mark_possible_viewers(slot);
   recycle(rules_.marked_for_all);
+  if (!rules_.ruled.empty() || rules_.predicate) mark_moved_riders();
   if (rules_.by_id.size() != everywhere_.size() || rules_.mostly_placed) mark_lifecycles();
   for (ClientRules* spectator : rules_.spectators) spectator->stale |= spectator->spectated->stale;
 }
@@ -56,20 +58,6 @@ void InterestManager::follow_schema() {
     history_.alive().for_each([&](std::uint32_t slot) { read_named_rooms(slot); });
   if (rules_.audiences != history_.catalog().audiences()) rules_.mark_all_stale();
   rules_.audiences = history_.catalog().audiences();
-}
-
-void InterestManager::follow_riders(const ChangeSet& changes) {
-  const AttachmentInfo* attachment = entities_.schema().attachment();
-  if (attachment == nullptr) return;
-  rules_.hierarchy.follow(changes, history_, attachment->parent);
-  // A client may see a parent for its rider's sake alone, and a rule that hides a parent hides its riders.
-  for (const auto& [rider, old_parent] : rules_.hierarchy.moves()) {
-    for (const std::uint32_t parent : {old_parent, rules_.hierarchy.parent_of(rider)}) {
-      if (parent != none) rules_.mark_everyone(parent);
-    }
-    if (rules_.ruled.empty() && !rules_.predicate) continue;
-    rules_.hierarchy.for_it_and_its_riders(rider, [&](std::uint32_t slot) { rules_.mark_everyone(slot); });
-  }
 }
 
 // The client's own work will look at what the watch passed over. After a jump it is quicker to start afresh.
@@ -157,6 +145,15 @@ void InterestManager::for_direct_viewers(std::uint32_t slot, const std::vector<C
   }
   rules_.watches.for_clients_covering(slot, [&](std::uint32_t client) { visit(*rules_.clients[client]); });
   for (ClientRules* client : everywhere) visit(*client);
+}
+
+// A rule that hides a parent hides its riders.
+void InterestManager::mark_moved_riders() {
+  for (const Hierarchy::Move& move : rules_.hierarchy.moves()) {
+    rules_.hierarchy.for_it_and_its_riders(move.rider, [&](std::uint32_t slot) {
+      for_direct_viewers(slot, everywhere_, [&](ClientRules& client) { rules_.mark(client, slot); });
+    });
+  }
 }
 
 // Tells each view that is not global which of its entities became active or were destroyed, to spare it a search.

@@ -42,7 +42,6 @@ class InterestManager {
 
   void follow_scopes();
   void follow_schema();
-  void follow_riders(const ChangeSet& changes);
   void follow_sweep(const Sweep& sweep);
   void follow_lifecycle(const Change& change);
   void follow_named_rooms(const Change& change);
@@ -52,6 +51,7 @@ class InterestManager {
   template <class Visit>
   void for_direct_viewers(std::uint32_t slot, const std::vector<ClientRules*>& everywhere, Visit visit) const;
   void mark_possible_viewers(std::uint32_t slot);
+  void mark_moved_riders();
   void mark_lifecycles();
 
   void evaluate_with_predicate();

@@ -93,9 +93,9 @@ void ViewEvaluator::list_changes(ClientRules& client) {
   rules_.marks.take(client.marked, [&](std::uint32_t slot, DirtyLists::Reason reason) {
     reason == DirtyLists::Reason::visibility ? list(slot) : lifecycles_.push_back(slot);
   });
-  // A rider that the client has cannot wait for its new parent.
-  for (const Hierarchy::Move& move : rules_.hierarchy.moves()) {
-    if (client.state.audience_mask(move.rider) != 0) list(move.rider);
+  // A rider that the client has cannot wait for its new parent, and the client may have had the old ones for its sake.
+  for (const std::uint32_t slot : rules_.hierarchy.disturbed()) {
+    if (client.state.audience_mask(slot) != 0) list(slot);
   }
   // The predicate is asked again about all that a moved watch covers.
   const bool lists_covered = bool(rules_.predicate);
