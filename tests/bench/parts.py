@@ -26,6 +26,7 @@ LINKS = "ideal", "internet"
 REAL = ("--udp", "--link", "internet")
 # Real ticks take real time. This warm-up is long enough for Tandem to learn its codes and for Node to compile.
 BRIEF = ("--warmup", "120", "--ticks", "60")
+MISSED = "Polls that the clients missed, %"
 
 # DDNet's snapshot codec on these traces, on the ideal link. It is not run here.
 DDNET_BYTES = {
@@ -114,9 +115,7 @@ class Bench:
 
     def real(self, workload: str, threads: int, *arguments: str) -> Figures:
         run: Figures = self.tandem(workload, *REAL, *BRIEF, "--threads", str(threads), *arguments)
-        if (missed := run["ticks_missed_by_clients"]) > run["ticks"] / 10:
-            self.notes.append(f"The {run['clients']} clients of {workload} missed {missed} of {run['ticks']} ticks.")
-        return run
+        return run | {"missed_percent": 100 * run["ticks_missed_by_clients"] / run["ticks"]}
 
     def colyseus(self, *arguments: str) -> Figures:
         install_colyseus()
@@ -149,16 +148,17 @@ def times(bench: Bench) -> Tables:
     alone, arena, colyseus, world = (list(runs) for runs in zip(*rounds))
     check_same_game(arena[0], colyseus[0])
     tables = Tables()
-    table = tables["A real tick"]
+    table = tables["A tick over encrypted UDP, at 5% loss"]
     for row, runs, game in (("1,000 movers, all seen by 100 clients: Tandem, on two threads", arena, "game_thread_ms"),
                             ("The same on one thread", alone, "game_thread_ms"),
                             ("The same in Colyseus, over TLS with no loss", colyseus, "server_ms"),
                             ("100,000 entities, 1,000 clients: Tandem, on two threads", world, "game_thread_ms")):
         table.add(row, "The game's thread, ms", median_of(runs, game))
         table.add(row, "All threads, ms", median_of(runs, "server_ms"))
+        table.add(row, "Bytes to a client", median_of(runs, "bytes_per_client_tick"))
         if runs is not colyseus:
             table.add(row, "Bare ENet, ms", median_of(runs, "bare_enet_ms"))
-        table.add(row, "Bytes to a client", median_of(runs, "bytes_per_client_tick"))
+            table.add(row, MISSED, median_of(runs, "missed_percent"))
         spread = [run["server_ms"] for run in runs]
         bench.notes.append(f"{row}: all threads took from {show(min(spread))} to {show(max(spread))} ms.")
     for name, figure, of_enet, of_colyseus in (("game's thread", "game_thread_ms", 0.6, 0.25),
@@ -252,7 +252,8 @@ def capacity(bench: Bench) -> Tables:
     for thousands, rate in (2, 12), (4, 6):
         run = bench.real("world", 2, "--scale", str(thousands), "--tick-rate", str(rate))
         row = f"{thousands},000 clients among {thousands}00,000 entities, at {rate} Hz"
-        for column, figure in ("The game's thread, ms", "game_thread_ms"), ("All threads, ms", "server_ms"):
+        for column, figure in (("The game's thread, ms", "game_thread_ms"), ("All threads, ms", "server_ms"),
+                               (MISSED, "missed_percent")):
             tables["A real tick, on two threads"].add(row, column, run[figure])
     short = "world", "--warmup", "8", "--ticks", "15"
     small, alone, helped = (bench.tandem(*short, "--scale", scale, "--threads", threads)

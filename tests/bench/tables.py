@@ -5,6 +5,8 @@ from collections import defaultdict
 
 
 def show(number: float) -> str:
+    if 0 < number < 0.001:
+        return "<0.001"
     return f"{number:,.0f}" if number >= 99.95 else f"{number:.3g}" if number >= 1 else f"{number:.2g}"
 
 

@@ -70,9 +70,9 @@ internal sealed class Bench
         foreach (int count in new[] { 100, 1000, 10_000 })
         {
             // The runtime optimises a method only after it has been called for a while.
-            for (var warming = Stopwatch.StartNew(); warming.Elapsed.TotalSeconds < 1;) Play(count, []);
+            for (var warming = Stopwatch.StartNew(); warming.Elapsed.TotalSeconds < 1;) Play(100, []);
             Dictionary<string, List<double>> times = [];
-            for (int game = 0; game < 3; game++) Play(count, times);
+            for (int game = 0; game < (count < 10_000 ? 3 : 1); game++) Play(count, times);
             foreach (var (step, samples) in times)
                 Console.WriteLine($"bindings | {step} | C# | {samples.Order().ElementAt(samples.Count / 2) / count}");
         }

@@ -387,7 +387,7 @@ class Trial {
 template <class Side>
 void measure(const char* language, std::size_t count) {
   Times times;
-  for (int game = 0; game < 3; ++game) {
+  for (int game = 0; game < (count < 10'000 ? 3 : 1); ++game) {
     Trial<Side> trial(count, times);
     for (int round = 0; round < 3; ++round) trial.play_round();
     trial.predict();

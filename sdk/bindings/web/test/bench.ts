@@ -57,7 +57,7 @@ for (const count of [100, 1000, 10_000]) {
       keep(step, time);
     };
 
-    for (let round = 0; round < 5; round++) {
+    for (let round = 0; round < 3; round++) {
       await hearAll("spawn", () => client.send(create, count));
       const balls = view.entities();
       client.send(move, 20);

@@ -17,7 +17,7 @@ func run() -> void:
 	for count: int in [100, 1000, 10_000]:
 		_ids.resize(count)
 		_times.clear()
-		for game in 3:
+		for game in 3 if count < 10_000 else 1:
 			_play()
 		for step in _times:
 			_times[step].sort()
