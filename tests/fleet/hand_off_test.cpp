@@ -37,6 +37,29 @@ TEST_CASE_FIXTURE(Fleet, "a player goes to another zone with all that it owns, a
   CHECK(west.store->stats().hand_offs == 1);
 }
 
+TEST_CASE_FIXTURE(Fleet, "a shared entity that is named in a hand-off arrives with its owner, and stays there") {
+  REQUIRE(schema.add_type("car", {.shared = true}));
+  Host& west = start_zone("west");
+  Host& east = start_zone("east");
+  Client& client = join(west, 7);
+  const EntityId hero = create_for(west, client);
+  Entity& parked = west.entities().create("car");
+  Entity& driven = west.entities().create("car");
+  const EntityId car = driven.id();
+  parked.set_owner(client.id());
+  driven.set_owner(client.id());
+
+  REQUIRE_OK(hand_off(west, hero, "east", {car}));
+  until([&] { return !east.joined.empty() && client.synced(); });
+  CHECK(east.joined[client.id()] == std::vector{hero, car});
+  CHECK(west.entities().size() == 1);
+
+  client.disconnect();
+  until([&] { return east.entities().find(hero) == nullptr; });
+  stop(east);
+  CHECK(start_zone("east").entities().find(car) != nullptr);
+}
+
 TEST_CASE_FIXTURE(Fleet, "an entity stays, untouched, when the other zone is unknown, down or full") {
   Host& west = start_zone("west");
   Host& east = start_zone("east", {.capacity = 1});

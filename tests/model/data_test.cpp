@@ -90,6 +90,12 @@ entities = [{ id = 1, properties = { position = [2, 0, 0], "tandem.parent" = 2 }
   CHECK(entities.find(EntityId(1))->in_world(position) == Vec3{502, 0, 0});
 }
 
+TEST_CASE_FIXTURE(Game, "a file can declare a shared type") {
+  REQUIRE(data::load_world(entities, text("types = { vehicle.shared = true, car.parent = 'vehicle', hero = {} }")));
+  CHECK(schema.find_type("car")->shared);
+  CHECK(!schema.find_type("hero")->shared);
+}
+
 TEST_CASE_FIXTURE(Game, "a file saved on Windows gives the same world") {
   std::string saved = "\xEF\xBB\xBF";
   for (const char c : world) saved += c == '\n' ? "\r\n" : std::string(1, c);

@@ -23,6 +23,7 @@ using Things = std::map<EntityId, Thing>;
 class LoginGame : Scene {
  public:
   explicit LoginGame(std::uint64_t seed) : random_(seed) {
+    REQUIRE(schema.add_type("cart", {.shared = true}));
     network.set_tap([this](const MemoryNetwork::Datagram& datagram) { look_for_secrets(datagram); });
     open_host();
   }
@@ -89,8 +90,9 @@ class LoginGame : Scene {
 
   /// A long secret needs several packets.
   void give(Entity& entity, ClientId client) {
-    Thing& thing = things_[entity.id()] = {user_of(client), static_cast<int>(below(1000))};
-    for (std::uint64_t count = one_in(2) ? 1 : 250; count > 0; --count) thing.secret += mark_of(thing.user);
+    const std::uint64_t user = user_of(client);
+    Thing& thing = things_[entity.id()] = {entity.is_a("cart") ? 0 : user, static_cast<int>(below(1000))};
+    for (std::uint64_t count = one_in(2) ? 1 : 250; count > 0; --count) thing.secret += mark_of(user);
     entity.set_owner(client);
     entity.set(gold, thing.gold);
     entity.set(secret_, thing.secret);
@@ -103,7 +105,7 @@ class LoginGame : Scene {
     }
     Entity* entity = things_.empty() ? nullptr : host_->entities().find(pick(things_).first);
     if (entity == nullptr) {
-      if (things_.size() < 20) give(host_->entities().create(), pick(owners));
+      if (things_.size() < 20) give(host_->entities().create(one_in(4) ? "cart" : ""), pick(owners));
     } else if (one_in(8)) {
       things_.erase(entity->id());
       host_->entities().destroy(entity->id());

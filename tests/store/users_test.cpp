@@ -71,6 +71,35 @@ TEST_CASE_FIXTURE(Scene, "an entity goes with whoever owns it last, and stays de
   CHECK(next.joined[join(next, 2).id()] == std::vector{given});
 }
 
+TEST_CASE_FIXTURE(Scene, "an entity of a shared type stays the world's, whoever owns it") {
+  REQUIRE(schema.add_type("vehicle", {.shared = true}));
+  REQUIRE(schema.add_type("car", {.parent = "vehicle"}));
+  const StoreOptions options{any_store(folder)};
+  Host& host = start(options);
+  Client& driver = join(host, 1);
+  Entity& hero = host.entities().create();
+  Entity& car = host.entities().create("car");
+  const EntityId hero_id = hero.id();
+  const EntityId car_id = car.id();
+  hero.set_owner(driver.id());
+  car.set_owner(driver.id());
+  car.set(gold, 5);
+  save(host);
+  SUBCASE("through a crash") { crash(host); }
+  SUBCASE("when its owner leaves") {
+    driver.disconnect();
+    until([&] { return host.entities().find(hero_id) == nullptr; });
+    CHECK(host.entities().find(car_id) != nullptr);
+    stop(host);
+  }
+
+  Host& next = start(options);
+  REQUIRE(next.entities().find(car_id) != nullptr);
+  CHECK(next.entities().find(car_id)->get(gold) == 5);
+  CHECK(next.joined[join(next, 1).id()] == std::vector{hero_id});
+  CHECK(!next.entities().find(car_id)->owner());
+}
+
 TEST_CASE_FIXTURE(Scene, "a client with no ticket joins with nothing, and its entities are the world's") {
   tickets = false;
   const StoreOptions options{any_store(folder)};

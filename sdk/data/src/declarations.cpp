@@ -78,9 +78,10 @@ void declare_property(Schema& schema, const Field& field) {
 }
 
 void declare_type(Schema& schema, const Field& world, const Field& field, const LoadOptions& options) {
-  field.allow_only({"parent", "properties", "actions", "transient", "was"});
+  field.allow_only({"parent", "properties", "actions", "transient", "shared", "was"});
   TypeOptions type{field.get_or<std::string>("parent", ""), read_values(schema, field)};
   type.transient = field.get_or("transient", false);
+  type.shared = field.get_or("shared", false);
   type.was = field.get_or("was", type.was);
   for (const Field& action : field.elements_of("actions"))
     type.actions.push_back(read_action(schema, world, action, options));
@@ -168,7 +169,7 @@ Schema copy_of(const Schema& schema) {
   }
   for (std::size_t i = 1; i < schema.type_count(); ++i) {
     const TypeInfo& type = schema.type(i);
-    TypeOptions flattened{.actions = type.actions, .transient = type.transient, .was = type.was};
+    TypeOptions flattened{.actions = type.actions, .transient = type.transient, .shared = type.shared, .was = type.was};
     for (const auto& [id, value] : type.defaults) flattened.defaults.push_back({schema.find(id)->name, value});
     (void)copy.find_or_add_type(type.name);
     if (type.declared) (void)copy.add_type(type.name, std::move(flattened));

@@ -67,6 +67,7 @@ struct TypeOptions {
   Row defaults{};        ///< Each new entity starts with these.
   std::vector<ActionMaker> actions{};  ///< And runs these.
   bool transient = false;  ///< Whether a saved world leaves these entities out. Types that inherit are left out too.
+  bool shared = false;     ///< Whether a saved world keeps them as its own, and not as their owners'. Inherited too.
   std::string was{};       ///< Its former name. A saved world's entities of that type become this one's.
 };
 
@@ -80,6 +81,7 @@ struct TypeInfo {
   std::string name;
   bool declared = false;  ///< False for a type that was only ever named.
   bool transient = false;
+  bool shared = false;
   const TypeInfo* parent = nullptr;
   const detail::ClassInfo* subclass = nullptr;
   std::vector<PropertyValue> defaults;  ///< The inherited ones first, so that later ones win.

@@ -217,6 +217,7 @@ Status Schema::declare_type(std::string_view name, TypeOptions options, const de
   type.declared = true;
   type.was = std::move(options.was);
   type.transient = options.transient || parent->transient;
+  type.shared = options.shared || parent->shared;
   type.parent = parent->index != 0 ? parent : nullptr;
   type.subclass = subclass != nullptr ? subclass : parent->subclass;
   type.defaults = parent->defaults;

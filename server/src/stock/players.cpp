@@ -96,8 +96,9 @@ void Players::leave(ClientId client) {
   const auto entry = entities_.extract(client);
   const Entity* entity = entry ? server_.entities().find(entry.mapped()) : nullptr;
   if (entity == nullptr) return;
-  const bool store_keeps_it = store_ != nullptr && server_.admission().find(client)->user &&
-                              !entity->schema().find_type(entity->type())->transient;
+  const TypeInfo& type = *entity->schema().find_type(entity->type());
+  const bool store_keeps_it =
+      store_ != nullptr && server_.admission().find(client)->user && !type.transient && !type.shared;
   if (!store_keeps_it) server_.entities().destroy(entity->id());
 }
 

@@ -53,7 +53,7 @@ void ChangeTracker::update_slot(const Change& change) {
   }
   const bool saved = !change.destroyed() && records_.is_saved(entity);
   saved_[change.slot()] = saved ? &entity : nullptr;
-  if (saved && entity.owner()) owned_[entity.owner()][entity.id()] = change.slot();
+  if (saved && records_.goes_with_owner(entity)) owned_[entity.owner()][entity.id()] = change.slot();
 }
 
 std::vector<const Entity*> ChangeTracker::take_changed() {
@@ -83,7 +83,7 @@ std::vector<EntityId> ChangeTracker::owned_by(ClientId client) const {
     ids.insert(ids.end(), gained->second.begin(), gained->second.end());
   std::erase_if(ids, [&](EntityId id) {
     const Entity* entity = entities_.find(id);
-    return entity == nullptr || entity->owner() != client || !records_.is_saved(*entity);
+    return entity == nullptr || entity->owner() != client || !records_.goes_with_owner(*entity);
   });
   return ids;
 }

@@ -29,7 +29,7 @@ class ChangeTracker {
 
   /// From the end of a tick until unload(), keeps owned_by() up to date between ticks too.
   void watch_owners();
-  /// The client's entities, without those that are never saved. An ID may come twice.
+  /// The client's entities, without those that are shared or never saved. An ID may come twice.
   std::vector<EntityId> owned_by(ClientId client) const;
   void mark_owned(ClientId client);
 

@@ -47,6 +47,8 @@ class Records {
 
   /// Neither local nor of a transient type.
   bool is_saved(const Entity& entity) { return !is_local(entity.id()) && !type_of(entity).transient; }
+  /// Whether it is saved and unloaded with the user whose client owns it.
+  bool goes_with_owner(const Entity& entity) { return entity.owner() && is_saved(entity) && !type_of(entity).shared; }
   void append(std::span<const Entity* const> entities, std::string& bytes,
               const std::function<void(const Entity&)>& after_each);
 

@@ -103,7 +103,8 @@ void Saver::begin(const std::function<UserId(ClientId)>& user_of) {
   save->entries.reserve(changed.size());
   records_.append(changed, save->bytes, [&](const Entity& entity) {
     const bool stays = save->entries.size() < staying;
-    const UserId user = !stays ? departed_[entity.id()] : entity.owner() ? user_of(entity.owner()) : UserId();
+    const ClientId owner = records_.goes_with_owner(entity) ? entity.owner() : ClientId();
+    const UserId user = !stays ? departed_[entity.id()] : owner ? user_of(owner) : UserId();
     save->entries.push_back({entity.id(), user, save->bytes.size()});
   });
   for (const auto& [id, entity] : unloaded) records_.forget(id);
