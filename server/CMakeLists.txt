@@ -41,6 +41,7 @@ tandem_configure(tandem-server)
 target_link_libraries(tandem-server PRIVATE tandem::dedicated tandem::data arena ball)
 
 if(TANDEM_TESTS AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(examples/heroes)
   add_subdirectory(examples/town)
 endif()
 if(TANDEM_POSTGRESQL)

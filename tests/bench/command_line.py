@@ -29,13 +29,15 @@ items = "list<string>"
 
 
 def write_worlds(count: int) -> None:
-    """Writes the same entities as a spreadsheet and as TOML."""
+    """Writes the same entities as a spreadsheet and as TOML, and a patch that renames `health` and changes each one."""
     dice = random.Random(count)
     rows = [(round(dice.uniform(0, 900), 2), round(dice.uniform(0, 900), 2), dice.randrange(500), f"villager {number}")
             for number in range(count)]
-    Path("world.csv").write_text("position.x,position.y,health,name,items\n" + "".join(
-        f'{x},{y},{health},{name},"[""bread"", ""rope""]"\n' for x, y, health, name in rows))
-    Path("world.toml").write_text(DECLARATIONS + '[[csv]]\nfile = "world.csv"\ntype = "villager"\n')
+    renamed = DECLARATIONS.replace('health = "int32"', 'life = { type = "int32", was = "health" }')
+    for world, declarations, column, gain in ("world", DECLARATIONS, "health", 0), ("patched", renamed, "life", 10):
+        Path(f"{world}.csv").write_text(f"position.x,position.y,{column},name,items\n" + "".join(
+            f'{x},{y},{health + gain},{name},"[""bread"", ""rope""]"\n' for x, y, health, name in rows))
+        Path(f"{world}.toml").write_text(declarations + f'[[csv]]\nfile = "{world}.csv"\ntype = "villager"\n')
     Path("listed.toml").write_text(DECLARATIONS + "".join(
         f'[[entities]]\ntype = "villager"\nproperties = {{ position = [{x}, {y}, 0], health = {health}, '
         f'name = "{name}", items = ["bread", "rope"] }}\n' for x, y, health, name in rows))
@@ -69,14 +71,21 @@ def time_commands(count: int) -> None:
         "`backup`": "tandem-server backup --store second#.db backup#.db",
         "`restore`": "tandem-server restore --store second#.db backup#.db",
         "Restart and `--dump`": f"{serve} --store second#.db --dump again#.json",
+        "`--check` of a patch that renames a property and changes every row":
+            "tandem-server patched.toml --check --store second#.db",
+        "Restart with that patch, and `--dump`":
+            f"{serve.replace('world', 'patched')} --store second#.db --dump patched#.json",
     }
     for name, command in commands.items():
         median = statistics.median(milliseconds(run, command.replace("#", str(number))) for number in range(RUNS))
         print(f"Elapsed ms, by entities | {name} | {count} | {median}")
-    first, replayed, again = (json.loads(Path(f"{name}0.json").read_text())["entities"]
-                              for name in ("first", "replayed", "again"))
+    first, replayed, again, patched = (json.loads(Path(f"{name}0.json").read_text())["entities"]
+                                       for name in ("first", "replayed", "again", "patched"))
     if len(first) != count or first != again or len(replayed) != count:
         sys.exit("the world did not come back as it was")
+    expected = {key: entity["properties"]["health"] + 10 for key, entity in first.items()}
+    if {key: entity["properties"]["life"] for key, entity in patched.items()} != expected:
+        sys.exit("the patch did not take effect")
 
 
 def time_offline_user(count: int) -> None:

@@ -71,6 +71,20 @@ class Login(InFolder):
         for start, end in (0, 3), (19, 59), (67, -64):
             self.assertEqual(ours[start:end], own[start:end])
 
+    def test_a_user_of_the_example_game_keeps_one_hero_through_a_restart(self) -> None:
+        dumps = []
+        for _ in range(2):
+            server = self.start("example-heroes --listen 0 --store world.db --key server.key "
+                                "--ticket-key ticket.key.pub")
+            address = server.address()
+            self.start("tandem-server ticket own --user 7 --signing-key ticket.key --server-key server.key.pub").ends()
+            self.start(f"tandem-demo --headless --connect {address} --ticket own --seconds 0.5 --dump seen.json").ends()
+            dumps.append(json.loads((self.folder / "seen.json").read_text())["entities"])
+            server.terminate()
+            server.ends()
+        self.assertEqual([entity["type"] for entity in dumps[0].values()], ["hero"])
+        self.assertEqual(dumps[0].keys(), dumps[1].keys())
+
     def test_mistakes_are_refused_by_name(self) -> None:
         self.mint(f'data: "{"é" * 257}"').ends(1, "RangeError: a ticket's data")
         self.start_service(76561198000000001).ends(1, "Error: sessions.json")

@@ -4,6 +4,7 @@
 
 #include <tandem/data/dump.hpp>
 
+#include "base/json_text.hpp"
 #include "store/failure.hpp"
 
 namespace tandem::store {
@@ -22,12 +23,6 @@ Json exact(const DVec3& v) { return Json::array({exact(v.x), exact(v.y), exact(v
 Json exact(Quat q) { return Json::array({exact(q.x), exact(q.y), exact(q.z), exact(q.w)}); }
 
 Json as_in_a_dump(const Property& value) { return Json::parse(data::to_json(value)); }
-
-bool is_utf8(const std::string& text) {
-  const Json json = text;
-  return json.dump(-1, ' ', false, Json::error_handler_t::ignore) ==
-         json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
 
 Property text_from(Kind kind, const Json& json) {
   if (json.is_string()) return Property::from_text(kind, json.get<std::string>());
