@@ -81,9 +81,11 @@ foreach(list ${lists})
   add_subdirectory(${folder})
 endforeach()
 
-# No test runs these, and their times mean nothing under a sanitizer.
-if(CMAKE_CXX_FLAGS MATCHES sanitize)
-  foreach(name admin model motion recording store)
+# No test runs these, so only `./dev bench` builds them.
+add_custom_target(benchmarks)
+foreach(name admin model motion recording store)
+  if(TARGET tandem-${name}-bench)
     set_target_properties(tandem-${name}-bench PROPERTIES EXCLUDE_FROM_ALL ON)
-  endforeach()
-endif()
+    add_dependencies(benchmarks tandem-${name}-bench)
+  endif()
+endforeach()

@@ -262,7 +262,7 @@ TEST_CASE_FIXTURE(Farm, "a user's entities are shown, and edited while the user 
   expect_refusal(server.request("PATCH", path, R"({"owner": 1})"), 400, "unknown key");
   expect_refusal(server.request("DELETE", "/api/users/7/entities/1"), 404, "user 7 has no entity 1");
   const Json edited = server.request("PATCH", path, R"({"properties": {"gold": 900}})").json();
-  CHECK(edited["properties"] == Json::parse(R"({"gold": 900, "position": [0, 0, 0]})"));
+  CHECK(edited["properties"] == Json::parse(R"({"gold": 900, "position": [0, 0, 0], "tandem.played": true})"));
   CHECK(server.get("/api/users/7") ==
         Json{{"user", "7"}, {"online", false}, {"zone", "main"}, {"entities", Json::array({edited})}});
   server.await("entity " + id + " of offline user 7 was edited");

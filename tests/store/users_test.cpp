@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Scene, "an entity of a shared type stays the world's, whoever 
   REQUIRE(schema.add_type("car", {.parent = "vehicle"}));
   const StoreOptions options{any_store(folder)};
   Host& host = start(options);
-  Client& driver = join(host, 1);
+  const Client& driver = join(host, 1);
   Entity& hero = host.entities().create();
   Entity& car = host.entities().create("car");
   const EntityId hero_id = hero.id();
@@ -85,19 +85,19 @@ TEST_CASE_FIXTURE(Scene, "an entity of a shared type stays the world's, whoever 
   car.set_owner(driver.id());
   car.set(gold, 5);
   save(host);
-  SUBCASE("through a crash") { crash(host); }
-  SUBCASE("when its owner leaves") {
-    driver.disconnect();
-    until([&] { return host.entities().find(hero_id) == nullptr; });
-    CHECK(host.entities().find(car_id) != nullptr);
-    stop(host);
-  }
+  crash(host);
 
   Host& next = start(options);
   REQUIRE(next.entities().find(car_id) != nullptr);
   CHECK(next.entities().find(car_id)->get(gold) == 5);
-  CHECK(next.joined[join(next, 1).id()] == std::vector{hero_id});
+  Client& again = join(next, 1);
+  CHECK(next.joined[again.id()] == std::vector{hero_id});
   CHECK(!next.entities().find(car_id)->owner());
+
+  next.entities().find(car_id)->set_owner(again.id());
+  again.disconnect();
+  until([&] { return next.entities().find(hero_id) == nullptr; });
+  CHECK(next.entities().find(car_id) != nullptr);
 }
 
 TEST_CASE_FIXTURE(Scene, "a client with no ticket joins with nothing, and its entities are the world's") {

@@ -262,6 +262,11 @@ std::unique_ptr<Action> call(std::function<void(Entity&)> function) {
   return std::make_unique<After>(0, std::move(function));
 }
 
+// GCC gives a template the visibility of its definition, so a shared SDK would not export these.
+#if defined(tandem_EXPORTS) && defined(__GNUC__)
+#pragma GCC visibility push(default)
+#endif
+
 template <class Vector>
 std::unique_ptr<Action> move_to(Key<Vector> position, std::type_identity_t<Vector> target, double speed) {
   return std::make_unique<MoveTo<Vector>>(Walk(position, speed), target);
@@ -292,6 +297,10 @@ template std::unique_ptr<Action> regenerate(Key<std::uint32_t>, double, std::uin
 template std::unique_ptr<Action> regenerate(Key<std::uint64_t>, double, std::uint64_t);
 template std::unique_ptr<Action> regenerate(Key<float>, double, float);
 template std::unique_ptr<Action> regenerate(Key<double>, double, double);
+
+#if defined(tandem_EXPORTS) && defined(__GNUC__)
+#pragma GCC visibility pop
+#endif
 
 std::unique_ptr<Action> expire(double seconds) { return expire(seconds, {}); }
 
