@@ -81,9 +81,10 @@ def time_commands(count: int) -> None:
         print(f"Elapsed ms, by entities | {name} | {count} | {median}")
     first, replayed, again, patched = (json.loads(Path(f"{name}0.json").read_text())["entities"]
                                        for name in ("first", "replayed", "again", "patched"))
-    if len(first) != count or first != again or len(replayed) != count:
+    # A new store issues other IDs than a server with none.
+    if len(first) != count or list(first.values()) != list(again.values()) or len(replayed) != count:
         sys.exit("the world did not come back as it was")
-    expected = {key: entity["properties"]["health"] + 10 for key, entity in first.items()}
+    expected = {key: entity["properties"]["health"] + 10 for key, entity in again.items()}
     if {key: entity["properties"]["life"] for key, entity in patched.items()} != expected:
         sys.exit("the patch did not take effect")
 
