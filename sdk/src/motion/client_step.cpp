@@ -50,7 +50,9 @@ void ClientStep::run_guessed(const Time& time, std::size_t which, Entity& entity
     if (const void* value = entity.find_value(controls.last_input[i]))
       std::memcpy(&guess_[field.offset], value, field.size);
   }
-  start(time, Mode::guessed);
+  const Entity* replica = client_->entities().find(entity.id());
+  const bool has_own_prediction = replica != nullptr && controls.player_of(*replica) == client_->id();
+  start(time, set_.leads && !has_own_prediction ? Mode::guessed : Mode::silent);
   tagger_.begin_tick(time.tick);
   controls.step(entity, guess_, *this);
   finish();
@@ -78,13 +80,23 @@ void ClientStep::run_simulation(const Time& time) {
     start({time.step - 1, time.tick - 1, time.seconds}, Mode::preview);
     engine_->restore(*this);
   }
-  start(time, Mode::own);
+  start(time, set_.leads ? Mode::own : Mode::silent);
   tagger_.begin_tick(time.tick);
   engine_->step(*this);
   finish();
 }
 
 void ClientStep::preview(const Time& time, std::string_view input) { run_own(time, input, Mode::preview); }
+
+bool ClientStep::has_earlier_prediction() const {
+  if (!controls_.simulation) return false;
+  for (const detail::RawControls& controls : controls_.simulation->controls) {
+    if (controls.layout_property == controls_.layout_property) break;
+    const auto is_steered = [&](const Entity& entity) { return controls.player_of(entity) == client_->id(); };
+    if (std::any_of(client_->entities().begin(), client_->entities().end(), is_steered)) return true;
+  }
+  return false;
+}
 
 std::span<Entity* const> ClientStep::entities() {
   if (!std::exchange(has_listed_, true)) {
@@ -121,7 +133,7 @@ Entity& ClientStep::spawn(std::string_view type, Entity& source) {
 }
 
 bool ClientStep::once(std::string_view effect, const Entity& entity) {
-  return mode_ != Mode::preview && effects.play(effect, keys().identity_of(entity), step_);
+  return mode_ < Mode::silent && effects.play(effect, keys().identity_of(entity), step_);
 }
 
 void ClientStep::prepare_parent(EntityId parent) {

@@ -25,6 +25,9 @@ class ClientStep final : public Step {
   /// The player's own step, with no spawn, removal or effect.
   void preview(const Time& time, std::string_view input);
 
+  /// Whether the client also steers an entity with Controls that the Simulation lists before these.
+  bool has_earlier_prediction() const;
+
   std::span<Entity* const> entities() override;
   const Entity* find(EntityId id) override;
   Entity& spawn(std::string_view type, Entity& source) override;
@@ -36,7 +39,12 @@ class ClientStep final : public Step {
   PlayedEffects effects;
 
  private:
-  enum class Mode : std::uint8_t { own, guessed, preview };
+  enum class Mode : std::uint8_t {
+    own,
+    guessed,  ///< Its spawns are thrown away.
+    silent,   ///< Nor are its effects played.
+    preview,  ///< Nor are its removals made.
+  };
 
   void start(const Time& time, Mode mode);
   void finish();

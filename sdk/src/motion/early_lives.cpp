@@ -15,7 +15,7 @@ void EarlyLives::appear(const Entity& entity) {
     unconfirmed_[entity.id()] = entity.copy();
     return timeline_.created(entity);
   }
-  hidden_.erase(entity.id());
+  if (hidden_.erase(entity.id()) == 0 && timeline_.hides(entity.id())) return;  // Another prediction hid it.
   const bool was_hidden = timeline_.unhide(entity.id());
   const bool is_new = timeline_.skip_spawn(entity.id()) || was_hidden;
   on_joined_(entity, is_new);
@@ -25,6 +25,7 @@ void EarlyLives::appear(const Entity& entity) {
 void EarlyLives::vanish(const Entity& entity) {
   bool was_shown = unconfirmed_.erase(entity.id()) != 0;
   if (!is_local(entity.id())) {
+    if (timeline_.hides(entity.id())) return;
     was_shown = !timeline_.skip_spawn(entity.id());
     std::erase_if(hidden_, [&](EntityId id) { return !timeline_.hides(id); });
     hidden_.insert(entity.id());

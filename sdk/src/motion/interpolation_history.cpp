@@ -15,10 +15,15 @@ Components copy_of_stored(const void* stored, Kind kind) {
 }  // namespace
 
 const detail::Predicted* Viewpoint::prediction_of(EntityId id) const {
+  const detail::Predicted* best = nullptr;
+  int best_rank = 0;
   for (const EarlyLives& each : predictions) {
-    if (each.prediction() != nullptr && each.prediction()->find(id) != nullptr) return each.prediction();
+    const int rank = each.prediction() != nullptr ? each.prediction()->rank_for(id) : 0;
+    if (rank <= best_rank) continue;
+    best = each.prediction();
+    best_rank = rank;
   }
-  return nullptr;
+  return best;
 }
 
 InterpolationHistory::InterpolationHistory(EntityManager& entities, const PropertyInfo& info, const Teleports& jumps,

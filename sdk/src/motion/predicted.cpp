@@ -21,6 +21,12 @@ std::vector<const Entity*> Predicted::entities() const {
   return copies;
 }
 
+int Predicted::rank_for(EntityId id) const {
+  if (find(id) == nullptr) return 0;
+  if (id == steered_ || set_->find(id)->origin) return 3;
+  return set_->leads ? 2 : 1;
+}
+
 void Predicted::read(EntityId id, PropertyId property, void* value) const {
   const PredictedEntity* entity = set_ != nullptr ? set_->find(id) : nullptr;
   if (entity == nullptr) return;
@@ -42,7 +48,8 @@ void Predicted::read_in_world(const Entity& entity, PropertyId property, void* v
   store_part(pose, *entity.schema().find(property), value);
 }
 
-void Predicted::show(motion::PredictedSet* set) {
+void Predicted::show(motion::PredictedSet* set, EntityId steered) {
+  steered_ = steered;
   motion::PredictedSet* old = std::exchange(set_, set);
   if (old == nullptr || !client_) return;
   while (old->begin() != old->end()) old->drop(old->begin()->second);

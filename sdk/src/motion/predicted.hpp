@@ -16,6 +16,8 @@ class Predicted {
   /// The copy; null unless the entity is predicted to exist.
   const Entity* find(EntityId id) const;
   std::vector<const Entity*> entities() const;
+  /// How well it knows the entity, where several predictions have it: 0 for not at all, and most if it steers it.
+  int rank_for(EntityId id) const;
   /// Overwrites the value with what to draw, if the property is smoothed.
   void read(EntityId id, PropertyId property, void* value) const;
   /// The same, but a rider's pose is in the world. A parent that is not predicted is at its newest pose.
@@ -31,7 +33,7 @@ class Predicted {
   // For the prediction.
 
   /// Null for none. The set that was shown must still exist.
-  void show(motion::PredictedSet* set);
+  void show(motion::PredictedSet* set, EntityId steered = {});
   void smooth(const PropertyInfo& info, const Teleports& teleports);
   bool smooths() const { return !properties_.empty(); }
   /// The smoothed values of any entity, as they are.
@@ -52,6 +54,7 @@ class Predicted {
 
   Handle<Client> client_;
   motion::PredictedSet* set_ = nullptr;
+  EntityId steered_;
   std::vector<motion::SmoothedProperty> properties_;  // What each entity's start as.
 };
 

@@ -53,6 +53,9 @@ class PredictedSet {
   StandIns parents{copies};  ///< What a predicted entity rides on, if that is not predicted itself.
   std::vector<PredictedEntity> dropped;
   bool needs_restore = true;  ///< Whether the copies have changed by other means than a step.
+  /// False while the client also steers with earlier Controls of the same Simulation. The prediction of those then
+  /// shows what the two have in common, so that nothing is spawned or played twice.
+  bool leads = true;
 
  private:
   std::map<EntityId, PredictedEntity> all_;

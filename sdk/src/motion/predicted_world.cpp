@@ -31,6 +31,7 @@ bool PredictedWorld::reconcile(InputNumber applied, double seconds, const Choose
     roll_back_to(base_);
     was_wrong_ = true;
   }
+  set.leads = !step_.has_earlier_prediction();
   choose(chooser);
   for (auto& [id, entity] : set) is_local(id) ? judge_spawn(entity) : hear(entity, *client_->entities().find(id));
   set.parents.refresh(client_->entities());

@@ -108,7 +108,7 @@ class RawPrediction::Impl : public std::enable_shared_from_this<Impl> {
     for (const Entity& entity : client_->entities()) {
       if (!is_steered(entity)) continue;
       world_ = std::make_unique<motion::PredictedWorld>(*client_, controls_, entity, inputs_);
-      shown.show(&world_->set);
+      shown.show(&world_->set, entity.id());
       is_new_ = true;
       return &entity;
     }
