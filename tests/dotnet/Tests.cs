@@ -14,6 +14,7 @@ using var schema = new Schema(context);
 var position = schema.Add<Vector3>("position");
 var name = schema.Add<string>("name");
 var health = schema.Add("health", 100);
+var facing = schema.Add<Quaternion>("facing");
 bool stepFails = false;
 using var controls = new Controls(schema, "walk", [Vector3.Zero], (entity, input, step) =>
 {
@@ -44,6 +45,7 @@ client.Created += _ => created++;
 client.Connect($"127.0.0.1:{server.Listen("127.0.0.1:7777")}", context.MintTicket(secret, 42, server.PublicKey));
 Run();
 Check.That(client.IsSynced && user == 42 && created == 2 && client[hero.Id].Get(health) == 100);
+Check.That(hero.Get(facing) == Quaternion.Identity);
 
 // Text, both ways
 string? changed = null;
@@ -103,6 +105,9 @@ using (var replay = new Replay(context))
 Directory.Delete(Path.GetDirectoryName(path)!, recursive: true);
 
 // Disposal
+WeakReference match = PlayMatch();
+GC.Collect();
+Check.That(!match.IsAlive);
 Task unanswered = client.Ask("refuse");
 context.Dispose();
 Check.That(unanswered.IsCanceled);
@@ -115,6 +120,15 @@ foreach (Action<Game> check in new Action<Game>[]
     check(game);
 }
 Console.WriteLine("The C# tests passed.");
+
+// Gives what only the handlers of a disposed server hold.
+WeakReference PlayMatch()
+{
+    using var host = new Server(schema, network);
+    var scores = new List<int>();
+    host.OnCommand("score", (_, fields, _) => { scores.Add(1); return fields; });
+    return new(scores);
+}
 
 void Run()
 {

@@ -114,11 +114,20 @@ namespace Tandem
             callbacks.Add(GCHandle.Alloc(new Callback(argument => Guard(callback, argument))));
             return GCHandle.ToIntPtr(callbacks[^1]);
         }
+
+        /// <summary>Lets go of the game's code. The pointer stays valid, since a call into Tandem may be under way.</summary>
+        internal static void Forget(IntPtr user)
+        {
+            var handle = GCHandle.FromIntPtr(user);
+            handle.Target = new Callback(_ => { });
+        }
     }
 
     /// <summary>Anything that a context owns.</summary>
     public abstract unsafe class Resource : IDisposable
     {
+        private List<IntPtr>? callbacks;
+
         private protected Resource(Context context) => Context = context;
 
         public Context Context { get; }
@@ -128,6 +137,8 @@ namespace Tandem
         public virtual void Dispose()
         {
             if (Handle != 0 && Context.IsOpen) Check(tandem_release(C, Handle));
+            if (Context.IsOpen) callbacks?.ForEach(Context.Forget);
+            callbacks = null;
             Handle = 0;
             GC.SuppressFinalize(this);
         }
@@ -142,6 +153,13 @@ namespace Tandem
         }
 
         internal void Check(int status) => Context.Check(status);
+
+        /// <summary>As Context.Register, for a callback that ends with this resource.</summary>
+        internal IntPtr RegisterOwn(Callback callback)
+        {
+            (callbacks ??= new()).Add(Context.Register(callback));
+            return callbacks[^1];
+        }
 
         private protected delegate int Maker(Field* options, nuint count, ulong* handle);
 

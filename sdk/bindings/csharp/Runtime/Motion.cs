@@ -84,7 +84,7 @@ namespace Tandem
         public Inputs(Server server, Controls controls, Fields? options = null) : base(server.Context)
         {
             Make(options, (more, count, made) => tandem_inputs_create(C, server.Handle, controls.Handle, more, count, made));
-            user = Context.Register(argument =>
+            user = RegisterOwn(argument =>
             {
                 var tick = (StepInfo*)argument;
                 Stepped?.Invoke(server[tick->Entity], new ReadOnlySpan<Value>(tick->Input, (int)tick->Count), tick->Seconds);

@@ -34,7 +34,8 @@ namespace Tandem
         {
             using var scratch = new Scratch();
             var info = new PropertyInfo { Kind = (byte)Value.Supported<T>(), Room = scratch.Text(room), Wrap = wrap };
-            info.Default = scratch.Pack((object?)initial);
+            // With none, a quaternion's default is the identity and not zero.
+            if (!EqualityComparer<T?>.Default.Equals(initial, default)) info.Default = scratch.Pack((object?)initial);
             info.OwnerWrites = (byte)(ownerWrites ? 1 : 0);
             return new(Add(name, info, precision, audience));
         }

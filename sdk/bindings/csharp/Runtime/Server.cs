@@ -123,7 +123,7 @@ namespace Tandem
         public void OnCommandAsync(string name, AsyncCommandHandler handler, bool open = false, double perSecond = 0)
         {
             Check(tandem_server_limit_rate(C, Handle, name, perSecond));
-            Check(tandem_server_handle(C, Handle, name, open ? 1 : 0, Trampoline, Context.Register(argument =>
+            Check(tandem_server_handle(C, Handle, name, open ? 1 : 0, Trampoline, RegisterOwn(argument =>
             {
                 var command = (Notice*)argument;
                 ulong responder;
@@ -144,7 +144,7 @@ namespace Tandem
 
         /// <summary>Decides whether an owner's write to a property stands.</summary>
         public void CheckWrites<T>(Key<T> key, Func<Entity, T, bool> accepts) =>
-            Check(tandem_server_check_writes(C, Handle, key.Id, CheckTrampoline, Context.Register(argument =>
+            Check(tandem_server_check_writes(C, Handle, key.Id, CheckTrampoline, RegisterOwn(argument =>
             {
                 var write = (Question*)argument;
                 write->Answer = accepts(this[write->Entity], (T)write->Value->ToObject()!);

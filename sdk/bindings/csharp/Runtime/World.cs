@@ -59,7 +59,7 @@ namespace Tandem
         }
 
         /// <summary>Gives the `user` pointer for PredicateTrampoline.</summary>
-        internal IntPtr Register(Func<uint, Entity, bool> predicate) => Context.Register(argument =>
+        internal IntPtr Register(Func<uint, Entity, bool> predicate) => RegisterOwn(argument =>
         {
             var question = (Question*)argument;
             question->Answer = predicate(question->Client, this[question->Entity]);
