@@ -83,6 +83,7 @@ std::int64_t integer_in(const Variant& given) {
 }
 
 double real_in(const Variant& given) {
+  if (given.type() == Type::nil) return 0;
   if (given.type() == Type::integer) return static_cast<double>(given.as<std::int64_t>());
   if (given.type() != Type::real) refuse("a float", given);
   return given.as<double>();

@@ -134,7 +134,7 @@ tandem_status tandem_schema_find(tandem_context* context, tandem_handle schema, 
 /// In order of declaration. Writes up to `capacity` of them, and sets `count` to how many there are.
 tandem_status tandem_schema_list(tandem_context* context, tandem_handle schema, tandem_property* properties,
                                  size_t capacity, size_t* count);
-/// Names last as long as the schema. A default that is a list or map lasts until the next of these calls.
+/// Names last as long as the schema. A default that is a list, map or dvec3 lasts until the next of these calls.
 tandem_status tandem_schema_describe(tandem_context* context, tandem_handle schema, tandem_property property,
                                      tandem_property_info* info);
 

@@ -10,7 +10,7 @@ var client := TandemClient.new()
 ## The client adopts the schema unless it is to share it.
 func _init(schema: TandemSchema, is_shared := false, latency := 0) -> void:
 	Engine.physics_ticks_per_second = 50
-	network = Tandem.network_create(latency, 0)
+	network = Tandem.network_create(latency)
 	server.schema = schema
 	client.schema = schema if is_shared else null
 	for endpoint: TandemEndpoint in [client, server]:
