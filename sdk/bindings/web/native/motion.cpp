@@ -8,10 +8,20 @@
 
 #include "client.hpp"
 #include "controls.hpp"
-#include "keys.hpp"
+#include "options.hpp"
 
 namespace tandem::web {
 namespace {
+
+Result<Teleports> read_teleports(const Schema& schema, const Js& given, std::uint64_t counter) {
+  Teleports teleports;
+  if (const Status read = Options(given).read("beyond", teleports.beyond).status(); !read) return read.error();
+  if (counter == 0) return teleports;
+  const auto info = find_property(schema, counter);
+  if (!info) return info.error();
+  teleports.counter = (*info)->id;
+  return teleports;
+}
 
 class ScriptPrediction final : public View {
  public:
@@ -105,7 +115,7 @@ class ScriptInterpolation final : public View {
     if (!info) return to_js(info.error());
     const Result<Teleports> teleports = read_teleports(schema(), given, counter);
     if (!teleports) return to_js(teleports.error());
-    visit_key(**info, [&](auto typed) { timeline_.add(typed, *teleports); });
+    timeline_.add((*info)->id, *teleports);
     return Js::undefined();
   }
   void add_prediction(const ScriptPrediction& prediction) { timeline_.add(prediction.raw()); }
@@ -128,12 +138,8 @@ class ScriptInterpolation final : public View {
   const Entity* find(EntityId id) const override { return timeline_.find(id); }
 
   Property read(const Entity& entity, const PropertyInfo& info) const override {
-    return visit_key(info, [&]<class T>(Key<T> key) {
-      if constexpr (std::same_as<T, std::string>)
-        return Property::from_text(info.kind, timeline_.get(entity, key));
-      else
-        return Property(timeline_.get(entity, key));
-    });
+    const Property shown = timeline_.get(entity, info.id);
+    return shown.empty() ? info.options.default_value : shown;
   }
 
   Interpolation timeline_;
