@@ -55,7 +55,8 @@ struct StoreStats {
 struct HandOff {
   EntityId entity;
   std::string zone;
-  /// These go too, besides all else that the entity's owner owns. Any that are gone by then are passed over.
+  /// These go too, besides all else that the entity's owner owns and that is not of a shared type. Any that are gone
+  /// by then are passed over.
   std::vector<EntityId> with{};
   /// Runs once. After a failure nothing has moved, and the error says why.
   std::function<void(const Status&)> done{};

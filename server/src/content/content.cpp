@@ -86,8 +86,8 @@ Result<Content> Content::make(Server& server, std::vector<EntityRow> entities,
                               const std::vector<data::SpawnRule>& spawns) {
   auto state = std::make_unique<content::State>(content::State{server.handle()});
   state->items.reserve(entities.size() + spawns.size());
-  for (auto& [id, type, values] : entities)
-    state->items.push_back({{Entry::Part::entity, std::move(type), std::move(values), id}, 1});
+  for (EntityRow& row : entities)
+    state->items.push_back({{Entry::Part::entity, std::move(row.type), std::move(row.values), row.id}, 1});
   for (const data::SpawnRule& rule : spawns) {
     state->items.push_back({{Entry::Part::spawn, rule.type, rule.properties, {}, rule.count, rule.scatter},
                             rule.count,

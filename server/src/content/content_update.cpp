@@ -41,16 +41,19 @@ ContentUpdate::ContentUpdate(const Schema& schema, State& content, const std::ve
   for (Entry& entry : entries_of(schema)) {
     if (entry.part == Entry::Part::type) new_defaults_[entry.type] = std::move(entry.values);
   }
+  link_to(bases);
+}
 
+void ContentUpdate::link_to(const std::vector<const Entry*>& bases) {
   std::vector<const Entry*> entries;
-  entries.reserve(content.items.size());
-  for (const Item& item : content.items) entries.push_back(&item.entry);
+  entries.reserve(content_.items.size());
+  for (const Item& item : content_.items) entries.push_back(&item.entry);
   const std::vector<const Entry*> pairs = match(bases, entries, Likeness::edited);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    if (pairs[i] != nullptr) content.items[i].entry.key = pairs[i]->key;
+    if (pairs[i] != nullptr) content_.items[i].entry.key = pairs[i]->key;
     // An entry that left nothing in the save is created again, as a new one is.
     const bool is_saved = pairs[i] != nullptr && !pairs[i]->transient && pairs[i]->count > 0;
-    links_.push_back({is_saved ? pairs[i] : nullptr, &content.items[i]});
+    links_.push_back({is_saved ? pairs[i] : nullptr, &content_.items[i]});
   }
   const std::unordered_set<const Entry*> continued(pairs.begin(), pairs.end());
   for (const Entry* base : bases) {

@@ -30,6 +30,8 @@ class ContentUpdate {
     std::uint32_t entities = 0;  ///< How many of its entities have been seen.
   };
 
+  /// Pairs the present entries with those of the last start.
+  void link_to(const std::vector<const Entry*>& bases);
   Link* link_of(const Saved& saved);
   bool follow(Link& link, Saved& saved);
   void follow_files(const Link& link, Saved& saved);

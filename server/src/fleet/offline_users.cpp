@@ -25,7 +25,7 @@ void convert_for_saving(const Schema& schema, Row& values) {
   for (auto& [name, value] : values) {
     const PropertyInfo* info = schema.find(name);
     const auto refusal = [&name = name](const std::string& why) {
-      return Failure(ErrorCode::invalid_argument, "property '" + name + "' " + why);
+      return Failure(ErrorCode::invalid_argument, ("property '" + name + "' ").append(why));
     };
     if (info == nullptr) throw refusal("is not in the schema");
     if (info->options.transient) throw refusal("is transient, so it is never saved");

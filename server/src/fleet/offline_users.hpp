@@ -14,7 +14,7 @@ class OfflineUsers {
   using OnUser = std::function<void(const Result<dedicated::SavedUser>&)>;
   using OnEdited = std::function<void(const Result<dedicated::SavedEntity>&)>;
 
-  OfflineUsers(const Context& context, const Users& users) : context_(context), users_(users) {}
+  OfflineUsers(Context context, const Users& users) : context_(std::move(context)), users_(users) {}
 
   void read(UserId user, OnUser done);
   void edit(dedicated::OfflineEdit edit, OnEdited done);

@@ -87,7 +87,7 @@ void Players::join(ClientId client, const std::vector<EntityId>& returned) {
     return;
   }
   (*entity)->set_owner(client);
-  if (store_ != nullptr) (*entity)->set(server_.admission().find(client)->user ? played_ : guest_, true);
+  if (store_ != nullptr) (*entity)->set(is_kept_for(**entity, client) ? played_ : guest_, true);
   entities_[client] = (*entity)->id();
   if (rules_.radius) (void)server_.interest().watch(client, (*entity)->id(), *rules_.radius);  // It logs a failure.
 }
@@ -95,11 +95,12 @@ void Players::join(ClientId client, const std::vector<EntityId>& returned) {
 void Players::leave(ClientId client) {
   const auto entry = entities_.extract(client);
   const Entity* entity = entry ? server_.entities().find(entry.mapped()) : nullptr;
-  if (entity == nullptr) return;
-  const TypeInfo& type = *entity->schema().find_type(entity->type());
-  const bool store_keeps_it =
-      store_ != nullptr && server_.admission().find(client)->user && !type.transient && !type.shared;
-  if (!store_keeps_it) server_.entities().destroy(entity->id());
+  if (entity != nullptr && !is_kept_for(*entity, client)) server_.entities().destroy(entity->id());
+}
+
+bool Players::is_kept_for(const Entity& entity, ClientId client) const {
+  const TypeInfo& type = *entity.schema().find_type(entity.type());
+  return store_ != nullptr && server_.admission().find(client)->user && !type.transient && !type.shared;
 }
 
 }  // namespace tandem::dedicated

@@ -31,6 +31,8 @@ class Players {
   Entity* find_own(const std::vector<EntityId>& returned);
   void join(ClientId client, const std::vector<EntityId>& returned);
   void leave(ClientId client);
+  /// Whether the store gives the entity back when the client's user returns.
+  bool is_kept_for(const Entity& entity, ClientId client) const;
 
   Server& server_;
   Store* store_;

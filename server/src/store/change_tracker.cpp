@@ -53,7 +53,7 @@ void ChangeTracker::update_slot(const Change& change) {
   }
   const bool saved = !change.destroyed() && records_.is_saved(entity);
   saved_[change.slot()] = saved ? &entity : nullptr;
-  if (saved && records_.goes_with_owner(entity)) owned_[entity.owner()][entity.id()] = change.slot();
+  if (!change.destroyed() && records_.goes_with_owner(entity)) owned_[entity.owner()][entity.id()] = change.slot();
 }
 
 std::vector<const Entity*> ChangeTracker::take_changed() {
