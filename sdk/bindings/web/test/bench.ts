@@ -48,7 +48,11 @@ for (const count of [100, 1000, 10_000]) {
     const keep = (step: string, time: number) => times.set(step, [...(times.get(step) ?? []), time]);
     const frame = async () => {
       await sleep(20);
-      return milliseconds(() => (client.poll(), predict?.(), view.update()));
+      return milliseconds(() => {
+        client.poll();
+        predict?.();
+        view.update();
+      });
     };
     const hearAll = async (step: string, begin: () => void, each = 1) => {
       heard = 0;
