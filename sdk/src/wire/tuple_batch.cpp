@@ -86,6 +86,7 @@ void TupleBatch::load(std::span<const Tuple> tuples, BaselineGroup group, const 
   }
   size_ = count_of(group.indexes);
   stride_ = (size_ + block - 1) / block * block;
+  if (columns_.empty()) return;  // As for a sample of tuples that only their owners are sent.
   if (words_.size() < columns_.size() * row_count * stride_) words_.resize(columns_.size() * row_count * stride_);
 
   // Each row of steps holds the older tuple, until take_differences().
