@@ -118,6 +118,21 @@ TEST_CASE("restarts do not keep an entity from expiring") {
   CHECK(farm.entity() == nullptr);
 }
 
+TEST_CASE("a changed lifetime reaches an entity that was saved") {
+  const auto lasting = [](int seconds) {
+    return "types.it.actions = [{ action = 'expire', seconds = " + std::to_string(seconds) + " }]";
+  };
+  for (const int seconds : {40, 200}) {
+    Restarted farm(lasting(60));
+    farm.run(30);
+    farm.restart(lasting(seconds));
+    farm.run(seconds - 31);
+    CHECK(farm.entity() != nullptr);
+    farm.run(3);
+    CHECK(farm.entity() == nullptr);
+  }
+}
+
 TEST_CASE("any number regenerates") {
   for (const std::string kind : {"int8", "uint8", "int16", "uint16", "uint32", "int64", "uint64", "double"}) {
     Restarted farm("properties.n = '" + kind + "'\ntypes.it.properties.n = 0\n" +

@@ -66,8 +66,8 @@ class ActionTree {
     }
     if (name == "expire") {
       action.allow_only({"action", "seconds"});
-      return [seconds = action["seconds"].amount(), left = memory<double>(action, "tandem.expires_in")] {
-        return actions::expire(seconds, left);
+      return [seconds = action["seconds"].amount(), age = memory<double>(action, "tandem.age")] {
+        return actions::expire(seconds, age);
       };
     }
     if (name == "sequence") {

@@ -63,8 +63,8 @@ std::unique_ptr<Action> regenerate(Key<Number> value, double per_second, std::ty
 
 /// Destroys the entity after a time.
 std::unique_ptr<Action> expire(double seconds);
-/// The same, and keeps the time that is left in a property, so that it is saved with the entity. That is written 60
+/// The same, and keeps the time that has passed in a property, so that it is saved with the entity. That is written 60
 /// times in all, but at most once a second.
-std::unique_ptr<Action> expire(double seconds, Key<double> left);
+std::unique_ptr<Action> expire(double seconds, Key<double> age);
 
 }  // namespace tandem::actions

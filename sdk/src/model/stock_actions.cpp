@@ -102,25 +102,25 @@ class Expire final : public Action {
   Expire(double seconds, Key<double> saved)
       : seconds_(std::max(seconds, 0.0)), save_every_(std::max(seconds / 60, 1.0)), saved_(saved) {}
 
-  void start(Entity& entity) override { left_ = std::min(seconds_, saved(entity)); }
+  void start(Entity& entity) override { age_ = std::min(seconds_, saved(entity)); }
 
   Progress update(Entity& entity, double seconds) override {
-    left_ -= seconds;
-    if (left_ <= time_tolerance) {
+    age_ += seconds;
+    if (seconds_ - age_ <= time_tolerance) {
       entity.manager().destroy(entity.id());
-      return Progress::done(std::max(0.0, -left_));
+      return Progress::done(std::max(0.0, age_ - seconds_));
     }
-    if (saved_ && left_ <= std::min(seconds_, saved(entity)) - save_every_) entity.set(saved_, left_);
+    if (saved_ && age_ >= saved(entity) + save_every_) entity.set(saved_, age_);
     return Progress::running();
   }
 
  private:
-  double saved(const Entity& entity) const { return saved_ && entity.has(saved_) ? entity.get(saved_) : seconds_; }
+  double saved(const Entity& entity) const { return saved_ && entity.has(saved_) ? entity.get(saved_) : 0; }
 
   double seconds_;
   double save_every_;
   Key<double> saved_;
-  double left_ = 0;
+  double age_ = 0;
 };
 
 /// Moves a position toward a target.
@@ -304,6 +304,6 @@ template std::unique_ptr<Action> regenerate(Key<double>, double, double);
 
 std::unique_ptr<Action> expire(double seconds) { return expire(seconds, {}); }
 
-std::unique_ptr<Action> expire(double seconds, Key<double> left) { return std::make_unique<Expire>(seconds, left); }
+std::unique_ptr<Action> expire(double seconds, Key<double> age) { return std::make_unique<Expire>(seconds, age); }
 
 }  // namespace tandem::actions
