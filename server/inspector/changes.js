@@ -63,10 +63,12 @@ export function onPress(button, action) {
 
 /**
  * Asks before a change that cannot be undone. Unlike confirm(), it lets the page go on watching the server.
+ * Gives whether it was made.
  * @param {string} verb
  * @param {string} subject
  * @param {(reason: string) => Promise<unknown>} make
  * @param {string} [reason] If there is one, the user may edit it.
+ * @returns {Promise<boolean>}
  */
 export function commitIfConfirmed(verb, subject, make, reason = undefined) {
   const dialog = /** @type {HTMLDialogElement} */ (byId('question'));
@@ -75,12 +77,15 @@ export function commitIfConfirmed(verb, subject, make, reason = undefined) {
   byId('reason-field').hidden = reason === undefined;
   control('reason').value = reason || '';
   onPress(byId('no'), () => dialog.close());
-  onPress(byId('yes'), () => {
-    dialog.close();
-    commit(async () => void await make(control('reason').value));
-  });
   dialog.showModal();
   byId('no').focus();
+  return new Promise((resolve) => {
+    dialog.onclose = () => resolve(false);
+    onPress(byId('yes'), () => {
+      resolve(commit(async () => void await make(control('reason').value)));
+      dialog.close();
+    });
+  });
 }
 
 onPress(byId('undo'), () => commit(async () => {

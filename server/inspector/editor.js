@@ -43,9 +43,12 @@ function target() {
 /** @param {string} json */
 const brief = (json) => (json.length > 40 ? `${json.slice(0, 39)}…` : json);
 
-/** @param {string} name @param {string} json null removes the property. */
-async function set(name, json) {
-  const { entity, path, label } = target();
+/**
+ * @param {ReturnType<typeof target>} where
+ * @param {string} name
+ * @param {string} json null removes the property.
+ */
+async function set({ entity, path, label }, name, json) {
   /** @param {string} value */
   const patch = (value) => call('PATCH', path, {}, `{"properties":{${JSON.stringify(name)}:${value}}}`);
   const reply = await patch(json);
@@ -59,6 +62,19 @@ async function set(name, json) {
   return { summary, undo: () => patch(old) };
 }
 
+/**
+ * The API gives U+FFFD for bytes that are not UTF-8. A value with one cannot be put back, so a change of it asks first.
+ * @param {string} verb
+ * @param {string} name
+ * @param {() => string} json
+ */
+async function edit(verb, name, json) {
+  const where = target();
+  const apply = () => set(where, name, json());
+  if (!JSON.stringify(where.entity.properties[name] ?? null).includes('\ufffd')) return commit(apply);
+  return commitIfConfirmed(verb, `${name} of ${where.label}`, apply);
+}
+
 /** @param {PropertyInfo} property */
 function makeRow(property) {
   const input = make('input',
@@ -68,16 +84,18 @@ function makeRow(property) {
     input.classList.remove('edited');
     input.blur();
   };
-  input.onkeydown = async ({ key, isComposing, repeat }) => {
+  input.onkeydown = async (event) => {
+    const { key, isComposing, repeat } = event;
     if (key === 'Escape') release();
     if (key !== 'Enter' || isComposing || repeat || !input.classList.contains('edited')) return;
-    if (await commit(() => set(property.name, encode(property, input.value)))) release();
+    event.preventDefault(); // Or this Enter would also answer a question that it opens.
+    if (await edit('Replace', property.name, () => encode(property, input.value))) release();
   };
   const kind = property.type + (property.audience === 'everyone' ? '' : ` · ${property.audience}`);
   const remove = make('button', { title: `Remove ${property.name}` }, '×');
   return make('div', { className: 'value' },
     make('label', {}, make('span', {}, property.name, make('small', {}, kind)), input),
-    onPress(remove, () => commit(() => set(property.name, 'null'))));
+    onPress(remove, () => edit('Remove', property.name, () => 'null')));
 }
 
 /** @param {HTMLElement} row @param {string} text */
@@ -141,7 +159,7 @@ byId('absent').onchange = show;
 onPress(byId('add'), () => {
   const property = state.schema.properties.find(({ name }) => name === control('absent').value);
   control('absent').value = '';
-  if (property) commit(() => set(property.name, JSON.stringify(property.default)));
+  if (property) commit(() => set(target(), property.name, JSON.stringify(property.default)));
 });
 byId('follow').onclick = () => change({ following: !state.following });
 onPress(byId('destroy'), () => {

@@ -377,6 +377,21 @@ class SmallWorld(Visit):
             wait_for(lambda: self.all("#last-change")[0].text != shown, "the undo")
         self.assertEqual((self.values_of(1), self.api("status")["entities"]), (before, 151))
 
+    def test_a_change_of_text_that_could_not_be_put_back_asks_first(self):
+        self.serve(SMALL_WORLD.replace("Big Bad", r"Ren\uFFFD"))  # As the API spells a name in Latin-1.
+        self.open(self.url)
+        self.one(".result").click()
+        self.one("[title='Remove name']").click()
+        self.expect("#question", "Remove name of wolf 1")
+        self.one("#no").click()
+        self.type("[name=name]", "Rene" + Keys.ENTER)
+        self.expect("#question", "Replace name of wolf 1")
+        self.assertEqual(self.changes(), [])
+        self.one("#yes").click()
+        wait_for(lambda: not self.all("input.edited"), "the change")
+        self.assertEqual(self.values_of(1)["name"], "Rene")
+        self.assertFalse(self.all("#undo")[0].is_displayed())
+
     def test_an_outage_is_shown_and_a_restart_cancels_what_was_open(self):
         self.serve(SMALL_WORLD)
         self.join()
