@@ -107,7 +107,7 @@ Result<void> GameRunner::open_world() {
     if (!checked) return checked;
   }
   if (Result<void> loaded = store_ ? store_->load(content_) : Result<void>(); !loaded) return loaded;
-  if (Result<void> created = content_ != nullptr ? content_->create() : Result<void>(); !created) return created;
+  if (Result<void> created = content_ != nullptr ? content_->create(log) : Result<void>(); !created) return created;
   return !store_ || store_->fresh() ? game_->populate(server_) : game_->resume(server_);
 }
 

@@ -22,6 +22,10 @@ struct SmallWorld : Scene {
   std::string backup = folder / "backup.db";
 };
 
+struct Sloth : Entity {
+  explicit Sloth(Spawn spawn) : Entity(spawn) { std::this_thread::sleep_for(2s); }
+};
+
 /// What a job logs if its third row takes over two seconds.
 template <class Job>
 std::future<std::string> log_of_slow(Job job, const std::string& location, const std::string& file) {
@@ -48,6 +52,30 @@ TEST_CASE_FIXTURE(SmallWorld, "a job that takes long says how far it has got") {
   CHECK(importing.get().ends_with("importing entities: 3 so far"));
   CHECK(copying.get().find(" so far") != std::string::npos);
   CHECK(restoring.get().find(" so far") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Scene, "a server that is slow to create, close or update its world says how far it has got") {
+  const StoreOptions options{.location = Postgres::instance().new_store(), .save_interval = 1h, .lease = 1min};
+  schema.add_type<Sloth>("sloth");
+  Host& host = **open(options);
+  host.content = *Content::make(host.server, {{EntityId(1)}, {EntityId(2)}, {EntityId(3), "sloth"}});
+  REQUIRE_OK(host.store->load(&*host.content));
+  CHECK(host.has_logged("creating entities: 3 so far"));
+  save(serve(host));
+
+  // The last statement of a save waits, so all of its rows have been written by then.
+  sql(options.location,
+      "CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(3); RETURN NEW; END'");
+  sql(options.location,
+      "CREATE TRIGGER nap BEFORE UPDATE OF saves ON tandem_zones FOR EACH ROW EXECUTE FUNCTION nap()");
+  host.entities().find(EntityId(1))->set(gold, 5);
+  host.entities().destroy(EntityId(3));
+  REQUIRE_OK(host.store->close());
+  CHECK(host.has_logged("saving the world: 2 so far"));
+  crash(host);
+
+  schema.add<int>("silver");
+  CHECK(start(options).has_logged("saving the update: 1 so far"));
 }
 
 TEST_CASE_FIXTURE(SmallWorld, "a job that is cancelled at any row leaves no file, and the store as it was") {

@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Scene, "a statement does not grow with the size of a save or o
         {EntityId(id), "main", {}, false, std::string_view(bytes).substr(0, store::bytes_in_a_statement / 8)});
   StatementMeter meter(location);
   int renewals = 0;
-  store::write_entities(meter, "main", rows, [&] { ++renewals; });
+  store::write_entities(meter, "main", rows, [&](std::size_t) { ++renewals; });
   CHECK(meter.heaviest == store::bytes_in_a_statement);
   CHECK(renewals >= 7);
   CHECK(sql(location, "SELECT count(*) FROM tandem_entities") == 17);

@@ -27,7 +27,8 @@ class Content {
   ~Content();
 
   /// Creates all of it, for a world with no store. It does nothing once it, or Store::load, has run.
-  Result<void> create();
+  /// `log` hears how far it has got, every two seconds.
+  Result<void> create(const LogCallback& log = {});
   /// Replaces the destroyed members of spawns whose `respawn_seconds` have passed. Call it before each tick.
   void update(double seconds);
   /// Creates one entity by the rule, as for a player. It is not part of the content.

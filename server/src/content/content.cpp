@@ -3,6 +3,7 @@
 
 #include "content/state.hpp"
 #include "store/failure.hpp"
+#include "store/progress.hpp"
 
 namespace tandem::content {
 namespace {
@@ -23,14 +24,12 @@ void check_and_convert(const Schema& schema, Entry& entry) {
 }
 
 // The position is chosen before the entity is created, since an action such as wander reads it at creation.
-void create_entities(State& state, const Item& item, std::uint32_t count) {
+void create_entity(State& state, const Item& item) {
   const Entry& entry = item.entry;
-  for (; count > 0; --count) {
-    Row values = scattered(entry.values, entry.scatter, state.random);
-    if (entry.key != 0 && !entry.id && !entry.transient) values.push_back({std::string(origin_name), entry.key});
-    const Entity* entity = value_of(state.server->entities().create(entry.type, values, entry.id));
-    if (item.respawn_seconds) state.replaceable.emplace(entity->id(), &item);
-  }
+  Row values = scattered(entry.values, entry.scatter, state.random);
+  if (entry.key != 0 && !entry.id && !entry.transient) values.push_back({std::string(origin_name), entry.key});
+  const Entity* entity = value_of(state.server->entities().create(entry.type, values, entry.id));
+  if (item.respawn_seconds) state.replaceable.emplace(entity->id(), &item);
 }
 
 /// Follows the loaded members of the spawns that respawn, and makes the missing ones due.
@@ -52,22 +51,29 @@ void find_members(State& state) {
   }
 }
 
-void create_due(State& state) {
+void create_due(State& state, const LogCallback& log) {
+  store::Progress progress({.log = log}, "creating entities");
+  const auto create_entities = [&](const Item& item) {
+    for (std::uint32_t i = 0; i < item.due; ++i) {
+      create_entity(state, item);
+      progress.step();
+    }
+  };
   const Batch batch(state.server->entities());  // So that on_created finds the targets of references.
   // Entities with an ID go first, so that no other is given that ID.
   for (const Item& item : state.items) {
-    if (item.entry.id) create_entities(state, item, item.due);
+    if (item.entry.id) create_entities(item);
   }
   if (state.spare_ids > 0) value_of(state.server->entities().reserve_ids(state.spare_ids));
   const auto is_single = [](const Item& item) { return item.entry.part == Entry::Part::entity; };
   for (const Item& item : state.items) {
-    if (!item.entry.id && is_single(item)) create_entities(state, item, item.due);
+    if (!item.entry.id && is_single(item)) create_entities(item);
   }
   std::erase_if(state.items, is_single);
   state.items.shrink_to_fit();
 
   find_members(state);
-  for (const Item& item : state.items) create_entities(state, item, item.due);
+  for (const Item& item : state.items) create_entities(item);
   if (std::ranges::none_of(state.items, [](const Item& item) { return item.respawn_seconds.has_value(); })) return;
   state.destructions = state.server->entities().on_destroyed([&state](const Entity& entity, Removal) {
     if (const auto gone = state.replaceable.extract(entity.id()))
@@ -110,9 +116,9 @@ Content::Content(Content&&) noexcept = default;
 Content& Content::operator=(Content&&) noexcept = default;
 Content::~Content() = default;
 
-Result<void> Content::create() {
+Result<void> Content::create(const LogCallback& log) {
   if (!state_->server || std::exchange(state_->created, true)) return {};
-  return store::attempt("cannot create the content: ", [&] { content::create_due(*state_); });
+  return store::attempt("cannot create the content: ", [&] { content::create_due(*state_, log); });
 }
 
 void Content::update(double seconds) {
@@ -120,7 +126,7 @@ void Content::update(double seconds) {
   state_->now += seconds;
   while (state_->server && !respawns.empty() && respawns.begin()->first <= state_->now) {
     const content::Item& item = *respawns.extract(respawns.begin()).mapped();
-    (void)store::attempt("", [&] { content::create_entities(*state_, item, 1); });  // create() logs a failure.
+    (void)store::attempt("", [&] { content::create_entity(*state_, item); });  // create() logs a failure.
   }
 }
 

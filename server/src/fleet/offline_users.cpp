@@ -62,7 +62,7 @@ std::string write_edit(Database& database, store::Lease& lease, const OfflineEdi
   std::string record = with_values(found.front().second, edit.properties);
   const store::StoredEntity row{.id = edit.entity, .zone = lease.zone(), .user = edit.user, .record = record};
   if (edit.destroy)
-    store::delete_entities(database, lease.zone(), {&row.id, 1}, [] {});
+    store::delete_entities(database, lease.zone(), {&row.id, 1});
   else
     store::write_entities(database, lease.zone(), {&row, 1});
   store::delete_unused_parts(database);

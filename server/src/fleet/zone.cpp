@@ -8,6 +8,7 @@
 #include "fleet/hand_offs.hpp"
 #include "fleet/offline_users.hpp"
 #include "fleet/users.hpp"
+#include "store/progress.hpp"
 
 namespace tandem::fleet {
 namespace {
@@ -61,7 +62,7 @@ class Zone final : public dedicated::Store {
     if (!count) return fault_ = count.error();  // Part of a world must never be saved.
     context_.log(LogLevel::info, fresh() ? "saving a new world to " + name_
                                          : "loaded " + std::to_string(*count) + " entities from " + name_);
-    if (const Result<void> created = content != nullptr ? content->create() : Result<void>(); !created)
+    if (const Result<void> created = content != nullptr ? content->create(options_.log) : Result<void>(); !created)
       return fault_ = created.error();
     return {};
   }
@@ -208,12 +209,14 @@ class Zone final : public dedicated::Store {
   }
 
   Status finish_save(Clock::time_point deadline) {
+    store::Progress progress({.log = options_.log}, "saving the world");
     while (can_save()) {
       saver_.poll();
       if (saver_.idle()) return {};
       if (Clock::now() > deadline)
         return saver_.last_attempt() ? Error{ErrorCode::io, "the database is too slow; raise close_timeout"}
                                      : saver_.last_attempt();
+      progress.reach(saver_.rows_written());
       worker_.deliver(10ms);
     }
     return can_save();

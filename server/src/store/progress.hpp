@@ -22,8 +22,11 @@ class Progress {
   }
 
   /// Counts one row. Throws if the job has been cancelled.
-  void step() {
-    ++count_;
+  void step() { reach(count_ + 1); }
+
+  /// The same for a job that has a count of its own.
+  void reach(std::uint64_t count) {
+    count_ = count;
     if (options_.cancelled && options_.cancelled()) throw Failure(ErrorCode::invalid_state, "it was cancelled");
     if (!options_.log || Clock::now() < next_line_) return;
     next_line_ = Clock::now() + interval;

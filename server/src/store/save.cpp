@@ -41,7 +41,7 @@ void move_home(Database& database, UserId user, const std::string& zone) {
 
 }  // namespace
 
-Written write_save(Database& database, Lease& lease, const Save& save) {
+Written write_save(Database& database, Lease& lease, const Save& save, const OnProgress& on_progress) {
   const Clock::time_point start = Clock::now();
   const std::vector<StoredEntity> rows = rows_of(save, lease.zone());
 
@@ -55,7 +55,8 @@ Written write_save(Database& database, Lease& lease, const Save& save) {
   }
   if (last_number < save.number) {
     Clock::time_point renewed = Clock::now();
-    const OnProgress keep_lease = [&] {  // So that the lease does not expire during a long save.
+    const OnProgress keep_lease = [&](std::size_t done) {  // So that it does not expire during a long save.
+      on_progress(done);
       if (Clock::now() < renewed + time_between_renewals) return;
       renewed = Clock::now();
       lease.renew(database);

@@ -44,6 +44,7 @@ struct Written {
 
 /// Idempotent: it writes nothing if the save is there already, as when only the reply to its COMMIT was lost. By then
 /// another zone may have changed the entities that were handed off.
-Written write_save(Database& database, Lease& lease, const Save& save);
+Written write_save(
+    Database& database, Lease& lease, const Save& save, const OnProgress& on_progress = [](std::size_t) {});
 
 }  // namespace tandem::store

@@ -31,9 +31,9 @@ void Saver::update(Save save, std::vector<SavedEntry> additions) {
   save.number = ++last_number_;
   // On the worker's connection, since its heartbeats would time out behind a long transaction on another.
   std::optional<Status> outcome;
-  worker_.post([&](Database& database) { write_save(database, lease_, save); },
-               [&](const Status& written) { outcome = written; });
-  while (!outcome) worker_.deliver(Worker::heartbeat_interval);
+  worker_.post([&](Database& database) { write(database, save); }, [&](const Status& written) { outcome = written; });
+  for (Progress progress({.log = log_}, "saving the update"); !outcome; progress.reach(rows_written_))
+    worker_.deliver(Worker::heartbeat_interval);
   if (!*outcome) throw Failure(outcome->error());
 }
 
@@ -123,9 +123,14 @@ void Saver::begin(const std::function<UserId(ClientId)>& user_of) {
   send();
 }
 
+Written Saver::write(Database& database, const Save& save) {
+  rows_written_ = 0;
+  return write_save(database, lease_, save, [this](std::size_t rows) { rows_written_ += rows; });
+}
+
 void Saver::send() {
   retry_time_.reset();
-  worker_.query([save = save_, &lease = lease_](Database& database) { return write_save(database, lease, *save); },
+  worker_.query([this, save = save_](Database& database) { return write(database, *save); },
                 [this](const Result<Written>& written) {
                   if (!written) {
                     ++stats_.failed_saves;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "store/change_tracker.hpp"
@@ -45,6 +46,8 @@ class Saver {
   /// The outcome of the last attempt to write a save.
   const Status& last_attempt() const { return last_attempt_; }
   dedicated::StoreStats stats() const;
+  /// How far the save that is under way has got.
+  std::uint64_t rows_written() const { return rows_written_; }
 
   Records& records() { return records_; }
   ChangeTracker& tracker() { return tracker_; }
@@ -52,6 +55,8 @@ class Saver {
 
  private:
   bool is_stored(EntityId id) const;
+  /// Runs on the worker's thread.
+  Written write(Database& database, const Save& save);
   void send();
   void succeed();
   void reserve_more_ids();
@@ -72,6 +77,7 @@ class Saver {
   Save next_;                            ///< The next save. Until begin(), it holds only hand-offs and content.
   std::shared_ptr<Save> save_;
   std::string spare_bytes_;  ///< The last save's buffer, reused to avoid page faults.
+  std::atomic<std::uint64_t> rows_written_ = 0;
   std::int64_t last_number_;
   Tick saving_tick_ = 0, durable_tick_ = 0;
   Clock::time_point next_save_, saving_time_, durable_time_ = Clock::now();

@@ -80,7 +80,7 @@ std::int64_t write_parts(Database& database, const StoredEntity& entity, const O
     database.execute(
         "INSERT INTO tandem_parts VALUES (?1, ?2, ?3) ON CONFLICT (id, number) DO UPDATE SET bytes = excluded.bytes",
         {sql_value(entity.id), number++, Blob{part}});
-    on_progress();
+    on_progress(0);
   }
   database.execute("DELETE FROM tandem_parts WHERE id = ?1 AND number >= ?2", {sql_value(entity.id), number});
   return checksum.value();
@@ -116,7 +116,7 @@ void delete_rows(Database& database, const std::string& table, std::string_view 
     values.assign({zone});
     for (const EntityId id : run) values.push_back(sql_value(id));
     database.execute(sql, values);
-    on_progress();
+    on_progress(run.size());
   });
 }
 
@@ -256,7 +256,7 @@ void write_entities(Database& database, std::string_view zone, std::span<const S
                      Blob{is_whole ? entity.record : std::string_view()}});
     }
     if (database.execute(sql, values) != std::ssize(run)) report_clash(database, zone, run);
-    on_progress();
+    on_progress(run.size());
   });
 }
 
@@ -295,7 +295,7 @@ void write_content(Database& database, std::span<const StoredEntity> entries, co
     for (const StoredEntity& entry : run)
       values.insert(values.end(), {sql_value(entry.id), entry.zone, entry.checksum(), Blob{entry.record}});
     database.execute(sql, values);
-    on_progress();
+    on_progress(run.size());
   });
   database.execute("UPDATE tandem_world SET format = ?1 WHERE format < ?1", {format});
 }

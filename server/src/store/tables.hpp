@@ -58,8 +58,8 @@ IdRange reserve_ids(Database& database);
 /// "(?2,?3),(?4,?5)", if `first` is 2.
 std::string placeholders(std::size_t rows, std::size_t columns, std::size_t first);
 
-/// Runs often during a long write, between its statements.
-using OnProgress = std::function<void()>;
+/// Runs often during a long write, between its statements. It is told how many more rows are done.
+using OnProgress = std::function<void(std::size_t rows)>;
 
 /// Reads the entities that match the SQL `condition`, and verifies their checksums. Any that are split into parts come
 /// last. A damaged one is a failure, unless `pass_over` gives true for it.
@@ -69,9 +69,10 @@ void read_entities(Database& database, const std::string& condition, const std::
 /// Adds or replaces them. Fails with already_exists rather than replace one that `zone` does not hold.
 void write_entities(
     Database& database, std::string_view zone, std::span<const StoredEntity> entities,
-    const OnProgress& on_progress = [] {});
-void delete_entities(Database& database, std::string_view zone, std::span<const EntityId> ids,
-                     const OnProgress& on_progress);
+    const OnProgress& on_progress = [](std::size_t) {});
+void delete_entities(
+    Database& database, std::string_view zone, std::span<const EntityId> ids,
+    const OnProgress& on_progress = [](std::size_t) {});
 /// Deletes the parts of records that have been deleted, or have become short.
 void delete_unused_parts(Database& database);
 
@@ -80,7 +81,7 @@ void read_content(Database& database, const std::string& condition, const std::v
                   const std::function<void(const StoredEntity&)>& take);
 /// Adds or replaces them, and raises a store of format 1 to the present format.
 void write_content(
-    Database& database, std::span<const StoredEntity> entries, const OnProgress& on_progress = [] {});
+    Database& database, std::span<const StoredEntity> entries, const OnProgress& on_progress = [](std::size_t) {});
 void delete_content(Database& database, std::string_view zone, std::span<const EntityId> ids,
                     const OnProgress& on_progress);
 
